@@ -1,0 +1,1 @@
+"""TinyReceiptVQA: a small model that answers questions about a compact receipt."""

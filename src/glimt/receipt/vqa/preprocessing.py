@@ -1,0 +1,22 @@
+"""A picture as TinyReceiptVQA takes it."""
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+WIDTH, HEIGHT = 672, 320
+
+
+def squeeze(image: Image.Image) -> NDArray[np.uint8]:
+    """Gray pixels of shape [HEIGHT, WIDTH]. The aspect ratio is not kept."""
+    return np.array(image.convert("L").resize((WIDTH, HEIGHT), Image.Resampling.BILINEAR))
+
+
+def normalise(pixels: NDArray[np.uint8]) -> NDArray[np.float32]:
+    """Bytes to -1..1, in the published order of float32 operations."""
+    return (pixels.astype(np.float32) / np.float32(255) - np.float32(0.5)) / np.float32(0.5)
+
+
+def prepare(image: Image.Image) -> NDArray[np.float32]:
+    """The encoder's `image` input, of shape [1, 1, HEIGHT, WIDTH]."""
+    return normalise(squeeze(image))[None, None]
