@@ -1,0 +1,65 @@
+"""An endless, reproducible stream of receipts with questions."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from glimt.train.dice import Dice
+from glimt.train.receipt.synth import camera, facts, layout, wording
+from glimt.train.receipt.synth.tasks import Task, tasks
+from glimt.train.receipt.synth.typeface import TypeCase
+
+
+@dataclass(frozen=True, slots=True)
+class Question:
+    """A question and what the model is to write."""
+
+    text: str
+    family: str
+    target: str
+    answer: str
+    #: For each character of the target, the row of `Receipt.glyphs` that it is copied from, or -1.
+    pointers: Sequence[int]
+
+
+@dataclass(frozen=True, slots=True)
+class Receipt:
+    """A clean picture, of the size that the model takes, and the truth about it."""
+
+    image: NDArray[np.uint8]
+    #: A row for each character in view: x and y of its ink's centre, and its code point.
+    glyphs: NDArray[np.float32]
+    record: dict[str, Any]
+    questions: list[Question]
+
+
+class Generator:
+    """The same seed and the same installed fonts give the same receipts."""
+
+    def __init__(self, seed: int, fonts: Sequence[Path] = ()) -> None:
+        self._dice = Dice(seed)
+        self._case = TypeCase(fonts)
+
+    def sample(
+        self,
+        questions: int = 4,
+        locale: str | None = None,
+        compact: bool | None = None,
+        accept: Callable[[Question], bool] | None = None,
+    ) -> Receipt:
+        """The next receipt, with that many questions, all of which `accept` takes."""
+        page = layout.compose(self._dice, locale, compact)
+        photo = camera.photograph(self._dice, self._case, page)
+        seen = facts.gather(page, photo.sightings)
+        asked = filter(accept, map(self._ask, tasks(self._dice, seen)))
+        return Receipt(photo.image, photo.glyphs, seen.record(), list(islice(asked, questions)))
+
+    def _ask(self, task: Task) -> Question:
+        text = wording.word(self._dice, task.phrase, self._dice.one("en|ko"), **task.arguments)
+        target = task.target()
+        return Question(text, task.family, target.text, task.answer.text, target.glyphs)

@@ -1,0 +1,155 @@
+"""The top of a receipt: its title, the store's name and contact details, and the date."""
+
+from glimt.train.receipt.synth import addresses, moments, names
+from glimt.train.receipt.synth.draft import Draft
+from glimt.train.receipt.synth.page import CENTRE, LEFT, Cell, Line, Mark, Part, chop, width, wrap
+from glimt.train.receipt.synth.words import made_up
+
+_REGISTRATIONS = {"my": " (999999-^)", "kr": " 999-99-99999"}
+
+
+def heading(draft: Draft, name: str = "heading") -> None:
+    """A line such as RECEIPT."""
+    dice = draft.dice
+    line = draft.add([draft.word(name)], CENTRE)
+    line.bold, line.inverted = dice.chance(0.4), dice.chance(0.04)
+    if draft.often(0.35, 0.2):
+        line.pitch = line.tall = line.wide = dice.uniform(1.1, 1.4 if draft.compact else 1.8)
+
+
+def title(draft: Draft) -> None:
+    """Any logo and heading, and the store's name unless the logo stands for it."""
+    dice = draft.dice
+    if draft.often(0.2, 0.02):
+        draft.lines.append(Line(kind="logo", pitch=dice.uniform(1.5, 3.2)))
+        if dice.chance(0.2):
+            return
+    if draft.often(0.5 if draft.korean else 0.12, 0.15):
+        heading(draft)
+    elif draft.often(0.15, 0.03):
+        draft.add([draft.word("slogan")], CENTRE)
+    name = names.store(dice, draft.locale)
+    if draft.capitals or draft.often(0.3, 0.05):
+        name = name.upper()
+    if draft.often(0.5 if draft.korean else 0.02, 0.2):
+        groups: list[list[Part]] = [[draft.label("store"), Mark("store", name, name)]]
+        if draft.locale == "kr" and dice.chance(0.3):
+            groups.append(_person(draft, "owner"))
+        draft.flow(groups, 0.8, draft.align)
+    else:
+        _banner(draft, name)
+
+
+def _banner(draft: Draft, name: str) -> None:
+    """The store's name with no label, often large."""
+    dice = draft.dice
+    tall = wide = 1.0
+    if dice.chance(0.6):
+        tall = dice.uniform(1.1, 1.6 if draft.compact else 2.1)
+        wide = dice.pick((1.0, tall, tall, tall))
+    bold, display, inverted = dice.chance(0.45), tall > 1 and dice.chance(0.35), dice.chance(0.02)
+    align = CENTRE if tall > 1 and dice.chance(0.6) else draft.align
+    texts = wrap([name], draft.columns if dice.chance(0.7) else int(draft.columns / wide))
+    for text in texts:
+        parts: list[Part] = [Mark("store", text, text)]
+        if len(texts) == 1 and width(text) * wide < draft.columns - 12 and draft.often(0.12, 0.02):
+            registration = _REGISTRATIONS.get(draft.locale)
+            parts = [*parts, dice.fill(registration)] if registration else ["** ", *parts, " **"]
+        draft.lines.append(Line([Cell(parts, 0, draft.columns, align)], "text", tall, tall, wide, bold, display, inverted))
+    if draft.often(0.12, 0.02):
+        draft.add([draft.word("slogan")], align)
+    if draft.often(0.25, 0.15):
+        draft.lines.append(Line(kind="gap", pitch=dice.uniform(0.2, 0.9)))
+
+
+def _person(draft: Draft, role: str) -> list[Part]:
+    return [draft.label(role), draft.case(names.person(draft.dice, draft.locale))]
+
+
+def contact(draft: Draft) -> None:
+    """The address and phone number, among numbers that could be taken for it."""
+    dice, locale = draft.dice, draft.locale
+    before: list[list[Part]] = []
+    after: list[list[Part]] = []
+    if dice.chance(0.91):
+        after.append(_phone(draft))
+    elif dice.chance(0.6 if draft.korean else 0.2):
+        after.append([draft.label("phone").rstrip()])
+    if draft.often(0.4 if locale == "my" else 0.08, 0.03):
+        after.append([draft.label("fax") + addresses.phone(dice, locale)])
+    if draft.often(0.85 if locale in ("my", "kr") else 0.25, 0.08):
+        (before if dice.chance(0.55) else after).append([draft.word("registration")])
+    if draft.often(0.6 if draft.korean else 0.08, 0.04):
+        (before if draft.korean and dice.chance(0.6) else after).append(_person(draft, "owner"))
+    if draft.often(0.15, 0.02):
+        after.append([dice.one("www.{}.com|{}.co.uk|info@{}.com|www.{}.net").format(made_up(dice).lower())])
+    if dice.chance(0.4 if draft.korean else 0.12):
+        before, after = before + after, []
+    draft.flow(before, 0.6, draft.align)
+    if dice.chance(0.96):
+        _address(draft)
+    draft.flow(after, 0.5, draft.align)
+    if draft.often(0.2 if draft.korean else 0.04, 0.03):
+        draft.add([draft.word("hotline")])
+
+
+def _phone(draft: Draft) -> list[Part]:
+    dice = draft.dice
+    number, label = addresses.phone(dice, draft.locale), ""
+    if dice.chance(0.45 if draft.locale == "us" else 0.8):
+        label = draft.word("phone") + dice.one(". |.|.: ") if dice.chance(0.15) else draft.label("phone")
+    return [label, Mark("phone", number, "".join(filter(str.isdigit, number)))]
+
+
+def _address(draft: Draft) -> None:
+    dice = draft.dice
+    label = draft.label("addr") if draft.often(0.6 if draft.korean else 0.04, 0.35) else ""
+    pieces = [draft.case(part) for part in draft.address.parts]
+    room = draft.columns - width(label)
+    if draft.locale == "kr" and dice.chance(0.5):
+        marks = chop("addr", " ".join(pieces), room)
+    else:
+        if draft.locale in ("us", "uk", "eu") and draft.often(0.8, 0.3):
+            texts = [text for piece in pieces for text in wrap([piece], room)]
+        else:
+            texts = wrap(pieces if dice.chance(0.7) else " ".join(pieces).split(), room)
+        marks = [Mark("addr", text, text) for text in texts]
+    indent = " " * width(label) if draft.align == LEFT and dice.chance(0.6) else ""
+    for index, mark in enumerate(marks):
+        draft.add([indent if index else label, mark])
+
+
+def details(draft: Draft, with_date: bool) -> None:
+    """Serial numbers, the cashier, and perhaps the date."""
+    dice = draft.dice
+    if not draft.compact:
+        draft.rule(0.4)
+        if dice.chance(0.6 if draft.locale == "my" else 0.12):
+            heading(draft)
+    groups: list[list[Part]] = [[draft.word("serial")] for _ in range(2) if draft.often(0.5, 0.05)]
+    if draft.often(0.45, 0.03):
+        groups.append(_person(draft, "cashier"))
+    if with_date and draft.often(0.95, 0.4):
+        groups += moment(draft)
+    if draft.often(0.15 if draft.korean else 0.03, 0.02):
+        groups.append(deadline(draft))
+    dice.shuffle(groups)
+    draft.flow(groups, 0.75, LEFT)
+
+
+def moment(draft: Draft) -> list[list[Part]]:
+    """The date, and mostly the time, as groups for `Draft.flow`."""
+    dice = draft.dice
+    day, clock = draft.case(draft.date), moments.time(dice, draft.locale)
+    date: list[Part] = [draft.label("date") if dice.chance(0.6) else "", Mark("date", day, day)]
+    if dice.chance(0.15):
+        return [date]
+    if dice.chance(0.7):
+        weekday = f"({dice.pick('월화수목금토일')}) " if draft.korean and dice.chance(0.15) else ""
+        return [[*date, dice.one(" | |  ") + weekday, Mark("time", clock, clock)]]
+    return [date, [draft.label("time") if date[0] else "", Mark("time", clock, clock)]]
+
+
+def deadline(draft: Draft) -> list[Part]:
+    """A date that is not the receipt's."""
+    return [draft.word("deadline").format(draft.case(draft.deadline))]

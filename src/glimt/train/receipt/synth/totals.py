@@ -1,0 +1,107 @@
+"""The sums at the foot of a receipt, and how it was paid."""
+
+from glimt.train.receipt.synth.draft import Draft
+from glimt.train.receipt.synth.page import LEFT, RIGHT, Cell, Line, Mark, Part, printed, width
+
+
+class Totals:
+    """Prints labelled amounts in one style."""
+
+    def __init__(self, draft: Draft) -> None:
+        self.draft, dice = draft, draft.dice
+        self._signed = dice.chance(0.3)
+        self._start = dice.pick((0, 0, draft.columns * dice.uniform(0.1, 0.35)))
+        self._colon, self._align = dice.one("||:| :"), RIGHT if dice.chance(0.2) else LEFT
+        self._inline = draft.often(0.03, 0.2)
+        self._rate = 10 if draft.korean else dice.pick((5, 6, 6, 7, 8, 10, 11, 20))
+        #: Korean tills often stretch every short label to one width, in columns.
+        self._stretch = dice.between(8, 13) if draft.korean and draft.often(0.35, 0.1) else 0
+
+    def sums(self, cost: int, pieces: int) -> int:
+        """Print the subtotal, any discount or charge, the tax and the total; return the total."""
+        draft, dice = self.draft, self.draft.dice
+        detailed = draft.often(0.85, 0.3)
+        included = dice.chance(0.8 if draft.korean else 0.2)
+        if pieces and draft.often(0.15, 0.02):
+            self._entry([self._label("count")], [str(pieces)])
+        total_label = "total"
+        if included and detailed and dice.chance(0.25 if draft.korean else 0.1):
+            # What reads "total" is then not the total: that follows the discount, under another name.
+            self._entry([self._label("gross")], [draft.money.printed(cost)])
+            cost, total_label = cost + self._adjust("discount", cost), "due"
+        tax = cost * self._rate // (100 + self._rate * included) if detailed and dice.chance(0.85) else None
+        total = cost if included else cost + (tax or 0)
+        total_first = included and dice.chance(0.4)
+        if total_first:
+            self._total(total_label, total)
+        if detailed and dice.chance(0.85):
+            self._amount("subtotal", total - (tax or 0))
+        for name in ("discount", "service"):
+            if detailed and not included and dice.chance(0.12):
+                total += self._adjust(name, cost)
+        if tax is not None:
+            self._amount("tax", tax)
+        if not total_first and draft.often(1.0, 0.9):
+            self._total(total_label, total)
+        return total
+
+    def payment(self, total: int, cash: bool) -> None:
+        """Print the method, what was handed over, and the change."""
+        draft, dice = self.draft, self.draft.dice
+        if not draft.compact:
+            draft.rule(0.3)
+        note = 10 ** max(1, len(str(total)) - dice.between(1, 2)) * dice.pick((1, 1, 5))
+        paid = -(-total // note) * note if cash else total
+        text = self._label("cash" if cash else "card")
+        method = Mark("payment", text, text.replace(" ", "") if draft.korean else text)
+        if dice.chance(0.65):
+            self._entry([method], draft.amount("paid", paid, self._signed))
+        else:
+            self._entry([self._label("payment")], [method])
+            if dice.chance(0.7):
+                self._amount("paid", paid)
+        if cash or dice.chance(0.25):
+            self._amount("change", paid - total)
+        if not cash and not draft.compact:
+            draft.flow([[draft.word("approval")] for _ in range(dice.between(0, 2))], 0.3, LEFT)
+
+    def _label(self, name: str) -> str:
+        text = self.draft.word(name).format(self._rate)
+        letters = text.replace(" ", "")
+        if self._stretch and not text.isascii() and 1 < len(letters) < 5:
+            return (" " * ((self._stretch - width(letters)) // (len(letters) - 1))).join(letters)
+        return text
+
+    def _entry(self, label: list[Part], value: list[Part], wide: float = 1.0) -> Line:
+        draft = self.draft
+        if self._inline:
+            line = draft.add([*label, self._colon + " ", *value], self._align)
+        else:
+            split = draft.columns - min(draft.columns * 0.6, max(11, width(printed(value)) * wide + 1))
+            left = Cell([*label, self._colon], self._start if wide == 1 else 0, split - 0.5, self._align)
+            line = Line([left, Cell(value, split, draft.columns, RIGHT)])
+            draft.lines.append(line)
+        line.wide = wide
+        return line
+
+    def _amount(self, key: str, amount: int) -> None:
+        self._entry([self._label(key)], self.draft.amount(key, amount, self._signed))
+
+    def _adjust(self, name: str, cost: int) -> int:
+        """Print a discount or a service charge, and return what it adds."""
+        amount = cost * self.draft.dice.between(3, 20) // 100
+        sign = "-" if name == "discount" else ""
+        self._entry([self._label(name)], [sign + self.draft.money.printed(amount)])
+        return -amount if sign else amount
+
+    def _total(self, label: str, total: int) -> None:
+        """The total, often in a thermal printer's double width, double height or both."""
+        draft, dice = self.draft, self.draft.dice
+        wide = tall = 1.0
+        if draft.often(0.5 if draft.korean else 0.15, 0.05):
+            wide, tall = dice.pick(((2.0, 1.0), (1.0, 2.0), (2.0, 2.0)))
+        elif draft.often(0.2, 0.1):
+            tall = dice.uniform(1.1, 1.4 if draft.compact else 1.9)
+        line = self._entry([self._label(label)], draft.amount("total", total, self._signed), wide)
+        line.bold = dice.chance(0.4)
+        line.pitch = line.tall = tall
