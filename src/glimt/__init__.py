@@ -1,0 +1,40 @@
+"""Read pictures on your own CPU, offline: formulas into Typst, receipts into records and answers."""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+from glimt.errors import DecodingError, GlimtError, InputError, ModelError
+
+if TYPE_CHECKING:
+    from glimt.formula.reader import FormulaReader
+    from glimt.formula.result import Formula
+    from glimt.receipt.reader import ReceiptReader
+    from glimt.receipt.record import Answer, Evidence, Item, Receipt
+
+__all__ = [
+    "Answer",
+    "DecodingError",
+    "Evidence",
+    "Formula",
+    "FormulaReader",
+    "GlimtError",
+    "InputError",
+    "Item",
+    "ModelError",
+    "Receipt",
+    "ReceiptReader",
+]
+
+# Imported on first use, so that a program pays only for the reader that it needs.
+_HOMES = {
+    "Formula": "formula.result",
+    "FormulaReader": "formula.reader",
+    "ReceiptReader": "receipt.reader",
+    **dict.fromkeys(("Answer", "Evidence", "Item", "Receipt"), "receipt.record"),
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'glimt' has no attribute {name!r}")
+    return getattr(importlib.import_module(f"glimt.{_HOMES[name]}"), name)

@@ -1,0 +1,1 @@
+"""Many inputs through one reader: what the command, the server and Ray share."""

@@ -1,0 +1,30 @@
+"""Run a task on this machine's cores, in input order and in bounded memory."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import chain, islice
+
+from glimt.batch.jobs import Job, Row, Task
+from glimt.runtime import cores
+
+
+def run_local(task: Task, jobs: Iterable[Job], workers: int | None = None) -> Iterator[list[Row]]:
+    """Each job's rows. A lone job gets all the cores; of several, each gets one."""
+    jobs = iter(jobs)
+    first = list(islice(jobs, 2))
+    if len(first) < 2:
+        yield from (task.start(workers)(job) for job in first)
+        return
+    work, workers = task.start(1), workers or cores()
+    running: deque[Future[list[Row]]] = deque()
+    pool = ThreadPoolExecutor(workers)
+    try:
+        for job in chain(first, jobs):
+            running.append(pool.submit(work, job))
+            while running and (len(running) > 8 * workers or running[0].done()):
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)

@@ -1,0 +1,40 @@
+"""The `glimt` command. Each command imports what it needs when it runs, so that all start fast."""
+
+import sys
+import warnings
+
+import typer
+
+from glimt.cli.console import prepare_streams, tell
+from glimt.errors import GlimtError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+evaluate = typer.Typer(no_args_is_help=True, help="Measure a reader on labelled pictures.")
+app.add_typer(evaluate, name="eval")
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"glimt {version('glimt')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: bool = typer.Option(
+        False, "--version", callback=_print_version, is_eager=True, help="Print the version."
+    ),
+) -> None:
+    """Read pictures on your own CPU: formulas into Typst, receipts into records and answers."""
+
+
+def main() -> None:
+    prepare_streams()
+    warnings.filterwarnings("ignore", module="PIL")  # glimt has its own limits and messages
+    try:
+        app()
+    except GlimtError as error:
+        tell(f"glimt: {error}")
+        sys.exit(1)

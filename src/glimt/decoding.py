@@ -1,0 +1,43 @@
+"""The one greedy loop. Each graph signature is a small adapter to it: a `Step`."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from glimt.errors import DecodingError
+
+BOS, EOS = 1, 2
+
+Step = Callable[[int], NDArray[Any]]
+"""Takes the next token of one sequence, keeps its own state, and gives the logits after it."""
+
+
+@dataclass(frozen=True)
+class Generation:
+    tokens: tuple[int, ...]  # without BOS and EOS
+    probabilities: tuple[float, ...]  # of each token, and then of EOS if it came
+    complete: bool
+
+
+def greedy(
+    step: Step, limit: int, is_stuck: Callable[[Sequence[int]], bool] | None = None
+) -> Generation:
+    """Take the first maximum at each step, for at most `limit` tokens with EOS, never forcing EOS."""
+    tokens: list[int] = []
+    probabilities: list[float] = []
+    token = BOS
+    for _ in range(limit):
+        logits = step(token)
+        token = int(logits.argmax())
+        if not np.isfinite(logits[token]):
+            raise DecodingError("The model's output is not a number.")
+        probabilities.append(1 / float(np.exp(logits - logits[token]).sum()))
+        if token == EOS:
+            return Generation(tuple(tokens), tuple(probabilities), complete=True)
+        tokens.append(token)
+        if is_stuck is not None and is_stuck(tokens):
+            break
+    return Generation(tuple(tokens), tuple(probabilities), complete=False)

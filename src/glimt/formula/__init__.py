@@ -1,0 +1,1 @@
+"""A picture of a printed formula into Typst."""

@@ -1,0 +1,124 @@
+"""From a picture to a network's input: TypLens's contract, and the one of our own releases."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+Gray = NDArray[np.uint8]
+Pixels = NDArray[np.float32]
+
+CONTENT_BOX = "native-content-box-gray-v2"
+GLYPH_SCALE = "glyph-scale-gray-v1"
+
+SIDE = 384
+FOREGROUND_DELTA = 12  # how much darker than the paper a pixel must be to count as ink
+
+INK_THRESHOLD = 80
+MAX_HEIGHT, MAX_WIDTH, MAX_AREA = 504, 1528, 240_000
+BORDER = 4
+
+
+def luminance(image: Image.Image) -> Gray:
+    """Steps 1 and 2 of TypLens's contract: composite onto white, then weigh the channels."""
+    if image.mode == "L":
+        return np.asarray(image)
+    gray = np.empty((image.height, image.width), np.uint8)
+    rows = max(1, 2**20 // image.width)  # in bands, so that a huge picture needs no wide copy
+    for top in range(0, image.height, rows):
+        band = image.crop((0, top, image.width, min(top + rows, image.height)))
+        rgba = np.asarray(band.convert("RGBA"), np.uint16)
+        alpha = rgba[..., 3:]
+        rgb = (rgba[..., :3] * alpha + 255 * (255 - alpha) + 127) // 255
+        gray[top : top + rows] = (
+            77 * rgb[..., 0] + 150 * rgb[..., 1] + 29 * rgb[..., 2] + 128
+        ) >> 8
+    return gray
+
+
+def paper_level(gray: Gray) -> int:
+    """The lower median of the perimeter, each pixel counted once."""
+    if min(gray.shape) <= 2:
+        rim = gray.ravel()
+    else:
+        rim = np.concatenate([gray[0], gray[-1], gray[1:-1, 0], gray[1:-1, -1]])
+    return int(np.sort(rim)[(len(rim) - 1) // 2])
+
+
+def dark_on_light(gray: Gray) -> tuple[Gray, int]:
+    """Step 3: the picture with its paper lighter than its ink, and the paper's level."""
+    paper = paper_level(gray)
+    return (255 - gray, 255 - paper) if paper < 128 else (gray, paper)
+
+
+def content_box(gray: Gray) -> Pixels:
+    """Steps 3 to 7: TypLens's input, [1, 1, 384, 384]."""
+    gray, paper = dark_on_light(gray)
+    left, top, width, height = cv2.boundingRect((gray <= paper - FOREGROUND_DELTA).view(np.uint8))
+    if width:
+        margin = max(1, (2 * height + 50) // 100)
+        padded = np.pad(gray, margin, constant_values=paper)
+        gray = padded[top : top + height + 2 * margin, left : left + width + 2 * margin]
+    square = np.asarray(Image.fromarray(gray).resize((SIDE, SIDE), Image.Resampling.BICUBIC))
+    half = np.float32(0.5)
+    pixels: Pixels = (square.astype(np.float32) / np.float32(255) - half) / half
+    return pixels[None, None]
+
+
+def to_ink(gray: Gray) -> Gray:
+    """Luminance to ink: paper is 0 and the darkest pixel 255, whatever the polarity."""
+    gray, paper = dark_on_light(gray)
+    depth = max(paper - int(gray.min()), FOREGROUND_DELTA)
+    table = np.clip((paper - np.arange(256)) * 255 // depth, 0, 255).astype(np.uint8)
+    return np.asarray(cv2.LUT(gray, table), np.uint8)
+
+
+@dataclass(frozen=True)
+class Scaled:
+    """Ink with its glyphs at one size, and the part of the picture that it shows."""
+
+    ink: Gray
+    box: tuple[int, int, int, int]  # left, top, width, height
+
+
+def scale_glyphs(ink: Gray, glyph_height: float) -> Scaled | None:
+    """Crop to the ink and resize so that the typical glyph has this height. None if blank."""
+    solid = (ink >= INK_THRESHOLD).view(np.uint8)
+    left, top, width, height = cv2.boundingRect(solid)
+    if not width:
+        return None
+    size = _typical_height(solid[top : top + height, left : left + width]) or glyph_height
+    right, bottom, left, top = left + width + 1, top + height + 1, max(left - 1, 0), max(top - 1, 0)
+    crop = ink[top:bottom, left:right]
+    rows, columns = crop.shape
+    scale = min(
+        glyph_height / size, MAX_HEIGHT / rows, MAX_WIDTH / columns, (MAX_AREA / crop.size) ** 0.5
+    )
+    shape = max(1, round(columns * scale)), max(1, round(rows * scale))
+    resized = Image.fromarray(crop).resize(shape, Image.Resampling.BICUBIC)
+    return Scaled(np.asarray(resized), (left, top, columns, rows))
+
+
+def _typical_height(solid: Gray) -> float | None:
+    """A weighted quantile of the heights of connected shapes, leaving out dots and rules."""
+    _, _, stats, _ = cv2.connectedComponentsWithStats(solid, connectivity=8)
+    _, _, width, height, area = stats[1:].T
+    glyphs = (height >= 3) & (width <= 6 * height)
+    if not glyphs.any():
+        return None
+    order = np.argsort(height[glyphs], kind="stable")
+    weight = np.sqrt(area[glyphs][order]).cumsum()
+    return float(height[glyphs][order][np.searchsorted(weight, 0.45 * weight[-1])])
+
+
+def pad(ink: Gray) -> Gray:
+    """Four pixels of paper above and to the left, and at least four more up to a multiple of 16."""
+    rows, columns = (BORDER + -(length + 2 * BORDER) % 16 for length in ink.shape)
+    return np.pad(ink, ((BORDER, rows), (BORDER, columns)))
+
+
+def to_pixels(ink: Gray) -> Pixels:
+    """The input of our own networks: [1, 1, H, W] in 0..1."""
+    return (pad(ink).astype(np.float32) / np.float32(255))[None, None]

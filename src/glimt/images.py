@@ -1,0 +1,223 @@
+"""The only place that opens a picture: from any source to one upright image, within limits."""
+
+import io
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image, ImageOps, UnidentifiedImageError
+
+from glimt import pdf
+from glimt.errors import InputError
+from glimt.pdf import Box, Page
+
+Source = str | os.PathLike[str] | bytes | bytearray | BinaryIO | Image.Image | NDArray[Any]
+
+MAX_BYTES = 100_000_000
+MAX_PIXELS = 120_000_000
+MAX_PAGES = 50
+SUFFIXES = frozenset(
+    ".avif .bmp .gif .heic .heif .jfif .jpe .jpeg .jpg .pdf .png .tif .tiff .webp".split()  # noqa: SIM905
+)
+
+_FORMATS = ("PNG", "JPEG", "GIF", "BMP", "WEBP", "TIFF", "AVIF")
+_HEIC_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1")
+_SIGNATURES = (b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"II*\0", b"MM\0*", b"%PDF-")
+_BRANDS = (b"WEBP", b"avif", *_HEIC_BRANDS)
+_DAMAGED = "The picture is truncated or damaged."
+_TOO_MANY_PIXELS = f"The picture has more than {MAX_PIXELS // 10**6} megapixels."
+
+
+def open_image(source: Source, page: int | None = None, box: Box | None = None) -> Image.Image:
+    """An upright picture in mode L, RGB or RGBA.
+
+    `page` counts from 1. `box` is left, top, right and bottom: in points on a PDF, else in pixels.
+    """
+    content = load(source)
+    if isinstance(content, bytes) and pdf.is_pdf(content):
+        return pdf.render(content, page, box)
+    image = _decode(content, page or 1)
+    if box is None:
+        return image
+    left, top, right, bottom = (round(side) for side in pdf.clip(box, *image.size))
+    return image.crop((left, top, max(right, left + 1), max(bottom, top + 1)))
+
+
+def open_pages(source: Source) -> Iterator[Page]:
+    """Every page of a PDF, with its text layer, or of a TIFF; any other picture is one page."""
+    content = load(source)
+    if isinstance(content, bytes) and pdf.is_pdf(content):
+        yield from pdf.pages(content, MAX_PAGES)
+        return
+    count = _page_count(_open(content)) if isinstance(content, bytes) else 1
+    if count > MAX_PAGES:
+        raise InputError(f"The file has {count} pages, and the limit is {MAX_PAGES}.")
+    for number in range(1, count + 1):
+        yield Page(_decode(content, number))
+
+
+def on_paper(image: Image.Image) -> Image.Image:
+    """The picture without transparency: on white, or on black where its ink is itself light."""
+    if image.mode != "RGBA":
+        return image
+    alpha, gray = image.getchannel("A"), image.convert("L")
+    opaque = alpha.point(lambda level: 255 * (level >= 128))
+    levels = np.array(gray.histogram(opaque))
+    is_cutout = levels.sum() < 0.5 * image.width * image.height
+    # Light ink has next to no dark pixels; a pale sheet cut out of a photo has its print.
+    is_light_ink = levels[:96].sum() <= 0.002 * levels.sum() < levels[160:].sum()
+    paper = Image.new("RGB", image.size, "black" if is_cutout and is_light_ink else "white")
+    paper.paste(image, mask=alpha)
+    return paper
+
+
+def load(source: Source) -> bytes | Image.Image:
+    """A file's bytes, within the limit and not yet decoded; or the picture, if it is one already."""
+    if isinstance(source, Image.Image):
+        return source
+    if isinstance(source, np.ndarray):
+        return _from_array(source)
+    if isinstance(source, bytes | bytearray):
+        data = bytes(source)
+    elif isinstance(source, str | os.PathLike):
+        data = _read_file(Path(source))
+    elif hasattr(source, "read"):
+        data = source.read(MAX_BYTES + 1)
+    else:
+        raise InputError(f"A {type(source).__name__} is not a path, bytes, an image or an array.")
+    _check_bytes(len(data))
+    if not data:
+        raise InputError("The file is empty.")
+    return data
+
+
+def looks_like_picture(start: bytes) -> bool:
+    """Whether a file's first 16 bytes are those of a picture or a PDF."""
+    is_bitmap = start[:2] == b"BM" and start[6:10] == bytes(4)
+    return is_bitmap or start.startswith(_SIGNATURES) or start[8:12] in _BRANDS
+
+
+def from_clipboard() -> list[Image.Image | str]:
+    """The copied picture, or the paths of the copied files."""
+    from PIL import ImageGrab
+
+    try:
+        content = ImageGrab.grabclipboard()
+    except NotImplementedError:
+        raise InputError(
+            "Reading the clipboard needs a desktop, with wl-clipboard (Wayland) or xclip (X11)."
+        ) from None
+    except OSError as error:
+        raise InputError(f"The clipboard can't be read: {error}.") from None
+    if not content:
+        raise InputError("The clipboard holds no picture.")
+    return list(content) if isinstance(content, list) else [content]
+
+
+def _read_file(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            _check_bytes(os.fstat(file.fileno()).st_size)
+            return file.read(MAX_BYTES + 1)
+    except FileNotFoundError:
+        raise InputError("The file does not exist.") from None
+    except (OSError, ValueError) as error:
+        raise InputError(f"The file can't be read: {getattr(error, 'strerror', error)}.") from None
+
+
+def _check_bytes(size: int) -> None:
+    if size > MAX_BYTES:
+        raise InputError(f"The file is larger than {MAX_BYTES // 10**6} MB.")
+
+
+def _open(data: bytes) -> Image.Image:
+    formats: tuple[str, ...] = _FORMATS
+    if data[4:8] == b"ftyp" and data[8:12] in _HEIC_BRANDS and b"avif" not in data[:64]:
+        try:
+            import pillow_heif
+        except ImportError:
+            raise InputError("HEIC pictures need a plugin: pip install pillow-heif.") from None
+        pillow_heif.register_heif_opener()
+        formats = ("HEIF",)
+    try:
+        return Image.open(io.BytesIO(data), formats=formats)
+    except Image.DecompressionBombError:
+        raise InputError(_TOO_MANY_PIXELS) from None
+    except UnidentifiedImageError:
+        if looks_like_picture(data):
+            raise InputError(_DAMAGED) from None
+        raise InputError(
+            "The file is not a picture (PNG, JPEG, WebP, AVIF, TIFF, BMP or GIF) or a PDF."
+        ) from None
+    except Exception as error:  # each of Pillow's decoders fails in its own way
+        raise InputError(_DAMAGED) from error
+
+
+def _page_count(image: Image.Image) -> int:
+    try:
+        return int(getattr(image, "n_frames", 1)) if image.format == "TIFF" else 1
+    except Exception as error:
+        raise InputError(_DAMAGED) from error
+
+
+def _decode(content: bytes | Image.Image, page: int) -> Image.Image:
+    image = _open(content) if isinstance(content, bytes) else content
+    if page != 1:
+        pdf.check_page(page, _page_count(image))
+    try:
+        if page != 1:
+            image.seek(page - 1)
+        if image.width * image.height > MAX_PIXELS:
+            raise InputError(_TOO_MANY_PIXELS)
+        if not image.width * image.height:
+            raise InputError("The picture has no pixels.")
+        image.load()
+        if image is content:
+            image = ImageOps.exif_transpose(image)
+        else:
+            ImageOps.exif_transpose(image, in_place=True)
+        return _eight_bit(image)
+    except (InputError, MemoryError):
+        raise
+    except Exception as error:
+        raise InputError(_DAMAGED) from error
+
+
+def _eight_bit(image: Image.Image) -> Image.Image:
+    if image.mode.startswith(("I", "F")):
+        return Image.fromarray(_to_bytes(np.asarray(image)))
+    if image.has_transparency_data:
+        return image if image.mode == "RGBA" else image.convert("RGBA")
+    if image.mode in ("L", "RGB"):
+        return image
+    return image.convert("L" if image.mode == "1" else "RGB")
+
+
+def _from_array(array: NDArray[Any]) -> Image.Image:
+    if array.ndim == 3 and array.shape[2] == 1:
+        array = array[..., 0]
+    if array.dtype.kind not in "buif" or array.ndim < 2 or array.shape[2:] not in ((), (3,), (4,)):
+        raise InputError(
+            f"An array of {array.dtype} shaped {array.shape} is not a picture: "
+            "give numbers shaped (height, width), with 3 or 4 channels last for RGB or RGBA."
+        )
+    if array.shape[0] * array.shape[1] > MAX_PIXELS:
+        raise InputError(_TOO_MANY_PIXELS)
+    if not array.size:
+        raise InputError("The picture has no pixels.")
+    return Image.fromarray(_to_bytes(array))
+
+
+def _to_bytes(array: NDArray[Any]) -> NDArray[np.uint8]:
+    """Levels as 0 to 255, from whichever of the usual ranges holds them."""
+    if array.dtype == np.uint8:
+        return array
+    lowest, highest = float(array.min()), float(array.max())
+    if not 0 <= lowest <= highest <= 65535:
+        raise InputError("The picture's levels must lie in 0 to 1, 0 to 255 or 0 to 65535.")
+    white = 1 if highest <= 1 else 255 if highest <= 255 else 65535
+    scaled: NDArray[np.uint8] = np.rint(array * np.float32(255 / white)).astype(np.uint8)
+    return scaled
