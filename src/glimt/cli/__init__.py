@@ -5,12 +5,22 @@ import warnings
 
 import typer
 
+from glimt.cli import train
+from glimt.cli.ask import ask
 from glimt.cli.console import prepare_streams, tell
+from glimt.cli.eval_receipt import eval_receipt
+from glimt.cli.receipt import receipt as read_receipts
+from glimt.cli.export import export
 from glimt.errors import GlimtError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 evaluate = typer.Typer(no_args_is_help=True, help="Measure a reader on labelled pictures.")
+app.command()(ask)
+app.command("receipt")(read_receipts)
 app.add_typer(evaluate, name="eval")
+evaluate.command("receipt")(eval_receipt)
+app.add_typer(train.app, name="train")
+app.command()(export)
 
 
 def _print_version(wanted: bool) -> None:

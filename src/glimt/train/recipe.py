@@ -1,4 +1,4 @@
-"""What the one training loop needs from each model: a network, its data, its loss and its export."""
+"""What the training loop needs from each model: its network, data, loss and export."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -10,8 +10,8 @@ import torch
 from PIL import Image
 from torch import Tensor, nn
 
-Batch = Sequence[Tensor]
-"""The first tensor has one row for each picture. The loop moves all of them to the device."""
+Batch = Sequence[Any]
+"""The first part has one entry for each picture. Parts that are tensors are moved to the device."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,7 @@ class Options:
     fonts: tuple[Path, ...] = ()
     corpus: tuple[Path, ...] = ()
     lora: bool = False
+    new_vocabulary: bool = False
     compile: bool = True
     """Whether a recipe may use `torch.compile` on CUDA."""
 

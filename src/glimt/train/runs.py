@@ -1,0 +1,176 @@
+"""Training, sampling and export as the commands do them: folders in, folders out."""
+
+import json
+import pkgutil
+from contextlib import ExitStack
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+
+import torch
+
+from glimt.errors import InputError, ModelError
+from glimt.releases import locate
+from glimt.train.checkpoints import FILE_NAME, load_checkpoint, load_optimiser, write_atomically
+from glimt.train.folders import claim_run, new_folder, run_settings
+from glimt.train.loop import Loop, Schedule, Tally, restore
+from glimt.train.metrics import console
+from glimt.train.recipe import Checkpoint, ExportOptions, Options, Recipe
+from glimt.train.team import join_team
+
+RECIPES = {
+    "formula": "glimt.train.formula.recipe:FormulaRecipe",
+    "typlens": "glimt.train.typlens.recipe:TypLensRecipe",
+    "receipt": "glimt.train.receipt.recipe:ReceiptRecipe",
+    "hangul": "glimt.train.hangul.recipe:HangulRecipe",
+}
+
+_CORPUS_FILE = ".corpus.jsonl"
+_NATIVE_FILES = (FILE_NAME, "*.json")  # what TypLens's hub release has for training
+_FINE_TUNING_RATE = 1 / 3
+
+
+def train(
+    model: str,
+    folder: Path,
+    schedule: Schedule,
+    options: Options | None = None,
+    size: str | None = None,
+    start: str | Path | None = None,
+) -> Tally:
+    """Train a model into a run folder, or go on with the run that is there.
+
+    `start` is `bundled`, a release folder, a run folder, a safetensors file or a hub id.
+    """
+    options = options or Options()
+    _check_options(model, options)
+    checkpoint_path = folder / FILE_NAME
+    asked = {"model": model, "size": size, "from": start and str(start), "lora": options.lora}
+    with join_team() as team, ExitStack() as stack:
+        if team.leads:
+            stack.enter_context(claim_run(folder, asked))
+        options = _with_corpus_converted(model, options, folder, convert=team.leads)
+        team.wait()
+        torch.manual_seed(options.seed)
+        if checkpoint_path.exists():
+            checkpoint = load_checkpoint(checkpoint_path)
+            recipe, tally = _from_checkpoint(checkpoint, options), Tally(**checkpoint.training)
+        else:
+            recipe, tally = _begin(model, size, start, options), Tally()
+        if run_settings(folder)["from"]:
+            recipe.learning_rate *= _FINE_TUNING_RATE
+        loop = Loop(recipe, schedule, team, folder, tally)
+        if tally.steps:
+            restore(loop.optimiser.state, load_optimiser(checkpoint_path))
+        if team.leads:
+            console.print(_opening(loop))
+            if size and start:
+                console.print("The size is that of the --from model.")
+        if loop.progress < 1:
+            loop.run(options.seed)
+    return tally
+
+
+def export(run: Path, release: Path, options: ExportOptions | None = None) -> dict[str, float]:
+    """Write a run, or a safetensors file, as a release. Returns the figures of its checks."""
+    with new_folder(release) as folder:
+        checkpoint = _open(run)
+        if checkpoint is None:
+            raise ModelError(f"There is no {FILE_NAME} to export at {run}.")
+        recipe = _from_checkpoint(checkpoint, Options())
+        recipe.network.eval()
+        options = replace(options or ExportOptions(), training=checkpoint.training)
+        return recipe.export(folder, options)
+
+
+def sample(
+    model: str, out: Path, count: int, options: Options | None = None, size: str | None = None
+) -> None:
+    """Write training pictures, and `labels.jsonl`, into a new folder."""
+    options = options or Options()
+    _check_options(model, options)
+    with new_folder(out) as folder:
+        # The parent is scratch space, which goes when the samples are complete.
+        options = _with_corpus_converted(model, options, folder.parent, convert=True)
+        recipe = _begin(model, size, None, options)
+        with (folder / "labels.jsonl").open("w", encoding="utf-8") as labels:
+            for index, drawn in enumerate(islice(recipe.samples(), count)):
+                name = f"{index:05}.png"
+                drawn.picture.save(folder / name)
+                labels.write(json.dumps({"image": name, **drawn.label}, ensure_ascii=False) + "\n")
+
+
+def _check_options(model: str, options: Options) -> None:
+    if model != "receipt" and (options.lora or options.new_vocabulary):
+        raise InputError("--lora and --new-vocabulary are for the receipt model only.")
+    if model == "receipt" and options.corpus:
+        raise InputError("The receipt model takes no --corpus.")
+
+
+def _with_corpus_converted(model: str, options: Options, folder: Path, convert: bool) -> Options:
+    """Parse a formula corpus once, and report on it once, rather than in every worker."""
+    if model != "formula" or not options.corpus:
+        return options
+    from glimt.train.formula.text.corpus import convert_corpus
+
+    if convert:
+        write_atomically(folder / _CORPUS_FILE, convert_corpus(options.corpus))
+    return replace(options, corpus=(folder / _CORPUS_FILE,))
+
+
+def _recipe_class(name: str) -> type[Recipe]:
+    if name not in RECIPES:
+        raise InputError(f"There is no model {name!r}; choose formula, receipt or hangul.")
+    found: type[Recipe] = pkgutil.resolve_name(RECIPES[name])
+    return found
+
+
+def _begin(model: str, size: str | None, start: str | Path | None, options: Options) -> Recipe:
+    """The network that a new run starts from. TypLens's counts as a size of the formula model."""
+    typlens = model == "formula" and (size or "").startswith("typlens")
+    recipe_class = _recipe_class("typlens" if typlens else model)
+    if size and size not in recipe_class.sizes:
+        sizes = [*_recipe_class(model).sizes, *(["typlens"] if model == "formula" else [])]
+        raise InputError(f"The {model} model has no size {size!r}; it has {', '.join(sizes)}.")
+    if start is None:
+        usual = "full" if torch.cuda.is_available() else "small"
+        return recipe_class.from_size(size or usual, options)
+    if start == "bundled":
+        return recipe_class.from_release(None, options)
+    path = Path(start)
+    if not path.exists() and model == "formula":
+        path = locate(start, model, _NATIVE_FILES)
+    checkpoint = _open(path)
+    if checkpoint is None:
+        return recipe_class.from_release(str(path if path.exists() else start), options)
+    fitting = {recipe_class.name, "typlens"} if model == "formula" else {model}
+    if checkpoint.recipe not in fitting:
+        raise ModelError(
+            f"{start} holds a {checkpoint.recipe} network, not a {recipe_class.name} one."
+        )
+    return _from_checkpoint(checkpoint, options)
+
+
+def _open(path: Path) -> Checkpoint | None:
+    """The checkpoint in a file or folder, if there is one."""
+    file = path / FILE_NAME if path.is_dir() else path
+    if not file.is_file():
+        return None
+    checkpoint = load_checkpoint(file)
+    if checkpoint.recipe == "typlens" and checkpoint.config is None:
+        from glimt.train.typlens.native import complete
+
+        return complete(checkpoint, file.parent)
+    return checkpoint
+
+
+def _from_checkpoint(checkpoint: Checkpoint, options: Options) -> Recipe:
+    return _recipe_class(checkpoint.recipe).from_checkpoint(checkpoint, options)
+
+
+def _opening(loop: Loop) -> str:
+    if loop.progress == 1:
+        return "This run has finished; raise --minutes or --steps to go on with it."
+    count = sum(parameter.numel() for parameter in loop.optimiser.parameters)
+    verb = f"Resuming at step {loop.tally.steps}:" if loop.tally.steps else "Training"
+    return f"{verb} {count:,} parameters of the {loop.recipe.name} network on {loop.team.hardware}."
