@@ -1,0 +1,60 @@
+"""An endless stream of labels and the sources that show them."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from random import Random
+
+from glimt.train.formula.text import tree
+from glimt.train.formula.text.corpus import read_corpus
+from glimt.train.formula.text.grammar import invent
+from glimt.train.formula.text.labels import label_of
+from glimt.train.formula.text.lexemes import MOST_LEXEMES, tokenize
+from glimt.train.formula.text.mutation import Mutation
+from glimt.train.formula.text.parts import Parts
+from glimt.train.formula.text.source import source_of
+from glimt.train.formula.text.stock import Stock
+from glimt.train.formula.text.tree import Row
+
+_UNCHANGED, _INVENTED = 0.33, 0.15  # shares of the stream; the rest is mutated
+_AMPLE_CORPUS = 50_000  # lines; a smaller one shares its place with the idioms, down to half
+_LEAST_SHARD = 1000  # lines; a corpus that would give a worker fewer is not divided
+
+
+class Sampler:
+    """Real, mutated and invented formulas. Each of `shards` workers keeps its part of a corpus."""
+
+    def __init__(self, corpus: Sequence[Path], seed: int, shard: int = 0, shards: int = 1) -> None:
+        lines = read_corpus(corpus).trees
+        share = min(1, 0.5 + 0.5 * len(lines) / _AMPLE_CORPUS) if lines else 0
+        if len(lines) >= shards * _LEAST_SHARD:
+            lines = lines[shard::shards]
+        self._rng = Random(f"{seed}/{shard}")
+        self._parts = Parts(self._rng)
+        self._stock = Stock(self._rng, lines, share)
+
+    def sample(self) -> tuple[str, str]:
+        """The next label, and Typst math that shows it when it follows PREAMBLE."""
+        while True:
+            draw = self._rng.random()
+            if draw < _UNCHANGED:
+                row = self._stock.formula()
+            elif draw < 1 - _INVENTED:
+                row = self._mutated()
+            else:
+                row = invent(self._parts, self._stock)
+            label = label_of(row)
+            if label and (len(label) <= MOST_LEXEMES or len(tokenize(label)) <= MOST_LEXEMES):
+                return label, source_of(row, self._rng)
+
+    def _mutated(self) -> Row:
+        parts, stock = self._parts, self._stock
+        mutation = Mutation(parts, stock)
+        row = mutation.row(stock.formula())
+        if parts.chance(0.85) or any(isinstance(node, tree.Aligned) for node in row):
+            return row
+        if row[-1] in (".", ","):
+            row.pop()
+        apart: Row = [",", tree.Gap(1)] if parts.chance(0.5) else [tree.Gap(2)]
+        return (
+            row + (apart if parts.chance(0.5) else [parts.relation()]) + mutation.row(stock.short())
+        )
