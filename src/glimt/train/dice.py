@@ -9,7 +9,7 @@ T = TypeVar("T")
 
 
 class Dice(random.Random):
-    """Draws that are about twice as fast as the exact ones of `random`, and random numbers and codes as text."""
+    """Draws twice as fast as the exact ones of `random`, and numbers and codes as text."""
 
     def pick(self, options: Sequence[T]) -> T:
         """One of `options`; list an option twice to get it twice as often."""

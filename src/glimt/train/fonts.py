@@ -1,9 +1,9 @@
-"""Finds fonts by file name, on the system and among the few that glimt carries, and draws their glyphs."""
+"""Finds fonts by file name, on the system and among glimt's own, and draws their glyphs."""
 
 import gzip
 import os
 import struct
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 from pathlib import Path
 
@@ -16,8 +16,11 @@ from glimt.errors import GlimtError
 
 BUNDLED = Path(__file__).with_name("typefaces")
 
-#: Ink from 0 to 255. The glyphs of one font share a height and a baseline, and each is as wide as its advance.
+#: Ink from 0 to 255. The glyphs of one font share a height and a baseline, and each is as wide as
+#: its advance.
 Ink = NDArray[np.uint8]
+#: Draws a character, or gives None if its font lacks it.
+Pen = Callable[[str], Ink | None]
 
 _OUTLINE_SUFFIXES = (".ttf", ".otf", ".ttc")
 _SYSTEM_FOLDERS = (
@@ -33,15 +36,17 @@ _SYSTEM_FOLDERS = (
 
 
 def installed() -> Mapping[str, Path]:
-    """Every font file by its name. `GLIMT_FONTS`, a list of folders like `PATH`, replaces the system's folders."""
+    """Every font file by name. `GLIMT_FONTS`, a list like `PATH`, replaces the system's folders."""
     listed = os.environ.get("GLIMT_FONTS")
-    return _scan(_SYSTEM_FOLDERS if listed is None else tuple(filter(None, listed.split(os.pathsep))))
+    return _scan(
+        _SYSTEM_FOLDERS if listed is None else tuple(filter(None, listed.split(os.pathsep)))
+    )
 
 
 @cache
 def _scan(folders: tuple[str, ...]) -> dict[str, Path]:
     files: dict[str, Path] = {}
-    for folder in (*folders, BUNDLED):
+    for folder in (*folders, str(BUNDLED)):
         for path in sorted(Path(folder).expanduser().rglob("*")):
             if path.name.endswith((*_OUTLINE_SUFFIXES, ".pcf.gz")) and path.is_file():
                 files.setdefault(path.name, path)
@@ -49,27 +54,31 @@ def _scan(folders: tuple[str, ...]) -> dict[str, Path]:
 
 
 def named_by_user(paths: Iterable[Path]) -> tuple[list[Path], list[Path]]:
-    """Of the given font files, and those in the given folders: the ones with Latin letters, and with Hangul."""
+    """Of these font files and folders, the fonts with Latin letters, and those with Hangul."""
     latin, hangul = [], []
     for path in paths:
         files = sorted(file for file in path.rglob("*") if file.suffix.lower() in _OUTLINE_SUFFIXES)
         for file in files or [path]:
-            font = OutlineFont(file, 24)
-            has_latin, has_hangul = covers(font, "HWi0"), covers(font, "한글봄봉률")
+            pen = _OutlineFont(file, 24).draw
+            has_latin, has_hangul = _covers(pen, "HWi0"), _covers(pen, "한글봄봉률")
             if not (has_latin or has_hangul):
-                raise GlimtError(f"The font {file} has neither Latin letters and digits nor Hangul.")
+                raise GlimtError(
+                    f"The font {file} has neither Latin letters and digits nor Hangul."
+                )
             latin += [file] * has_latin
             hangul += [file] * has_hangul
     return latin, hangul
 
 
-class OutlineFont:
+class _OutlineFont:
     """A TrueType or OpenType font at `size` pixels; with `dots`, drawn without anti-aliasing."""
 
     def __init__(self, path: Path, size: int, dots: bool = False) -> None:
         korean_member = 1 if path.suffix == ".ttc" and "CJK" in path.name else 0
         try:
-            self._font = ImageFont.FreeTypeFont(path, size, korean_member, layout_engine=ImageFont.Layout.BASIC)
+            self._font = ImageFont.FreeTypeFont(
+                path, size, korean_member, layout_engine=ImageFont.Layout.BASIC
+            )
         except OSError as error:
             raise GlimtError(f"{path} can't be opened as a TrueType or OpenType font.") from error
         self._size, self._dots = size, dots
@@ -95,7 +104,7 @@ class OutlineFont:
         return ink[:, min(left, margin) : max(left + span, margin + advance)]
 
 
-class BitmapFont:
+class _BitmapFont:
     """An X11 `.pcf.gz` font, big-endian with compressed metrics as X.Org builds them.
 
     Pillow can't reach the glyphs of one that is encoded in KS X 1001, as the Korean ones are.
@@ -112,11 +121,15 @@ class BitmapFont:
 
         _, start = tables[self._METRICS]
         (count,) = struct.unpack_from(">H", data, start)
-        self._metrics = np.frombuffer(data, np.uint8, count * 5, start + 2).reshape(-1, 5).astype(int) - 128
+        self._metrics = (
+            np.frombuffer(data, np.uint8, count * 5, start + 2).reshape(-1, 5).astype(int) - 128
+        )
 
         form, start = tables[self._BITMAPS]
         self._row_unit = 8 << (form & 3)
-        self._offsets = np.frombuffer(data, ">i4", count, start + 4).astype(int) + start + 20 + 4 * count
+        self._offsets = (
+            np.frombuffer(data, ">i4", count, start + 4).astype(int) + start + 20 + 4 * count
+        )
 
         _, start = tables[self._ENCODINGS]
         left, right, top, bottom = struct.unpack_from(">4H", data, start)
@@ -132,19 +145,24 @@ class BitmapFont:
         row, column = divmod(code, 256)
         if row not in self._rows or column not in self._columns:
             return None
-        index = self._indices[self._rows.index(row) * len(self._columns) + self._columns.index(column)]
+        index = self._indices[
+            self._rows.index(row) * len(self._columns) + self._columns.index(column)
+        ]
         if index == 0xFFFF:
             return None
         left, right, advance, ascent, descent = self._metrics[index]
         height, pitch = ascent + descent, -(-(right - left) // self._row_unit) * self._row_unit
-        bits = np.unpackbits(np.frombuffer(self._data, np.uint8, height * pitch // 8, self._offsets[index]))
+        bits = np.unpackbits(
+            np.frombuffer(self._data, np.uint8, height * pitch // 8, self._offsets[index])
+        )
         canvas = np.zeros((self._CANVAS, self._CANVAS), np.uint8)
         top, left = self._BASELINE - ascent, self._MARGIN + left
         canvas[top : top + height, left : left + pitch] = bits.reshape(height, pitch) * 255
-        return canvas[:, self._MARGIN : self._MARGIN + advance] if character == " " or bits.any() else None
-
-
-Font = OutlineFont | BitmapFont
+        return (
+            canvas[:, self._MARGIN : self._MARGIN + advance]
+            if character == " " or bits.any()
+            else None
+        )
 
 
 def is_bitmap(path: Path) -> bool:
@@ -152,19 +170,18 @@ def is_bitmap(path: Path) -> bool:
     return path.name.endswith(".pcf.gz")
 
 
-def open_font(path: Path, size: int, dots: bool = False) -> Font:
+def open_pen(path: Path, size: int, dots: bool = False) -> Pen:
     """The font at `size` pixels, or at its own if it is a bitmap font."""
-    return BitmapFont(path) if is_bitmap(path) else OutlineFont(path, size, dots)
+    return _BitmapFont(path).draw if is_bitmap(path) else _OutlineFont(path, size, dots).draw
 
 
-def covers(font: Font, text: str) -> bool:
-    """Whether the font has every character of `text`."""
-    return all(font.draw(character) is not None for character in text)
+def _covers(pen: Pen, text: str) -> bool:
+    return all(pen(character) is not None for character in text)
 
 
-def ink_rows(font: Font, sample: str) -> tuple[int, int]:
+def ink_rows(pen: Pen, sample: str) -> tuple[int, int]:
     """The first row of the sample's ink, and the row after its last."""
-    glyphs = [glyph for glyph in map(font.draw, sample) if glyph is not None]
+    glyphs = [glyph for glyph in map(pen, sample) if glyph is not None]
     darkest = np.hstack(glyphs).max(axis=1)
     rows = np.flatnonzero(darkest > 0.4 * darkest.max())
     return int(rows[0]), int(rows[-1]) + 1

@@ -7,22 +7,23 @@ from collections.abc import Iterable
 from itertools import pairwise
 from pathlib import Path
 
-from glimt.receipt.vqa.tokenizer import FIXED, SIZE, Tokenizer, merge_pair, split
+from glimt.receipt.vqa.tokenizer import FIXED, SIZE, SPECIALS, Tokenizer, merge_pair, split
 from glimt.train.receipt.synth import Generator, Question
 from glimt.train.receipt.synth.words import HANGUL, LATIN
 
-#: A target's token costs a decoding step and a question's does not, so field and op names count for more.
+#: A target's token costs a decoding step and a question's does not, so field and op names count for
+#: more.
 _NAME_WEIGHT = 4
 _FEWEST_MERGES = 100
 
 
 def default() -> Tokenizer:
-    """Every character that the generator prints, and merges learned from its questions and op names."""
+    """Every character that the generator prints, and merges from its questions and op names."""
     return Tokenizer.load(Path(__file__).with_name("vocab.json"))
 
 
 def rebuild(seed: int, own: Iterable[Question] = (), receipts: int = 1000) -> Tokenizer:
-    """Learn a vocabulary from synthetic questions and the user's `own`, whose commonest characters it adds."""
+    """Learn from synthetic questions and the user's `own`, whose commonest characters it adds."""
     generator = Generator(seed)
     questions = [question for _ in range(receipts) for question in generator.sample(16).questions]
     characters: Counter[str] = Counter()
@@ -31,7 +32,11 @@ def rebuild(seed: int, own: Iterable[Question] = (), receipts: int = 1000) -> To
         characters.update(unicodedata.normalize("NFC", question.text + question.target))
     alphabet = set(LATIN + HANGUL) - set("0123456789 ")
     for character, _ in characters.most_common():
-        if len(FIXED) + len(alphabet) < SIZE - _FEWEST_MERGES and character not in FIXED and not character.isspace():
+        if (
+            len(FIXED) + len(alphabet) < SIZE - _FEWEST_MERGES
+            and character not in FIXED
+            and not character.isspace()
+        ):
             alphabet.add(character)
 
     # What a target copies from the picture is left out: it is better read a character at a time.
@@ -44,7 +49,7 @@ def rebuild(seed: int, own: Iterable[Question] = (), receipts: int = 1000) -> To
 
 
 def learn(words: Counter[str], alphabet: set[str], size: int = SIZE) -> Tokenizer:
-    """Merge the commonest adjacent pair until there are `size` tokens; if pairs run out, the rest are unused."""
+    """Merge the commonest pair until there are `size` tokens; if pairs run out, pad with unused."""
     itos = [*FIXED, *sorted(alphabet)]
     mergeable = set(alphabet)
     spellings = {word: list(word) for word in words if word not in FIXED}
@@ -53,7 +58,7 @@ def learn(words: Counter[str], alphabet: set[str], size: int = SIZE) -> Tokenize
         pairs: Counter[tuple[str, str]] = Counter()
         for word, symbols in spellings.items():
             for left, right in pairwise(symbols):
-                if left in mergeable and right in mergeable and left + right not in FIXED[:4]:
+                if left in mergeable and right in mergeable and left + right not in SPECIALS:
                     pairs[left, right] += words[word]
         if not pairs:
             break

@@ -3,7 +3,14 @@
 from dataclasses import dataclass
 
 from glimt.train.dice import Dice
-from glimt.train.receipt.synth.words import is_korean, latin_word, listed, made_up, romanised, syllables
+from glimt.train.receipt.synth.words import (
+    is_korean,
+    latin_word,
+    listed,
+    made_up,
+    romanised,
+    syllables,
+)
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,7 +34,9 @@ def address(dice: Dice, locale: str, long: bool) -> Address:
         return _korean(dice, locale, long)
     if locale == "en":
         return _romanised(dice)
-    return {"us": _american, "uk": _british, "eu": _european, "my": _malaysian, "id": _indonesian}[locale](dice, long)
+    return {"us": _american, "uk": _british, "eu": _european, "my": _malaysian, "id": _indonesian}[
+        locale
+    ](dice, long)
 
 
 def _house_number(dice: Dice) -> str:
@@ -47,8 +56,11 @@ def _romanised(dice: Dice) -> Address:
 
 def _american(dice: Dice, long: bool) -> Address:
     number = dice.number(5) if dice.chance(0.4) else str(dice.between(100, 9999))
-    road = f"{dice.one('|||||N |S. |W |E. |North |West ')}{_road_word(dice)} {listed(dice, 'us_roads')}"
-    suite = dice.one(" Suite | Ste | #|, Unit ") + dice.number(3) if long or dice.chance(0.15) else ""
+    side = dice.one("|||||N |S. |W |E. |North |West ")
+    road = f"{side}{_road_word(dice)} {listed(dice, 'us_roads')}"
+    suite = (
+        dice.one(" Suite | Ste | #|, Unit ") + dice.number(3) if long or dice.chance(0.15) else ""
+    )
     comma = dice.one("||,")
     parts = [f"{number} {road}{suite}{comma}"]
     if long:
@@ -59,16 +71,29 @@ def _american(dice: Dice, long: bool) -> Address:
 
 
 def _british(dice: Dice, long: bool) -> Address:
-    number, road, comma = dice.number(3), f"{_road_word(dice)} {listed(dice, 'uk_roads')}", dice.one(",|")
+    number, road, comma = (
+        dice.number(3),
+        f"{_road_word(dice)} {listed(dice, 'uk_roads')}",
+        dice.one(",|"),
+    )
     parts = [f"{number} {road}{comma}"]
     if long:
-        parts.append(f"{_road_word(dice)} {dice.one('Retail Park|Shopping Centre|Industrial Estate')}{comma}")
-    parts += [latin_word(dice, "uk_towns", 0.5) + comma, dice.fill(dice.one("^^9 9^^|^9 9^^|^^99 9^^"))]
+        parts.append(
+            f"{_road_word(dice)} {dice.one('Retail Park|Shopping Centre|Industrial Estate')}{comma}"
+        )
+    parts += [
+        latin_word(dice, "uk_towns", 0.5) + comma,
+        dice.fill(dice.one("^^9 9^^|^9 9^^|^^99 9^^")),
+    ]
     return Address(parts, number, road)
 
 
 def _european(dice: Dice, long: bool) -> Address:
-    number, road, comma = dice.number(3), listed(dice, "eu_roads").format(_road_word(dice)), dice.one(",|")
+    number, road, comma = (
+        dice.number(3),
+        listed(dice, "eu_roads").format(_road_word(dice)),
+        dice.one(",|"),
+    )
     centre = [f"{made_up(dice)} {dice.one('Center|Passage|Galerie')}{comma}"] if long else []
     town = f"{dice.fill(dice.one('99999|9999|9999 ^^'))} {latin_word(dice, 'eu_towns', 0.5)}"
     return Address([*centre, f"{road} {number}{comma}", town], number, road)
@@ -76,9 +101,12 @@ def _european(dice: Dice, long: bool) -> Address:
 
 def _malaysian(dice: Dice, long: bool) -> Address:
     number = dice.number(3) + dice.fill(dice.one("|||||-9|^"))
-    road = f"{dice.one('Jalan|Jalan|Jalan|Jln|Lorong|Persiaran')} {latin_word(dice, 'my_places', 0.55)}"
+    kind = dice.one("Jalan|Jalan|Jalan|Jln|Lorong|Persiaran")
+    road = f"{kind} {latin_word(dice, 'my_places', 0.55)}"
     road += dice.fill(dice.one("| 9| 99| 9/9| 9/99| ^9/9"))
-    lead = dice.one("No. |No.|No |No: |Lot |Lot ||") + number + dice.fill(dice.one(",|,|,|,|| & 99,"))
+    lead = (
+        dice.one("No. |No.|No |No: |Lot |Lot ||") + number + dice.fill(dice.one(",|,|,|,|| & 99,"))
+    )
     if long:
         floor = dice.fill(dice.one("Ground Floor|Lower Ground Floor|Level 9|Tingkat 9|Block ^"))
         building = listed(dice, "my_buildings").format(latin_word(dice, "my_places", 0.55))
@@ -86,7 +114,9 @@ def _malaysian(dice: Dice, long: bool) -> Address:
     else:
         parts = [f"{lead} {road},"]
     if dice.chance(0.65):
-        parts.append(f"{dice.one('Taman|Taman|Bandar|Tmn|Kg.|Desa')} {latin_word(dice, 'my_places', 0.55)},")
+        parts.append(
+            f"{dice.one('Taman|Taman|Bandar|Tmn|Kg.|Desa')} {latin_word(dice, 'my_places', 0.55)},"
+        )
     town = f"{dice.digits(4)}0 {latin_word(dice, 'my_towns', 0.7)}"
     parts += [town + ",", listed(dice, "my_states")] if dice.chance(0.6) else [town]
     parts[-1] += dice.one(".|")
@@ -95,17 +125,28 @@ def _malaysian(dice: Dice, long: bool) -> Address:
 
 def _indonesian(dice: Dice, long: bool) -> Address:
     number = dice.number(3)
-    road = f"{dice.one('Jl.|Jl.|Jl|Jalan|Jln.')} {latin_word(dice, 'id_streets', 0.5)}{dice.one('|| Raya')}"
+    kind = dice.one("Jl.|Jl.|Jl|Jalan|Jln.")
+    road = f"{kind} {latin_word(dice, 'id_streets', 0.5)}{dice.one('|| Raya')}"
     parts = [f"{road} {dice.one('No.|No. |No ')}{number}{dice.one(',|')}"]
     for _ in range(2 if long else dice.chance(0.3)):
-        parts.append(f"{dice.fill(dice.one('RT 09/RW 09,|Blok ^9,|Lt. 9,|Kec.|Kel.'))} {made_up(dice)}")
-    return Address([*parts, latin_word(dice, "id_cities", 0.7) + dice.fill(dice.one("| 19999"))], number, road)
+        parts.append(
+            f"{dice.fill(dice.one('RT 09/RW 09,|Blok ^9,|Lt. 9,|Kec.|Kel.'))} {made_up(dice)}"
+        )
+    return Address(
+        [*parts, latin_word(dice, "id_cities", 0.7) + dice.fill(dice.one("| 19999"))], number, road
+    )
 
 
 def _korean(dice: Dice, locale: str, long: bool) -> Address:
-    city = listed(dice, "ko_cities") if dice.chance(0.65) else syllables(dice, 2, 3) + dice.one("시|시|군")
+    city = (
+        listed(dice, "ko_cities")
+        if dice.chance(0.65)
+        else syllables(dice, 2, 3) + dice.one("시|시|군")
+    )
     borough = listed(dice, "ko_boroughs") if dice.chance(0.6) else syllables(dice, 1, 3) + "구"
-    road = (listed(dice, "ko_roads") if dice.chance(0.2) else syllables(dice, 2, 3)) + dice.one("길|길|로|로|대로")
+    road = (listed(dice, "ko_roads") if dice.chance(0.2) else syllables(dice, 2, 3)) + dice.one(
+        "길|길|로|로|대로"
+    )
     number = _house_number(dice)
     if locale == "ko":
         city = listed(dice, "ko_regions") if dice.chance(0.25) else city
@@ -114,7 +155,9 @@ def _korean(dice: Dice, locale: str, long: bool) -> Address:
         road += dice.number(3) + dice.one("길|번길")
     if dice.chance(0.2):
         number += "-" + dice.number(2)
-    district = f"{listed(dice, 'ko_regions')} {dice.pick((borough, borough, city, f'{city} {borough}'))}"
+    district = (
+        f"{listed(dice, 'ko_regions')} {dice.pick((borough, borough, city, f'{city} {borough}'))}"
+    )
     town = syllables(dice, 2, 2) + dice.one("동|동|동|1동|2가|읍|면")
     if dice.chance(0.2) and not long:
         return Address([district, f"{town} {number}{dice.one('||번지')}"], number, "")
@@ -123,7 +166,9 @@ def _korean(dice: Dice, locale: str, long: bool) -> Address:
     floor = dice.fill(dice.one("1층|2층|지하1층|109호|1층 109호|9층 909~909호"))
     if long:
         parts[1] += ","
-        parts += [floor, f"({town}, {building})"] if dice.chance(0.5) else [building, floor, f"({town})"]
+        parts += (
+            [floor, f"({town}, {building})"] if dice.chance(0.5) else [building, floor, f"({town})"]
+        )
         return Address(parts, number, road)
     if dice.chance(0.3):
         parts[1] += dice.one(",|")

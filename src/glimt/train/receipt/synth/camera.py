@@ -35,7 +35,7 @@ class Sighting(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Photo:
-    """`glyphs` has a row for each character in view: x and y of its ink's centre, and its code point."""
+    """`glyphs` has a row for each character in view: its centre's x and y, and its code point."""
 
     image: NDArray[np.uint8]
     glyphs: Points
@@ -44,9 +44,19 @@ class Photo:
 
 def photograph(dice: Dice, case: TypeCase, page: Page) -> Photo:
     """All of a compact page, or a window of a tall one, mostly its top."""
-    degrees = 0.0 if dice.chance(0.25) else dice.gauss(0, 0.7) if dice.chance(0.82) else dice.uniform(-3.5, 3.5)
+    degrees = (
+        0.0
+        if dice.chance(0.25)
+        else dice.gauss(0, 0.7)
+        if dice.chance(0.82)
+        else dice.uniform(-3.5, 3.5)
+    )
     angle = math.radians(degrees * (0.5 if page.compact and page.length > 12 else 1))
-    bend = dice.uniform(2, 5 if page.compact else 12) if dice.chance(0.15 if page.compact else 0.3) else 0.0
+    bend = (
+        dice.uniform(2, 5 if page.compact else 12)
+        if dice.chance(0.15 if page.compact else 0.3)
+        else 0.0
+    )
     measures, top = _frame(dice, page, angle, bend)
     first = math.floor(max(top - _OVERSCAN, -dice.uniform(8, 70)))
     last = min(top + HEIGHT + _OVERSCAN, measures.pitch * page.length + dice.uniform(8, 70))
@@ -60,7 +70,10 @@ def photograph(dice: Dice, case: TypeCase, page: Page) -> Photo:
     table = dice.between(15, 190) if dice.chance(0.15 if page.compact else 0.4) else paper
     sheet = cv2.convertScaleAbs(ink, alpha=(black - paper) / 255, beta=paper)
     slack = max(0.0, (WIDTH - measures.text_width) / 2 - 4 - abs(math.sin(angle)) * HEIGHT / 2)
-    centre = (measures.margin + measures.text_width / 2 + dice.uniform(-slack, slack) * 0.8, top - first + HEIGHT / 2)
+    centre = (
+        measures.margin + measures.text_width / 2 + dice.uniform(-slack, slack) * 0.8,
+        top - first + HEIGHT / 2,
+    )
     warp = _homography(dice, centre, angle, 0.3 if page.compact else 1.0)
     if warp[2, :2].any():
         image = cv2.warpPerspective(sheet, warp, (WIDTH, HEIGHT), borderValue=table)
@@ -73,7 +86,9 @@ def photograph(dice: Dice, case: TypeCase, page: Page) -> Photo:
 
 def _frame(dice: Dice, page: Page, angle: float, bend: float) -> tuple[Measures, float]:
     """The size of the print, and the window's upper edge, measured down from the first line."""
-    text_width = WIDTH * (dice.uniform(0.84, 0.97) if dice.chance(0.8) else dice.uniform(0.68, 0.84))
+    text_width = WIDTH * (
+        dice.uniform(0.84, 0.97) if dice.chance(0.8) else dice.uniform(0.68, 0.84)
+    )
     column = text_width / page.columns
     if page.compact:
         room = HEIGHT - dice.uniform(8, 24) - abs(math.sin(angle)) * text_width - 2 * bend
@@ -90,7 +105,7 @@ def _frame(dice: Dice, page: Page, angle: float, bend: float) -> tuple[Measures,
 
 
 def curl(dice: Dice, ink: Ink, points: Points, bend: float) -> tuple[Ink, Points]:
-    """Bow the lines by up to `bend` pixels, more at one end of the sheet than at the other, as on curled paper."""
+    """Bow the lines by up to `bend` pixels, more at one end of the sheet than at the other."""
     height, width = ink.shape
     across = np.linspace(-1, 1, width, dtype=np.float32)
     bow = np.cos((across - dice.uniform(-0.6, 0.6)) * dice.uniform(1.2, 3.0))
@@ -106,11 +121,15 @@ def curl(dice: Dice, ink: Ink, points: Points, bend: float) -> tuple[Ink, Points
     return np.asarray(curled, np.uint8), moved
 
 
-def _homography(dice: Dice, centre: tuple[float, float], angle: float, strength: float) -> NDArray[np.float64]:
-    """Maps `centre` of the sheet to the middle of the picture, with rotation, shear and perspective."""
+def _homography(
+    dice: Dice, centre: tuple[float, float], angle: float, strength: float
+) -> NDArray[np.float64]:
+    """Maps `centre` of the sheet to the picture's middle, with rotation, shear and perspective."""
     shear = tilt_x = tilt_y = 0.0
     if dice.chance(0.4):
-        shear, tilt_x, tilt_y = (dice.gauss(0, spread * strength) for spread in (0.02, 6e-5, 1.2e-4))
+        shear, tilt_x, tilt_y = (
+            dice.gauss(0, spread * strength) for spread in (0.02, 6e-5, 1.2e-4)
+        )
     cos, sin = math.cos(angle), math.sin(angle)
     to_origin = np.array([[1, 0, -centre[0]], [0, 1, -centre[1]], [0, 0, 1]])
     turn = np.array([[cos, shear - sin, 0], [sin, cos, 0], [tilt_x, tilt_y, 1]])
@@ -128,7 +147,14 @@ def _locate(printer: Printer, points: Points) -> tuple[Points, list[Sighting]]:
     sightings: list[Sighting] = []
     for start, end, half_height, marks in printer.lines:
         if marks:
-            whole = end > start and max(ys[start:end]) <= -half_height and max(xs[start:end]) <= -printer.column / 3
+            whole = (
+                end > start
+                and max(ys[start:end]) <= -half_height
+                and max(xs[start:end]) <= -printer.column / 3
+            )
             hidden = end == start or min(ys[start:end]) > half_height / 2
-            sightings += [Sighting(mark, renumbered[index] if whole else -1, whole, hidden) for mark, index in marks]
+            sightings += [
+                Sighting(mark, renumbered[index] if whole else -1, whole, hidden)
+                for mark, index in marks
+            ]
     return points[inside], sightings

@@ -2,7 +2,17 @@
 
 from glimt.train.dice import Dice
 from glimt.train.receipt.synth import addresses, moments, money
-from glimt.train.receipt.synth.page import CENTRE, LEFT, RIGHT, Cell, Line, Mark, Part, printed, width
+from glimt.train.receipt.synth.page import (
+    CENTRE,
+    LEFT,
+    RIGHT,
+    Cell,
+    Line,
+    Mark,
+    Part,
+    printed,
+    width,
+)
 from glimt.train.receipt.synth.words import is_korean, load
 
 _LABELS: dict[str, dict[str, list[str]]] = load("labels")
@@ -14,10 +24,16 @@ class Draft:
     def __init__(self, dice: Dice, locale: str, compact: bool) -> None:
         self.dice, self.locale, self.compact = dice, locale, compact
         self.korean = is_korean(locale)
-        self.columns = dice.between(36, 62) if compact else dice.between(32 if self.korean else 30, 48)
+        self.columns = (
+            dice.between(36, 62) if compact else dice.between(32 if self.korean else 30, 48)
+        )
         self.capitals = dice.chance(0.15 if locale in ("en", "ko") else 0.5)
-        self.align = LEFT if dice.chance(0.7 if locale == "kr" else 0.4 if compact else 0.15) else CENTRE
-        self.colon = dice.one("{}: |{}: |{} : |{}:|{} |[{}] " if self.korean else "{}: |{}: |{}: |{} : |{}:|{} ")
+        self.align = (
+            LEFT if dice.chance(0.7 if locale == "kr" else 0.4 if compact else 0.15) else CENTRE
+        )
+        self.colon = dice.one(
+            "{}: |{}: |{} : |{}:|{} |[{}] " if self.korean else "{}: |{}: |{}: |{} : |{}:|{} "
+        )
         self.money = money.currency(dice, locale)
         self.address = addresses.address(dice, locale, long=self.often(0.25, 0.05))
         self.date, self.deadline = moments.dates(dice, locale)
@@ -53,7 +69,7 @@ class Draft:
         return line
 
     def flow(self, groups: list[list[Part]], share: float, align: float) -> None:
-        """Append a line for each group, or with probability `share` for two groups that fit on one."""
+        """Append a line for each group; with probability `share`, two that fit share one."""
         waiting = list(groups)
         while waiting:
             first = waiting.pop(0)
@@ -64,7 +80,14 @@ class Draft:
                 self.add([*first, self.dice.one(" |  |  | / "), *waiting.pop(0)], align)
             else:
                 split = self.columns - room - 1
-                self.lines.append(Line([Cell(first, 0, split), Cell(waiting.pop(0), split + 1, self.columns, RIGHT)]))
+                self.lines.append(
+                    Line(
+                        [
+                            Cell(first, 0, split),
+                            Cell(waiting.pop(0), split + 1, self.columns, RIGHT),
+                        ]
+                    )
+                )
 
     def rule(self, probability: float) -> None:
         """Append a rule with that probability; otherwise perhaps a gap."""

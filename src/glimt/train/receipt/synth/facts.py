@@ -54,7 +54,9 @@ class Facts:
             "compact": self.page.compact,
             "kind": self.page.kind,
             **{key: field.text for key, field in self.fields.items()},
-            "items": [{"row": number, **row.truth} for number, row in enumerate(self.rows, 1) if row.cells],
+            "items": [
+                {"row": number, **row.truth} for number, row in enumerate(self.rows, 1) if row.cells
+            ],
             "rows": len(self.rows),
             "cut": sorted(self.cut),
         }
@@ -85,7 +87,10 @@ def _row(columns: dict[str, Sighting]) -> Row:
     single = "quantity" not in columns or float(columns["quantity"].mark.value) == 1
     if single and "unit_price" not in columns:
         columns["unit_price"] = columns["total"]
-    whole, hidden = all(cell.whole for cell in columns.values()), all(cell.hidden for cell in columns.values())
+    whole, hidden = (
+        all(cell.whole for cell in columns.values()),
+        all(cell.hidden for cell in columns.values()),
+    )
     cells = {key: _read(cell) for key, cell in columns.items()} if whole else {}
     return Row(cells, hidden, {key: cell.mark.value for key, cell in columns.items()})
 

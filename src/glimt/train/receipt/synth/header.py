@@ -55,7 +55,18 @@ def _banner(draft: Draft, name: str) -> None:
         if len(texts) == 1 and width(text) * wide < draft.columns - 12 and draft.often(0.12, 0.02):
             registration = _REGISTRATIONS.get(draft.locale)
             parts = [*parts, dice.fill(registration)] if registration else ["** ", *parts, " **"]
-        draft.lines.append(Line([Cell(parts, 0, draft.columns, align)], "text", tall, tall, wide, bold, display, inverted))
+        draft.lines.append(
+            Line(
+                [Cell(parts, 0, draft.columns, align)],
+                "text",
+                tall,
+                tall,
+                wide,
+                bold,
+                display,
+                inverted,
+            )
+        )
     if draft.often(0.12, 0.02):
         draft.add([draft.word("slogan")], align)
     if draft.often(0.25, 0.15):
@@ -82,7 +93,9 @@ def contact(draft: Draft) -> None:
     if draft.often(0.6 if draft.korean else 0.08, 0.04):
         (before if draft.korean and dice.chance(0.6) else after).append(_person(draft, "owner"))
     if draft.often(0.15, 0.02):
-        after.append([dice.one("www.{}.com|{}.co.uk|info@{}.com|www.{}.net").format(made_up(dice).lower())])
+        after.append(
+            [dice.one("www.{}.com|{}.co.uk|info@{}.com|www.{}.net").format(made_up(dice).lower())]
+        )
     if dice.chance(0.4 if draft.korean else 0.12):
         before, after = before + after, []
     draft.flow(before, 0.6, draft.align)
@@ -97,7 +110,11 @@ def _phone(draft: Draft) -> list[Part]:
     dice = draft.dice
     number, label = addresses.phone(dice, draft.locale), ""
     if dice.chance(0.45 if draft.locale == "us" else 0.8):
-        label = draft.word("phone") + dice.one(". |.|.: ") if dice.chance(0.15) else draft.label("phone")
+        label = (
+            draft.word("phone") + dice.one(". |.|.: ")
+            if dice.chance(0.15)
+            else draft.label("phone")
+        )
     return [label, Mark("phone", number, "".join(filter(str.isdigit, number)))]
 
 

@@ -29,7 +29,9 @@ def compose(dice: Dice, locale: str | None = None, compact: bool | None = None) 
 def _locale(dice: Dice, compact: bool) -> str:
     if dice.chance(0.5):
         return "ko" if dice.chance(0.7 if compact else 0.08) else "kr"
-    return "en" if dice.chance(0.65 if compact else 0.04) else dice.one("us|us|us|my|my|my|uk|id|eu")
+    return (
+        "en" if dice.chance(0.65 if compact else 0.04) else dice.one("us|us|us|my|my|my|uk|id|eu")
+    )
 
 
 def _receipt(draft: Draft) -> None:
@@ -61,7 +63,9 @@ def _card_slip(draft: Draft) -> None:
     draft.flow([*header.moment(draft), [draft.word("approval")]], 0.3, LEFT)
     draft.rule(0.7)
     totals = Totals(draft)
-    totals.payment(totals.sums(draft.money.price(draft.dice) * draft.dice.between(1, 9), pieces=0), cash=False)
+    totals.payment(
+        totals.sums(draft.money.price(draft.dice) * draft.dice.between(1, 9), pieces=0), cash=False
+    )
     _footer(draft)
 
 

@@ -14,7 +14,9 @@ def dates(dice: Dice, locale: str) -> tuple[str, str]:
     pattern = listed(dice, f"dates_{style}")
 
     def printed(day: date) -> str:
-        return pattern.format(y=day.year, s=day.year % 100, m=day.month, b=WORDS["months"][day.month - 1], d=day.day)
+        return pattern.format(
+            y=day.year, s=day.year % 100, m=day.month, b=WORDS["months"][day.month - 1], d=day.day
+        )
 
     bought = _FIRST_DAY + timedelta(dice.between(0, _DAYS))
     return printed(bought), printed(bought + timedelta(dice.pick((7, 14, 30, 30, 90))))
@@ -27,5 +29,9 @@ def time(dice: Dice, locale: str) -> str:
         if dice.chance(0.1):
             return f"{dice.one('오전|오후')} {dice.between(1, 12)}{rest}"
     elif dice.chance(0.7 if locale == "us" else 0.25):
-        return dice.one("{}|{:02}").format(dice.between(1, 12)) + rest + dice.one(" AM| PM| PM|AM|PM| pm|am")
+        return (
+            dice.one("{}|{:02}").format(dice.between(1, 12))
+            + rest
+            + dice.one(" AM| PM| PM|AM|PM| pm|am")
+        )
     return f"{dice.between(0, 23):02}{rest}"

@@ -37,13 +37,26 @@ def currency(dice: Dice, locale: str) -> Money:
     if locale in ("us", "uk", "eu", "my") or (locale == "en" and dice.chance(0.25)):
         step, dearest = dice.pick((1, 1, 5, 10)), dice.pick((1500, 5000, 30000))
         if locale == "eu" or dice.chance(0.04):
-            prefix, suffix = dice.pick((("€", ""), ("€ ", ""), ("", " €"), ("", " EUR"), ("", " kr")))
+            prefix, suffix = dice.pick(
+                (("€", ""), ("€ ", ""), ("", " €"), ("", " EUR"), ("", " kr"))
+            )
             return Money(",", dice.one("||.|.| "), prefix, suffix, step, dearest)
         sign = dice.one({"uk": "£|£|£|€", "my": "RM|RM "}.get(locale, "$|$|$ "))
         return Money(".", dice.one("|,"), sign, "", step, dearest)
     if locale == "id":
-        return Money("", dice.one(".|.|,|,|"), dice.one("Rp|Rp |Rp.|Rp. "), "", dice.pick((100, 500, 1000)), 150000)
-    prefix, suffix = dice.pick((("₩", ""), ("", "원"), ("", " 원")) if is_korean(locale) else (("$", ""), ("₩", "")))
+        return Money(
+            "",
+            dice.one(".|.|,|,|"),
+            dice.one("Rp|Rp |Rp.|Rp. "),
+            "",
+            dice.pick((100, 500, 1000)),
+            150000,
+        )
+    prefix, suffix = dice.pick(
+        (("₩", ""), ("", "원"), ("", " 원")) if is_korean(locale) else (("$", ""), ("₩", ""))
+    )
     if locale == "kr":
         return Money("", dice.one(",|,|,|,|"), prefix, suffix, dice.pick((10, 10, 100, 500)), 60000)
-    return Money("", dice.one("||,"), prefix, suffix, dice.pick((1, 10, 100, 100)), dice.pick((2000, 9900)))
+    return Money(
+        "", dice.one("||,"), prefix, suffix, dice.pick((1, 10, 100, 100)), dice.pick((2000, 9900))
+    )

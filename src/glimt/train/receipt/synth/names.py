@@ -12,7 +12,15 @@ def store(dice: Dice, locale: str) -> str:
     if dice.chance(0.12):
         words = [listed(dice, "surnames") + dice.one("'s|'s|s| & Sons")]
     elif dice.chance(0.08):
-        words = [dice.pick((dice.capitals(dice.between(2, 4)), dice.number(3), dice.fill(dice.one("^&^|^.^.|^-9"))))]
+        words = [
+            dice.pick(
+                (
+                    dice.capitals(dice.between(2, 4)),
+                    dice.number(3),
+                    dice.fill(dice.one("^&^|^.^.|^-9")),
+                )
+            )
+        ]
     if dice.chance(0.4):
         words.append(latin_word(dice, "goods", 0.2))
     if locale == "my":
@@ -53,7 +61,11 @@ def item(dice: Dice, locale: str) -> str:
     if is_korean(locale) and dice.chance(0.95):
         name, sizes = hangul_word(dice, "ko_goods", 0.45), "ko_sizes"
         if dice.chance(0.4):
-            name = hangul_word(dice, "ko_qualities", 0.45) + dice.one(" | |" if plain else " | |||)") + name
+            name = (
+                hangul_word(dice, "ko_qualities", 0.45)
+                + dice.one(" | |" if plain else " | |||)")
+                + name
+            )
     else:
         name, sizes = _latin_item(dice, locale, plain), "sizes"
     if dice.chance(0.05 if plain else 0.25):

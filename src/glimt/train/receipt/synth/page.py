@@ -82,7 +82,7 @@ def clip(text: str, columns: int) -> str:
 
 
 def wrap(pieces: list[str], columns: int) -> list[str]:
-    """Fill lines with whole pieces, splitting a piece at spaces only if it is too long by itself."""
+    """Fill lines with whole pieces, splitting one at spaces only if it is too long by itself."""
     lines: list[str] = []
     for piece in pieces:
         for word in piece.split() if width(piece) > columns else [piece]:

@@ -28,7 +28,7 @@ class Measures:
 
 
 class PrintedLine(NamedTuple):
-    """A line's range of characters, half its letter height, and its marks with their first characters."""
+    """A line's range of characters, and its marks, each with its first character."""
 
     start: int
     end: int
@@ -42,15 +42,21 @@ class Printer:
     The sheet is column-major, so that a line's glyphs are joined by joining their bytes.
     """
 
-    def __init__(self, dice: Dice, case: TypeCase, page: Page, measures: Measures, first: int, height: int) -> None:
+    def __init__(
+        self, dice: Dice, case: TypeCase, page: Page, measures: Measures, first: int, height: int
+    ) -> None:
         self._dice, self._case, self._measures, self._height = dice, case, measures, height
         self._korean = is_korean(page.locale)
         self.column = measures.text_width / page.columns
-        self._face = case.choose(dice, self._korean, monospace=0.4 if page.locale in ("en", "ko") else 0.75)
+        self._face = case.choose(
+            dice, self._korean, monospace=0.4 if page.locale in ("en", "ko") else 0.75
+        )
         self._display: Typeface | None = None
         self._spacing = dice.pick((0, 0, 0, 0, 1, 2, 3, 5)) if self.column > 12 else 0
         self._heavy = not self._korean and dice.chance(0.08)
-        self._sheet = np.zeros((int(measures.text_width + 2 * measures.margin), height + 2 * _PAD), np.uint8)
+        self._sheet = np.zeros(
+            (int(measures.text_width + 2 * measures.margin), height + 2 * _PAD), np.uint8
+        )
         #: For each character but the spaces: x and y of its ink's centre, and its code point.
         self.points: list[tuple[float, float, int]] = []
         self.lines: list[PrintedLine] = []
@@ -67,7 +73,10 @@ class Printer:
         return np.asarray(cv2.transpose(self._sheet[:, _PAD:-_PAD]), np.uint8)
 
     def _print_line(self, line: Line, y: float) -> None:
-        pitch, height = line.pitch * self._measures.pitch, round(line.tall * self._measures.glyph_height)
+        pitch, height = (
+            line.pitch * self._measures.pitch,
+            round(line.tall * self._measures.glyph_height),
+        )
         on_sheet = 0 <= y + pitch / 2 < self._height
         marks: list[tuple[Mark, int]] = []
         start = len(self.points)
@@ -89,7 +98,9 @@ class Printer:
             return
         face, spacing = self._face, self._spacing
         if line.display:
-            face = self._display = self._display or self._case.choose(self._dice, self._korean, display=True)
+            face = self._display = self._display or self._case.choose(
+                self._dice, self._korean, display=True
+            )
         glyphs = face.glyphs(text)
         joined = bytes(spacing * CELL).join([glyph.bitmap for glyph in glyphs])
         strip: cv2.typing.MatLike = np.frombuffer(joined, np.uint8).reshape(-1, CELL)
@@ -97,7 +108,9 @@ class Printer:
             strip = cv2.dilate(strip, _EMBOLDEN[: 2 if self._korean else 3])
 
         room = (cell.end - cell.start) * self.column
-        length = max(1, int(min(room, len(strip) * line.wide * self.column / (face.advance + spacing))))
+        length = max(
+            1, int(min(room, len(strip) * line.wide * self.column / (face.advance + spacing)))
+        )
         left = int(self._measures.margin + cell.start * self.column + (room - length) * cell.align)
         x_scale, y_scale = length / len(strip), height / CELL
         method = cv2.INTER_AREA if min(x_scale, y_scale) < 0.5 else cv2.INTER_LINEAR
@@ -120,7 +133,9 @@ class Printer:
         dice, left, span = self._dice, int(self._measures.margin), int(self._measures.text_width)
         if kind == "rule":
             middle = top + height // 2
-            self._sheet[left : left + span, middle : middle + dice.between(1, 2)] = dice.between(140, 255)
+            self._sheet[left : left + span, middle : middle + dice.between(1, 2)] = dice.between(
+                140, 255
+            )
             return
         if kind == "barcode":
             bars = np.frombuffer(dice.randbytes(dice.between(90, 150)), np.uint8) > 127
@@ -145,5 +160,7 @@ def _logo(dice: Dice, length: int, height: int) -> Ink:
     blob = cv2.resize(np.pad(noise, 1), (height, length), interpolation=cv2.INTER_CUBIC)
     ink = (blob > dice.between(90, 150)) * np.uint8(255)
     if dice.chance(0.4):
-        cv2.ellipse(ink, (height // 2, length // 2), (height // 2 - 2, length // 2 - 2), 0, 0, 360, 255, 2)
+        cv2.ellipse(
+            ink, (height // 2, length // 2), (height // 2 - 2, length // 2 - 2), 0, 0, 360, 255, 2
+        )
     return np.asarray(ink, np.uint8)

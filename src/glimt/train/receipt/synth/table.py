@@ -4,16 +4,36 @@ from dataclasses import dataclass
 
 from glimt.train.receipt.synth import names
 from glimt.train.receipt.synth.draft import Draft
-from glimt.train.receipt.synth.page import CENTRE, LEFT, RIGHT, Cell, Line, Mark, Part, clip, printed, width
+from glimt.train.receipt.synth.page import (
+    CENTRE,
+    LEFT,
+    RIGHT,
+    Cell,
+    Line,
+    Mark,
+    Part,
+    clip,
+    printed,
+    width,
+)
 
 NAME, PRICE, QUANTITY, TOTAL = "name", "unit_price", "quantity", "total"
 
 _Order = tuple[str, ...]
-_NAME_FIRST: list[_Order] = [(NAME, PRICE, QUANTITY, TOTAL)] * 5 + [(NAME, QUANTITY, PRICE, TOTAL)] * 4
-_FULL: list[_Order] = [*_NAME_FIRST, *[(QUANTITY, NAME, PRICE, TOTAL)] * 2]
-_SHORT: list[_Order] = [(NAME, QUANTITY, TOTAL), (QUANTITY, NAME, TOTAL), (QUANTITY, NAME, TOTAL), (NAME, TOTAL)]
+_NAME_FIRST: list[_Order] = [(NAME, PRICE, QUANTITY, TOTAL), (NAME, QUANTITY, PRICE, TOTAL)]
+_FULL: list[_Order] = [*_NAME_FIRST * 2, (QUANTITY, NAME, PRICE, TOTAL)]
+_SHORT: list[_Order] = [
+    (NAME, QUANTITY, TOTAL),
+    (QUANTITY, NAME, TOTAL),
+    (QUANTITY, NAME, TOTAL),
+    (NAME, TOTAL),
+]
 #: These can't be understood without their headings.
-_ODD: list[_Order] = [(NAME, QUANTITY, TOTAL, PRICE), (NAME, TOTAL, PRICE, QUANTITY), (PRICE, QUANTITY, NAME, TOTAL)]
+_ODD: list[_Order] = [
+    (NAME, QUANTITY, TOTAL, PRICE),
+    (NAME, TOTAL, PRICE, QUANTITY),
+    (PRICE, QUANTITY, NAME, TOTAL),
+]
 
 #: A column's start, end and alignment.
 _Box = tuple[float, float, float]
@@ -34,13 +54,15 @@ class _Item:
 
 
 def items(draft: Draft) -> tuple[int, int]:
-    """Print the items; return what they cost after their own discounts, and how many pieces they are."""
+    """Print the items; return their cost after their own discounts, and their count of pieces."""
     bought = _shop(draft)
     spare_lines = len(bought) < 5
     if draft.often(0.1 if draft.korean else 0.25, 0.06 * spare_lines):
         _stacked(draft, bought)
     else:
-        _columns(draft, bought, two_lines=draft.often(0.4 if draft.korean else 0.3, 0.06 * spare_lines))
+        _columns(
+            draft, bought, two_lines=draft.often(0.4 if draft.korean else 0.3, 0.06 * spare_lines)
+        )
     return sum(item.total - item.discount for item in bought), sum(item.quantity for item in bought)
 
 
@@ -54,13 +76,24 @@ def _shop(draft: Draft) -> list[_Item]:
         quantity = 1 if dice.chance(singles) else dice.between(2, dice.pick((3, 5, 5, 9, 9, 24)))
         price, count = draft.money.price(dice), f"{quantity}{decimals}"
         total = price * quantity
-        discount = total * dice.pick((10, 20, 30, 50)) // 100 if on_sale and dice.chance(0.35) else 0
-        figures = {
+        discount = (
+            total * dice.pick((10, 20, 30, 50)) // 100 if on_sale and dice.chance(0.35) else 0
+        )
+        figures: dict[str, list[Part]] = {
             PRICE: draft.amount(f"{index}.{PRICE}", price, signed),
             QUANTITY: [Mark(f"{index}.{QUANTITY}", count, count)],
             TOTAL: draft.amount(f"{index}.{TOTAL}", total, signed),
         }
-        bought.append(_Item(index, draft.case(names.item(dice, draft.locale)), quantity, total, discount, figures))
+        bought.append(
+            _Item(
+                index,
+                draft.case(names.item(dice, draft.locale)),
+                quantity,
+                total,
+                discount,
+                figures,
+            )
+        )
     return bought
 
 
@@ -74,7 +107,9 @@ def _order(draft: Draft, headed: bool, two_lines: bool) -> _Order:
     return dice.pick(_ODD if odd else _FULL)
 
 
-def _boxes(draft: Draft, bought: list[_Item], titles: dict[str, str], right: int, name_room: int) -> dict[str, _Box]:
+def _boxes(
+    draft: Draft, bought: list[_Item], titles: dict[str, str], right: int, name_room: int
+) -> dict[str, _Box]:
     """Share the columns up to `right`: the figures get what they need, and the name the rest."""
     dice = draft.dice
     gap = dice.uniform(1, 4 if draft.columns > 44 else 2)
@@ -103,22 +138,31 @@ def _columns(draft: Draft, bought: list[_Item], two_lines: bool) -> None:
     headed = draft.often(0.9 if draft.locale in ("kr", "my") else 0.35, 0.85)
     order = _order(draft, headed, two_lines)
     if not headed and dice.chance(0.25):
-        before, after = dice.pick((("", "x"), ("x", ""), ("", " x"), ("", "개" if draft.korean else " EA")))
+        before, after = dice.pick(
+            (("", "x"), ("x", ""), ("", " x"), ("", "개" if draft.korean else " EA"))
+        )
         for item in bought:
             item.figures[QUANTITY] = [before, *item.figures[QUANTITY], after]
-    titles = {key: draft.word("row_total" if key == TOTAL else key) if headed else "" for key in order}
+    titles = {
+        key: draft.word("row_total" if key == TOTAL else key) if headed else "" for key in order
+    }
     tax_flags = ""
     if draft.often(0.2, 0):
         tax_flags = "SR|ZR" if draft.locale == "my" else "*|#" if draft.korean else "T|F|N|A|X"
     right = columns - 3 * bool(tax_flags)
     boxes = _boxes(draft, bought, titles, right, name_room=5 if two_lines else 11)
     if headed:
-        draft.lines.append(Line([Cell([titles[key]], *boxes[key]) for key in order], bold=dice.chance(0.2)))
+        draft.lines.append(
+            Line([Cell([titles[key]], *boxes[key]) for key in order], bold=dice.chance(0.2))
+        )
         draft.rule(0.5 if draft.compact else 0.8)
 
     numbered = order[0] == NAME and QUANTITY in order and draft.often(0.15, 0.05)
     numbering = dice.one("{:02} |{:03} |{}. ") if numbered else ""
-    coded, name_below = draft.often(0.7 if two_lines else 0.2, 0), not draft.korean and dice.chance(0.25)
+    coded, name_below = (
+        draft.often(0.7 if two_lines else 0.2, 0),
+        not draft.korean and dice.chance(0.25),
+    )
     with_options = draft.often(0.2 if draft.korean else 0.08, 0.03)
     for item in bought:
         cells = [Cell(item.figures[key], *boxes[key]) for key in order if key != NAME]
@@ -136,7 +180,9 @@ def _columns(draft: Draft, bought: list[_Item], two_lines: bool) -> None:
             if coded and end - start > 24:
                 cells.append(Cell([dice.digits(12)], end - 12, end))
                 end -= 13
-            draft.lines.append(Line([*cells, Cell([lead, item.named(end - start - len(lead))], start, end)]))
+            draft.lines.append(
+                Line([*cells, Cell([lead, item.named(end - start - len(lead))], start, end)])
+            )
         _remarks(draft, item, boxes, with_options)
 
 
@@ -150,9 +196,15 @@ def _remarks(draft: Draft, item: _Item, boxes: dict[str, _Box], with_options: bo
 
     if with_options and dice.chance(0.5):
         free = draft.money.printed(0)
-        remark(dice.one(" - | + | > |  -|  *") + draft.word("option"), {PRICE: free, QUANTITY: "1", TOTAL: free})
+        remark(
+            dice.one(" - | + | > |  -|  *") + draft.word("option"),
+            {PRICE: free, QUANTITY: "1", TOTAL: free},
+        )
     if item.discount:
-        remark(dice.one("  | * | - ") + draft.word("discount"), {TOTAL: "-" + draft.money.printed(item.discount)})
+        remark(
+            dice.one("  | * | - ") + draft.word("discount"),
+            {TOTAL: "-" + draft.money.printed(item.discount)},
+        )
     if draft.often(0.05, 0):
         draft.add(["  " + draft.word("note")], LEFT)
 
@@ -167,7 +219,22 @@ def _stacked(draft: Draft, bought: list[_Item]) -> None:
     for item in bought:
         split = columns - width(printed(item.figures[TOTAL])) - 1
         top = Line([Cell([item.named(split - 1)], 0, split - 0.5)])
-        below = Line([Cell([indent, *item.figures[first], times, *item.figures[second], each], 0, split - 0.5)])
-        (below if total_below else top).cells.append(Cell(item.figures[TOTAL], split, columns, RIGHT))
+        below = Line(
+            [
+                Cell(
+                    [indent, *item.figures[first], times, *item.figures[second], each],
+                    0,
+                    split - 0.5,
+                )
+            ]
+        )
+        (below if total_below else top).cells.append(
+            Cell(item.figures[TOTAL], split, columns, RIGHT)
+        )
         draft.lines += [top, below] if total_below or item.quantity > 1 else [top]
-        _remarks(draft, item, {NAME: (0, split - 2, LEFT), TOTAL: (split - 1, columns, RIGHT)}, with_options=False)
+        _remarks(
+            draft,
+            item,
+            {NAME: (0, split - 2, LEFT), TOTAL: (split - 1, columns, RIGHT)},
+            with_options=False,
+        )

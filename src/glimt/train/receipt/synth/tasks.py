@@ -19,14 +19,25 @@ _ABSENT_SHARE = 0.06
 _PATIENCE = 10
 _NOTHING, _EMPTY = uncopied(ABSENT), uncopied("")
 _COLUMNS = ("total", "unit_price", "quantity")
-_PHONE_OPS = ["identity"] * 9 + ["front", "back"] * 4 + ["prefix", "suffix", "digit_count", "digit_sum"]
+_PHONE_OPS = (
+    ["identity"] * 9 + ["front", "back"] * 4 + ["prefix", "suffix", "digit_count", "digit_sum"]
+)
 _ADDRESS_OPS = (
-    ["identity"] * 13 + ["street_no"] * 7 + ["road_name"] * 2 + ["first_word", "second_word", "front", "back"]
+    ["identity"] * 13
+    + ["street_no"] * 7
+    + ["road_name"] * 2
+    + ["first_word", "second_word", "front", "back"]
 )
 _STORE_OPS = ["identity"] * 9 + ["first_word", "last_word", "char_count", "front", "back"]
 _ROW_OPS = ["name"] * 5 + ["unit_price", "quantity", "total"] * 2 + ["first_char", "count"]
-_ITEM_MATH_OPS = ["product"] * 3 + ["sum"] * 4 + ["min", "max", "min_name", "max_name", "sum_first_2", "diff_first_2"]
-_OTHER_FIELDS = ["date"] * 2 + ["total"] * 3 + ["time", "subtotal", "tax", "payment", "paid", "change"]
+_ITEM_MATH_OPS = (
+    ["product"] * 3
+    + ["sum"] * 4
+    + ["min", "max", "min_name", "max_name", "sum_first_2", "diff_first_2"]
+)
+_OTHER_FIELDS = (
+    ["date"] * 2 + ["total"] * 3 + ["time", "subtotal", "tax", "payment", "paid", "change"]
+)
 _SUMS = {
     "total_minus_tax": ("total", "tax"),
     "subtotal_plus_tax": ("subtotal", "tax"),
@@ -38,7 +49,7 @@ _published_name = cache(published_name)
 
 @dataclass(frozen=True, slots=True)
 class Task:
-    """A question before it is put into words. `subject` names the part of the receipt that it reads."""
+    """A question before it is put into words. `subject` is the part of the receipt it reads."""
 
     family: str
     subject: str
@@ -52,7 +63,9 @@ class Task:
 
     def target(self) -> Text:
         """What the model is to write."""
-        return target(self.field_name, self.value, _published_name(self.field_name, self.op), self.answer)
+        return target(
+            self.field_name, self.value, _published_name(self.field_name, self.op), self.answer
+        )
 
 
 def target(field_name: str, value: Text | None, op: str, answer: Text) -> Text:
@@ -77,10 +90,14 @@ def tasks(dice: Dice, facts: Facts) -> Iterator[Task]:
         while True:
             attempt = next(attempts)
             desperate = attempt > 4 * _PATIENCE
-            task = dice.choices(makers, cum_weights=anywhere if absent or desperate else answerable)[0]()
+            task = dice.choices(
+                makers, cum_weights=anywhere if absent or desperate else answerable
+            )[0]()
             if task is None:
                 continue
-            fresh = task.subject not in subjects or (attempt > _PATIENCE and (task.subject, task.op) not in asked)
+            fresh = task.subject not in subjects or (
+                attempt > _PATIENCE and (task.subject, task.op) not in asked
+            )
             if desperate or (fresh and (task.answer.text == ABSENT) == absent):
                 return task
 
@@ -97,7 +114,9 @@ def _derived(op: str, value: Text) -> Text:
         raise ValueError(f"{op} has no answer for {value.text!r}")
     if isinstance(result, str):
         return uncopied(result)
-    return Text("".join([value.text[index] for index in result]), [value.glyphs[index] for index in result])
+    return Text(
+        "".join([value.text[index] for index in result]), [value.glyphs[index] for index in result]
+    )
 
 
 def _listed(texts: list[Text | None], separator: str = ",") -> Text:
@@ -107,7 +126,7 @@ def _listed(texts: list[Text | None], separator: str = ",") -> Text:
 
 
 class _Asker:
-    """Each topic method draws one question, or None if the picture would leave its answer in doubt."""
+    """Each topic method draws a question, or None if the picture leaves its answer in doubt."""
 
     def __init__(self, dice: Dice, facts: Facts) -> None:
         self.dice, self.facts, self.rows = dice, facts, facts.rows
@@ -154,8 +173,15 @@ class _Asker:
         op, address = self.dice.pick(_ADDRESS_OPS), self.facts.page.address
         task = self._read(ADDRESS, "addr", op, f"addr.{op}", self._position(op, 3, 4))
         truth = {"street_no": address.number, "road_name": address.road or ABSENT}.get(op)
-        if task and truth and "addr" in self.facts.fields and task.answer.text.upper() != truth.upper():
-            return None  # the operation misreads this address, and a wrong answer must not be taught
+        if (
+            task
+            and truth
+            and "addr" in self.facts.fields
+            and task.answer.text.upper() != truth.upper()
+        ):
+            return (
+                None  # the operation misreads this address, and a wrong answer must not be taught
+            )
         return task
 
     def _store(self) -> Task | None:
@@ -193,7 +219,15 @@ class _Asker:
         if column == "count":
             if not (self.all_rows or self.no_rows):
                 return None
-            return Task(ITEM_ROW, "count", "items", "count", None, uncopied(str(len(self.visible) or ABSENT)), "count")
+            return Task(
+                ITEM_ROW,
+                "count",
+                "items",
+                "count",
+                None,
+                uncopied(str(len(self.visible) or ABSENT)),
+                "count",
+            )
         n = self._row_number()
         if (cells := self._cells(n)) is None:
             return None
@@ -226,7 +260,9 @@ class _Asker:
         if any(texts) and not all(texts):
             return None
         function, _, named = kind.partition("_")
-        op = "_".join(part for part in (function, "" if column == "total" else column, named) if part)
+        op = "_".join(
+            part for part in (function, "" if column == "total" else column, named) if part
+        )
         value = _listed(texts)
         if named and value.text:
             numbers = [Decimal(row.truth[column]) for row in self.visible]
@@ -235,12 +271,24 @@ class _Asker:
                 return None
             row = numbers.index(best)
             value = join(f";{row + 1}=", [value, self.visible[row].cells["name"]])
-        phrase, arguments = "extreme.name" if named else "extreme", {"column": column, "extreme": function}
+        phrase, arguments = (
+            "extreme.name" if named else "extreme",
+            {"column": column, "extreme": function},
+        )
         if function == "sum":
             phrase, arguments = f"sum.{column}", {}
         elif named and column == "unit_price" and self.dice.chance(0.4):
             phrase = "cheapest" if function == "min" else "dearest"
-        return Task(ITEM_MATH, f"column {column}", "items", op, value, _derived(op, value), phrase, arguments)
+        return Task(
+            ITEM_MATH,
+            f"column {column}",
+            "items",
+            op,
+            value,
+            _derived(op, value),
+            phrase,
+            arguments,
+        )
 
     def _lookup(self) -> Task | None:
         dice = self.dice
@@ -250,28 +298,45 @@ class _Asker:
             return self._reverse(column, row)
         name = row.truth["name"] if row else names.item(dice, self.facts.page.locale)
         if dice.chance(0.25):
-            name = dice.pick([word for word in name.split() if word.isalpha() and len(word.encode()) > 2] or [name])
-        if sum(name.lower() in other.truth["name"].lower() for other in self.rows) != (row is not None):
+            name = dice.pick(
+                [word for word in name.split() if word.isalpha() and len(word.encode()) > 2]
+                or [name]
+            )
+        if sum(name.lower() in other.truth["name"].lower() for other in self.rows) != (
+            row is not None
+        ):
             return None
         if dice.chance(0.3):
             name = dice.pick((name.lower(), name.lower(), name.title(), name.upper()))
-        value, answer = (row.cells["name"], row.cells.get(column, _NOTHING)) if row else (uncopied(name), _NOTHING)
+        value, answer = (
+            (row.cells["name"], row.cells.get(column, _NOTHING))
+            if row
+            else (uncopied(name), _NOTHING)
+        )
         op, phrase = f"lookup_{column}", f"lookup.{column}"
-        return Task(ITEM_LOOKUP, self._subject(row), "item", op, value, answer, phrase, {"name": name})
+        return Task(
+            ITEM_LOOKUP, self._subject(row), "item", op, value, answer, phrase, {"name": name}
+        )
 
     def _reverse(self, column: str, row: Row | None) -> Task | None:
         if row is None:
-            amount = str(self.dice.between(1, 9)) + self.dice.pick(self.rows).truth.get(column, "1")[1:]
+            amount = (
+                str(self.dice.between(1, 9)) + self.dice.pick(self.rows).truth.get(column, "1")[1:]
+            )
         elif column in row.truth:
             amount = row.truth[column]
         else:
             return None
         if sum(other.truth.get(column) == amount for other in self.rows) != (row is not None):
             return None
-        value, answer = (row.cells[column], row.cells["name"]) if row else (uncopied(amount), _NOTHING)
+        value, answer = (
+            (row.cells[column], row.cells["name"]) if row else (uncopied(amount), _NOTHING)
+        )
         spoken = f"{Decimal(amount):,}" if self.dice.chance(0.25) else amount
         op, phrase = f"reverse_{column}", f"reverse.{column}"
-        return Task(ITEM_LOOKUP, self._subject(row), "item", op, value, answer, phrase, {"amount": spoken})
+        return Task(
+            ITEM_LOOKUP, self._subject(row), "item", op, value, answer, phrase, {"amount": spoken}
+        )
 
     def _subject(self, row: Row | None) -> str:
         return f"row {self.rows.index(row) + 1}" if row else "missing item"

@@ -26,10 +26,15 @@ class Totals:
             self._entry([self._label("count")], [str(pieces)])
         total_label = "total"
         if included and detailed and dice.chance(0.25 if draft.korean else 0.1):
-            # What reads "total" is then not the total: that follows the discount, under another name.
+            # What reads "total" is then not the total: that follows the discount, under another
+            # name.
             self._entry([self._label("gross")], [draft.money.printed(cost)])
             cost, total_label = cost + self._adjust("discount", cost), "due"
-        tax = cost * self._rate // (100 + self._rate * included) if detailed and dice.chance(0.85) else None
+        tax = (
+            cost * self._rate // (100 + self._rate * included)
+            if detailed and dice.chance(0.85)
+            else None
+        )
         total = cost if included else cost + (tax or 0)
         total_first = included and dice.chance(0.4)
         if total_first:
@@ -77,8 +82,12 @@ class Totals:
         if self._inline:
             line = draft.add([*label, self._colon + " ", *value], self._align)
         else:
-            split = draft.columns - min(draft.columns * 0.6, max(11, width(printed(value)) * wide + 1))
-            left = Cell([*label, self._colon], self._start if wide == 1 else 0, split - 0.5, self._align)
+            split = draft.columns - min(
+                draft.columns * 0.6, max(11, width(printed(value)) * wide + 1)
+            )
+            left = Cell(
+                [*label, self._colon], self._start if wide == 1 else 0, split - 0.5, self._align
+            )
             line = Line([left, Cell(value, split, draft.columns, RIGHT)])
             draft.lines.append(line)
         line.wide = wide

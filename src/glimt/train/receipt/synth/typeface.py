@@ -19,7 +19,7 @@ _NARROWEST_SPACE = 9
 
 
 class _Script(NamedTuple):
-    """The ink of `probe` is scaled to `height` rows from row `top`; `fallback` lends what a font lacks."""
+    """The ink of `probe` fills `height` rows from `top`; `fallback` lends what a font lacks."""
 
     probe: str
     top: int
@@ -32,7 +32,7 @@ _HANGUL = _Script("한글봉", 4, 31, "NotoSansCJK-Regular.otf")
 
 
 class _Source(NamedTuple):
-    """A font file, drawn in dots at the size `pixels` if that is given, and as separate pins if `pins`."""
+    """A font file, drawn in dots at the size `pixels` if given, and as separate pins if `pins`."""
 
     path: Path
     pixels: int = 0
@@ -54,16 +54,16 @@ class _Glyphs(dict[str, Glyph]):
     def __init__(self, source: _Source, script: _Script) -> None:
         self._source, self._script = source, script
         self._dotted = bool(source.pixels) or fonts.is_bitmap(source.path)
-        self._font = fonts.open_font(source.path, source.pixels or 64, self._dotted)
-        top, bottom = fonts.ink_rows(self._font, script.probe)
+        self._pen = fonts.open_pen(source.path, source.pixels or 64, self._dotted)
+        top, bottom = fonts.ink_rows(self._pen, script.probe)
         if not self._dotted:
-            self._font = fonts.open_font(source.path, round(64 * script.height / (bottom - top)))
-            top, bottom = fonts.ink_rows(self._font, script.probe)
+            self._pen = fonts.open_pen(source.path, round(64 * script.height / (bottom - top)))
+            top, bottom = fonts.ink_rows(self._pen, script.probe)
         self._scale = script.height / (bottom - top) if self._dotted else 1.0
         self._first_row = round(top * self._scale) - script.top
 
     def __missing__(self, character: str) -> Glyph:
-        ink = self._font.draw(character)
+        ink = self._pen(character)
         if ink is None:
             fallback = _Source(fonts.BUNDLED / self._script.fallback)
             if fallback == self._source:
@@ -85,7 +85,9 @@ class _Glyphs(dict[str, Glyph]):
         if self._source.pins:
             dot[5, :] = dot[:, 5] = dot[:5:4, :5:4] = 0
         size = (max(1, round(ink.shape[1] * self._scale)), round(ink.shape[0] * self._scale))
-        return np.asarray(cv2.resize(np.kron(ink, dot), size, interpolation=cv2.INTER_AREA), np.uint8)
+        return np.asarray(
+            cv2.resize(np.kron(ink, dot), size, interpolation=cv2.INTER_AREA), np.uint8
+        )
 
 
 _glyphs = cache(_Glyphs)
@@ -107,7 +109,7 @@ class Typeface:
 
 
 class TypeCase:
-    """The installed fonts by role. The user's `own` fonts print half of the receipts in their scripts."""
+    """The installed fonts by role. The user's `own` fonts print half of the receipts."""
 
     def __init__(self, own: Sequence[Path] = ()) -> None:
         installed = fonts.installed()
@@ -120,7 +122,9 @@ class TypeCase:
             ]
         self._own_latin, self._own_hangul = fonts.named_by_user(own)
 
-    def choose(self, dice: Dice, korean: bool, display: bool = False, monospace: float = 0.7) -> Typeface:
+    def choose(
+        self, dice: Dice, korean: bool, display: bool = False, monospace: float = 0.7
+    ) -> Typeface:
         """A random face; a Korean one often takes its Latin characters from a monospace font."""
         hangul = self._pick(dice, "korean_display" if display else "korean", self._own_hangul)
         role = "display" if display else "monospace" if dice.chance(monospace) else "proportional"

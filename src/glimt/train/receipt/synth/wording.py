@@ -22,8 +22,16 @@ _TEMPLATES = {
 }
 
 
-def word(dice: Dice, key: str, language: str, n: int = 1, column: str = "", extreme: str = "", **texts: str) -> str:
-    """One wording of the question `key`, about position `n`, a table column, or the given `name` or `amount`."""
+def word(
+    dice: Dice,
+    key: str,
+    language: str,
+    n: int = 1,
+    column: str = "",
+    extreme: str = "",
+    **texts: str,
+) -> str:
+    """A wording of the question `key`, about position `n`, a column, a `name` or an `amount`."""
     template, changed = dice.pick(_TEMPLATES[key, language]), 1
     while changed:
         template, changed = _CHOICE.subn(lambda match: dice.one(match[1]), template)
@@ -36,14 +44,21 @@ def word(dice: Dice, key: str, language: str, n: int = 1, column: str = "", extr
     if "{" in template:
         texts |= _positions(dice, language, n)
         if extreme:
-            for argument, term in (("column", column), ("most", extreme), ("limit", f"{extreme}_noun")):
+            for argument, term in (
+                ("column", column),
+                ("most", extreme),
+                ("limit", f"{extreme}_noun"),
+            ):
                 texts[argument] = dice.pick(_PHRASES["terms"][term][language])
         template = template.format(**texts)
     return _PARTICLE.sub(_agree, template)
 
 
 def _positions(dice: Dice, language: str, n: int) -> dict[str, str]:
-    ordinal, counts = _PHRASES["terms"]["ordinals"][language][n - 1], _PHRASES["terms"]["counts"][language]
+    ordinal, counts = (
+        _PHRASES["terms"]["ordinals"][language][n - 1],
+        _PHRASES["terms"]["counts"][language],
+    )
     if language == "ko":
         nth = f"{n}번째" if dice.chance(0.65) else ordinal + dice.one(" 번째|번째")
         last = dice.one("마지막|맨 끝") if n == 1 else f"마지막에서 {nth}"

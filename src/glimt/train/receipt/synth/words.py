@@ -22,7 +22,7 @@ LATIN = string.ascii_letters + string.digits + " !\"#$%&'()*+,-./:;<=>?@[]_~Â£â‚
 
 
 def is_korean(locale: str) -> bool:
-    """`en` and `ko` are plain compact styles; us, uk, eu, my, id and kr imitate those places' till receipts."""
+    """`en` and `ko` are plain styles; us, uk, eu, my, id and kr imitate those places' tills."""
     return locale in ("ko", "kr")
 
 
@@ -49,7 +49,7 @@ def _sounds(dice: Dice, prefix: str, count: int) -> str:
 
 
 def latin_word(dice: Dice, name: str, share: float) -> str:
-    """A word of the list `name` with probability `share`, else any English word or a made-up one."""
+    """A word of the list `name` with probability `share`, else an English or made-up one."""
     if dice.chance(share):
         return listed(dice, name)
     return listed(dice, "english").capitalize() if dice.chance(0.4) else made_up(dice)

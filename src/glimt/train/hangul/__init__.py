@@ -1,0 +1,1 @@
+"""Training and export of the Korean and English line recogniser."""

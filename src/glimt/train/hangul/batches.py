@@ -1,0 +1,99 @@
+"""Synthetic and photographed lines as the tensors of a training step."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from glimt.train.dice import Dice
+from glimt.train.hangul.alphabet import BLANK, INDEX
+from glimt.train.hangul.lines import Line, LinePrinter
+from glimt.train.hangul.network import HEIGHT, STRIDE
+from glimt.train.hangul.photos import jitter
+from glimt.train.hangul.wear import photo_heights
+from glimt.train.mixing import echoed, shuffled
+from glimt.train.recipe import Batch, Options, Stream
+
+#: Widths are rounded up to this, since cuDNN tunes itself for each one.
+_WIDTH_STEP = 64
+FREE = -1
+
+
+class Tensors(NamedTuple):
+    """A batch of N lines. Each has a short list of its own classes, the blank first."""
+
+    #: Bytes [N, 1, 32, W]: clean ink where `printed`, else a photo.
+    pixels: Tensor
+    printed: Tensor
+    widths: Tensor
+    classes: Tensor
+    #: Each line's text, as places in its list of classes.
+    targets: Tensor
+    lengths: Tensor
+    #: For each frame, the place in that list of the class it shows, or FREE.
+    guides: Tensor
+
+
+@dataclass(frozen=True)
+class Source:
+    """Everything that a data worker needs."""
+
+    options: Options
+    corpus: Sequence[str]
+    own: Sequence[Line]
+
+    @property
+    def synthetic(self) -> bool:
+        """Whether any line is synthesised."""
+        return not self.own or self.options.data_share < 1
+
+    def lines(self, seed: int, size: int) -> Iterator[list[Line]]:
+        """Lists of `size` lines, for ever."""
+        dice = Dice(seed)
+        printer, own = LinePrinter(dice, self.options.fonts, self.corpus), shuffled(dice, self.own)
+        share = self.options.data_share if self.own else 0
+        while True:
+            yield [
+                jitter(dice, next(own)) if dice.chance(share) else printer.line(height)
+                for height in photo_heights(size)
+            ]
+
+    def batches(self, size: int, stream: Stream) -> Iterator[Batch]:
+        """Batches of `size` lines, for ever."""
+        made = map(collate, self.lines(stream.seed, size))
+        return echoed(Dice(stream.seed), made, self.options.reuse)
+
+
+def collate(lines: Sequence[Line]) -> Tensors:
+    """One batch, as wide as its widest line."""
+    widths = np.array([line.pixels.shape[1] for line in lines], np.int64)
+    lengths = np.array([len(line.text) for line in lines], np.int64)
+    width = -(-int(widths.max()) // _WIDTH_STEP) * _WIDTH_STEP
+    pixels = np.zeros((len(lines), 1, HEIGHT, width), np.uint8)
+    classes = np.full((len(lines), lengths.max() + 1), BLANK, np.int64)
+    targets = np.zeros_like(classes)
+    guides = np.full((len(lines), width // STRIDE), FREE, np.int64)
+    for row, line in enumerate(lines):
+        pixels[row, 0, :, : widths[row]] = line.pixels
+        places = {BLANK: 0}
+        spelled = [places.setdefault(INDEX[character], len(places)) for character in line.text]
+        classes[row, : len(places)], targets[row, : len(spelled)] = list(places), spelled
+        if line.centres is not None:
+            guides[row] = _guide(spelled, line.centres, width // STRIDE)
+    printed = np.array([line.centres is not None for line in lines])
+    arrays = (pixels, printed, widths, classes, targets, lengths, guides)
+    return Tensors(*map(torch.from_numpy, arrays))
+
+
+def _guide(spelled: list[int], centres: list[float], count: int) -> list[int]:
+    """Each character at its middle frame, that frame's neighbours free, and the rest blank."""
+    frames = [min(count - 1, max(0, int(centre / STRIDE))) for centre in centres]
+    guide = [0] * (count + 1)
+    for frame in frames:
+        guide[frame - 1] = guide[frame + 1] = FREE
+    for frame, place in zip(frames, spelled, strict=True):
+        guide[frame] = place
+    return guide[:count]

@@ -1,0 +1,58 @@
+"""A user's own lines: crops from photos, with their text."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from glimt.errors import GlimtError, InputError
+from glimt.images import on_paper, open_image
+from glimt.jsonl import read_rows
+from glimt.train.dice import Dice
+from glimt.train.hangul.lines import Line
+from glimt.train.hangul.network import HEIGHT, STRETCH, STRIDE
+from glimt.train.hangul.words import tidy, unknown
+from glimt.train.mixing import unusable
+
+#: The longest line that is taken, in times its height.
+_MOST_ASPECT = 50
+
+
+def read_photos(paths: Iterable[Path]) -> list[Line]:
+    """The rows of `{"image", "text"}` in JSON Lines files. The first bad row stops it, by name."""
+    lines = []
+    for path in paths:
+        for line, row in read_rows(
+            path / "labels.jsonl" if path.is_dir() else path, ["image", "text"]
+        ):
+            try:
+                lines.append(_read(line.resolve(row["image"]), tidy(row["text"])))
+            except GlimtError as error:
+                raise line.error(unusable(error)) from None
+    return lines
+
+
+def _read(path: Path, text: str) -> Line:
+    if strange := unknown(text):
+        raise InputError(f"The recogniser has no class for {strange!r}.")
+    image = on_paper(open_image(path)).convert("L")
+    if image.width > _MOST_ASPECT * image.height:
+        raise InputError(f"The picture is over {_MOST_ASPECT} times as wide as high; split it.")
+    width = max(STRIDE, round(HEIGHT * STRETCH * image.width / image.height))
+    if len(text) > width // STRIDE:
+        raise InputError("The picture is too narrow for its text; it must show one level line.")
+    return Line(np.array(image.resize((width, HEIGHT), Image.Resampling.BILINEAR)), text)
+
+
+def jitter(dice: Dice, line: Line) -> Line:
+    """The line as another detector might have cut it, from a photo that is a little worse."""
+    width = round(line.pixels.shape[1] * dice.uniform(0.92, 1.08))
+    zoom, left = dice.uniform(0.88, 1.04), dice.uniform(0, 3)
+    top = HEIGHT * (1 - zoom) / 2 + dice.uniform(-1, 1)
+    move = np.array([[(width - left) / line.pixels.shape[1], 0, left], [0, zoom, top]])
+    pixels = cv2.warpAffine(line.pixels, move, (width, HEIGHT), borderMode=cv2.BORDER_REPLICATE)
+    if dice.chance(0.3):
+        pixels = cv2.GaussianBlur(pixels, (5, 5), dice.uniform(0.3, 0.9))
+    return Line(np.asarray(pixels, np.uint8), line.text)
