@@ -1,0 +1,77 @@
+"""`glimt eval receipt`: the whole-receipt reader against labels."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Exit
+
+from glimt.cli.console import say, tell
+from glimt.cli.options import JsonOption, WorkersOption
+from glimt.cli.receipt import DateOrderOption, HangulOption
+
+if TYPE_CHECKING:
+    from glimt.receipt.evaluation import Report
+
+
+def eval_receipt(
+    labels: Annotated[
+        list[Path],
+        Argument(help='JSON Lines of {"image", fields...} or of {"image", "question", "answer"}.'),
+    ],
+    as_json: JsonOption = False,
+    date_order: DateOrderOption = None,
+    hangul_model: HangulOption = None,
+    workers: WorkersOption = None,
+) -> None:
+    """Measure `glimt receipt` and `glimt ask` on labelled receipts, reading each once."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    from glimt.errors import InputError
+    from glimt.receipt import evaluation
+    from glimt.receipt.reader import ReceiptReader
+    from glimt.receipt.record import Receipt
+    from glimt.runtime import cores
+
+    rows = [row for path in labels for row in evaluation.read_labels(path)]
+    reader = ReceiptReader(date_order=date_order, threads=1, hangul_model=hangul_model, remember=0)
+    failed = []
+
+    def read(path: Path) -> Receipt:
+        try:
+            return reader.read(path)
+        except InputError as error:
+            tell(f"{path}: {error}")
+            failed.append(path)
+            return Receipt()
+
+    paths = list(dict.fromkeys(path for path, _ in rows))
+    with ThreadPoolExecutor(workers or cores()) as pool:
+        receipts = dict(zip(paths, pool.map(read, paths), strict=True))
+    records = [(row, receipts[path].to_dict()) for path, row in rows if "question" not in row]
+    answers = [
+        (row, reader.ask(receipts[path], row["question"]).answer)
+        for path, row in rows
+        if "question" in row
+    ]
+    reports = {
+        "fields": evaluation.score_fields(records),
+        "items": evaluation.score_items(records),
+        "questions": evaluation.score_answers(answers),
+    }
+    say(json.dumps(reports) if as_json else _tables(reports))
+    if failed:
+        raise Exit(1)
+
+
+def _tables(reports: "dict[str, Report]") -> str:
+    tables = []
+    for title, report in reports.items():
+        if report:
+            lines: list[tuple[str, Any]] = [(title, report["all"])]
+            lines += [(group, rates.values()) for group, rates in report.items()]
+            rows = (
+                f"{name:<18}" + "".join(f"{cell:>8}" for cell in cells) for name, cells in lines
+            )
+            tables.append("\n".join(rows))
+    return "\n\n".join(tables)

@@ -1,0 +1,82 @@
+"""`glimt receipt`: whole receipts into records."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from typer import Argument, BadParameter, Option
+
+from glimt.cli.console import harmless
+from glimt.cli.options import JsonOption, OutputOption, RayOption, WorkersOption
+
+DateOrderOption = Annotated[
+    Literal["dmy", "mdy", "ymd"] | None,
+    Option(help="How to read a date such as 03/04/25.", show_default="the receipt's own clues"),
+]
+HangulOption = Annotated[
+    str | None,
+    Option(metavar="M", help="A retrained Korean line recogniser.", show_default="bundled"),
+]
+
+
+def receipt(
+    images: Annotated[
+        list[str], Argument(metavar="IMAGE...", help="Pictures, PDFs, folders, or - for stdin.")
+    ],
+    as_json: JsonOption = False,
+    as_csv: Annotated[bool, Option("--csv", help="Print a table with a row a receipt.")] = False,
+    items: Annotated[bool, Option("--items", help="Print a CSV table with a row an item.")] = False,
+    annotate: Annotated[
+        Path | None,
+        Option(metavar="FOLDER", file_okay=False, help="Save each picture with its values marked."),
+    ] = None,
+    date_order: DateOrderOption = None,
+    hangul_model: HangulOption = None,
+    output: OutputOption = None,
+    workers: WorkersOption = None,
+    ray: RayOption = None,
+) -> None:
+    """Read receipts: store, date, amounts and items."""
+    if as_json and (as_csv or items):
+        raise BadParameter("Choose either --json or --csv.")
+    from glimt.batch.formats import Format, JsonLines
+    from glimt.batch.jobs import Job, find_jobs
+    from glimt.batch.receipts import ANNOTATED, ReceiptTask, item_table, receipt_table
+    from glimt.cli.running import Batch, run
+
+    def jobs() -> Iterator[Job]:
+        """Folders may hold the pictures that --annotate saved, which are no new receipts."""
+        for job in find_jobs(images):
+            if job.image in images or not job.image.endswith(ANNOTATED):
+                yield job
+
+    task = ReceiptTask(date_order, hangul_model, annotate)
+    layout: Format | None = JsonLines(task.keys) if as_json else None
+    if items:
+        layout = item_table()
+    elif as_csv or (not as_json and output and output.suffix.lower() == ".csv"):
+        layout = receipt_table()
+    several = len(images) > 1 or Path(images[0]).is_dir()
+    run(task, jobs, Batch(output, workers, ray), layout, _show, several=several)
+
+
+def _show(row: dict[str, Any]) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Column, Table
+
+    from glimt.receipt.record import FIELDS
+
+    console = Console(markup=False, emoji=False, highlight=False)
+    console.print(harmless(row["image"]), style="bold", soft_wrap=True)
+    fields = Table(Column(style="dim"), Column(overflow="fold"), box=None, show_header=False)
+    for name in FIELDS:
+        if row[name] is not None:
+            fields.add_row(name, harmless(row[name]))
+    console.print(fields)
+    if row["items"]:
+        numbers = (Column(title, justify="right") for title in ("quantity", "unit price", "total"))
+        table = Table(Column("item", overflow="fold"), *numbers, box=box.SIMPLE_HEAD)
+        for item in row["items"]:
+            table.add_row(*(harmless(cell or "") for cell in item.values()))
+        console.print(table)

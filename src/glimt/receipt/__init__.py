@@ -1,0 +1,1 @@
+"""Receipts: the record, its two readers, and questions about it."""

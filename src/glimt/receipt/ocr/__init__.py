@@ -1,0 +1,1 @@
+"""The reader of whole receipts: a picture -> text lines -> rows -> a record."""

@@ -1,0 +1,34 @@
+"""Mends the characters that look alike in print, where their neighbours leave no doubt."""
+
+import re
+import unicodedata
+
+_MENDS = [
+    (re.compile(pattern), character)
+    for pattern, character in (
+        # T0DD, c0ffee, 12 0z
+        (r"(?<=[A-Z])(?<!\d[A-Z])0(?=[A-Z]{2,}\b)|(?<=[A-Z]{2})0(?=[A-Z]+\b)", "O"),
+        (r"(?<![\w.,])0(?=z\b|[A-Za-z]{3}|il\b)|(?<=\bN)0(?=[.: ])", "O"),
+        (r"(?<=[A-Za-z])(?<!\d[a-z])0(?=[a-z]+\b)", "o"),
+        # J1n, Bi11, Tota1
+        (r"(?<=[A-Za-z])(?<!\d[A-Za-z])1(?=1?[a-z]+\b)", "l"),
+        (r"(?:(?<=\b[Ll]eve)|(?<=[Tt]ota)|(?<=\bTe)|(?<=\bMal))1\b", "l"),
+        # 4320O, RMO.02, 3.O0
+        (r"(?<=\d{3})[Oo]\b|(?<=\d)[Oo](?=\d)", "0"),
+        (r"(?:(?<=RM)|(?<![A-Za-z]))[OoōD](?= ?[.,] ?[\dOo]{2}\b)", "0"),
+        (r"(?<=\d[.,])[OoC](?=[\dOo]\b)|(?<=[.,]\d)[OoōC](?![a-z])|(?<=,\d\d)[OoC]\b", "0"),
+        (r"(?<=\d/)[Oo](?=\d)|(?<![A-Za-z])O(?=\d[/-])", "0"),
+        # SDN 3HD
+        (r"(?:(?<=SDN )|(?<=SDN\.)|(?<=SDN\. ))[38](?=HD)", "B"),
+        (r"(?<=SDN BH)[0O]\b|(?<=\bS)[0O](?=N\.? ?BHD)", "D"),
+    )
+]
+
+
+def mend(text: str) -> str:
+    """The text with look-alikes and full-width forms put right. Its length stays the same."""
+    forms = (unicodedata.normalize("NFKC", character) for character in text)
+    text = "".join(form if len(form) == 1 else old for form, old in zip(forms, text, strict=True))
+    for pattern, character in _MENDS:
+        text = pattern.sub(character, text)
+    return text

@@ -1,0 +1,1 @@
+"""Questions about a record: words -> terms -> a query -> its answer."""

@@ -1,0 +1,157 @@
+"""`ReceiptReader`: a picture becomes a record, or answers."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property, lru_cache
+from threading import Lock
+from typing import TYPE_CHECKING
+
+from PIL import Image
+
+from glimt import images, releases
+from glimt.errors import InputError
+from glimt.receipt import annotation
+from glimt.receipt.ocr.dates import ORDERS
+from glimt.receipt.ocr.scanner import Scanner
+from glimt.receipt.questions.answers import answer_from
+from glimt.receipt.record import Answer, Receipt
+
+if TYPE_CHECKING:
+    from glimt.receipt.vqa.model import VqaModel
+
+READERS = ("auto", "vqa", "ocr")
+LONGEST_QUESTION = 500  # characters
+
+_SQUEEZED = (
+    "The picture is tall, and the model sees it squeezed to 672x320, where small print is lost; "
+    "the ocr reader reads whole receipts."
+)
+
+
+@dataclass
+class _Memory:
+    """The record of one picture, once some thread has read it."""
+
+    receipt: Receipt | None = None
+    lock: Lock = field(default_factory=Lock)
+
+
+class ReceiptReader:
+    """Reads receipts, offline. One reader may serve several threads; models load on first use.
+
+    `model` and `precision` choose a TinyReceiptVQA release. `reader` says what answers questions:
+    "ocr" (the record), "vqa" (the model), or "auto": the record, unless a model or family is named.
+    `date_order` is "dmy", "mdy" or "ymd". `hangul_model` is a retrained Korean line recogniser.
+    The last `remember` records stay in memory, so that further questions cost no second reading.
+    """
+
+    def __init__(
+        self,
+        model: releases.Model = None,
+        precision: str | None = None,
+        reader: str = "auto",
+        date_order: str | None = None,
+        threads: int | None = None,
+        *,
+        hangul_model: releases.Model = None,
+        remember: int = 512,
+    ) -> None:
+        releases.check_precision(precision)
+        if reader not in READERS:
+            raise InputError(f"The reader must be auto, vqa or ocr, not {reader!r}.")
+        if date_order is not None and date_order not in ORDERS:
+            raise InputError(f"The date order must be dmy, mdy or ymd, not {date_order!r}.")
+        self._release, self._precision, self._threads = model, precision, threads
+        self._reader, self._date_order = reader, date_order
+        self._scanner = Scanner(hangul_model, threads)
+        self._memory = lru_cache(remember)(lambda _digest: _Memory())
+        self._loading = Lock()
+        self._uses_model(None)
+
+    def read(self, image: images.Source) -> Receipt:
+        """The record of a picture, or of all the pages of a PDF or TIFF."""
+        content = images.load(image)
+        receipt = self._scanner.read(content, self._date_order)
+        self._memory(_digest(content)).receipt = receipt
+        return receipt
+
+    def ask(
+        self, image: images.Source | Receipt, question: str, family: str | None = None
+    ) -> Answer:
+        """Answer a question in English or Korean, about a picture or a record read earlier."""
+        return self.ask_many(image, [question], family)[0]
+
+    def ask_many(
+        self, image: images.Source | Receipt, questions: Sequence[str], family: str | None = None
+    ) -> list[Answer]:
+        """Answer several questions, reading the picture once."""
+        if isinstance(questions, str):
+            raise InputError("ask_many takes a list of questions; for one, use ask.")
+        for question in questions:
+            self.check(question, family)
+        if not self._uses_model(family):
+            receipt = image if isinstance(image, Receipt) else self._recall(image)
+            return [answer_from(receipt, question) for question in questions]
+        if isinstance(image, Receipt):
+            raise InputError("The vqa reader needs the picture, not its record.")
+        picture = images.open_image(image)
+        replies = self._model().ask(picture, questions, family)
+        answers = [Answer(reader="vqa", **asdict(reply)) for reply in replies]
+        if picture.height > picture.width:
+            return [replace(each, warnings=(*each.warnings, _SQUEEZED)) for each in answers]
+        return answers
+
+    def annotate(self, image: images.Source, receipt: Receipt | None = None) -> list[Image.Image]:
+        """Each page of a picture, with its record's values outlined and labelled."""
+        content = images.load(image)
+        return annotation.annotate(content, receipt or self._recall(content))
+
+    def check(self, question: str, family: str | None = None) -> None:
+        """Raise `InputError` for a question that is empty or too long to be asked."""
+        if not question.strip():
+            raise InputError("The question is empty.")
+        if self._uses_model(family):
+            self._model().check(question)
+        elif len(question) > LONGEST_QUESTION:
+            raise InputError(f"The question is longer than {LONGEST_QUESTION} characters.")
+
+    def load(self, family: str | None = None) -> None:
+        """Load now the models that questions will need, so that a fault in them shows at once."""
+        if self._uses_model(family):
+            self._model()
+        else:
+            self._scanner.load()
+
+    def _uses_model(self, family: str | None) -> bool:
+        named = self._release is not None or family is not None
+        if named and self._reader == "ocr":
+            raise InputError("A model or a family is for the vqa reader, not for ocr.")
+        return named or self._reader == "vqa"
+
+    def _recall(self, image: images.Source) -> Receipt:
+        content = images.load(image)
+        memory = self._memory(_digest(content))
+        with memory.lock:
+            if memory.receipt is None:
+                memory.receipt = self._scanner.read(content, self._date_order)
+            return memory.receipt
+
+    def _model(self) -> VqaModel:
+        with self._loading:
+            return self._loaded_model
+
+    @cached_property
+    def _loaded_model(self) -> VqaModel:
+        from glimt.receipt.vqa.model import VqaModel
+
+        return VqaModel(self._release, self._precision, self._threads)
+
+
+def _digest(content: bytes | Image.Image) -> bytes:
+    if isinstance(content, Image.Image):
+        picture = images.open_image(content)
+        content = f"{picture.mode}{picture.size}".encode() + picture.tobytes()
+    return hashlib.sha256(content).digest()
