@@ -13,6 +13,8 @@ from hypothesis import settings
 
 ROOT = Path(__file__).parents[1]
 
+pytest_plugins = ["vqa_fixture"]
+
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
 

@@ -2,8 +2,8 @@
 
 One set serves the model's rationales, questions about a record, and synthetic training targets.
 
-    text      street_no, road_name, first_word, second_word, last_word, item_N_first_char, char_count,
-              front_N, back_N, prefix_N, suffix_N (spaces are not counted)
+    text      street_no, road_name, first_word, second_word, last_word, item_N_first_char,
+              char_count, front_N, back_N, prefix_N, suffix_N (spaces are not counted)
     digits    digit_count, digit_sum
     `a*b`     product
     `a,b`     sum_first_2, diff_first_2, subtotal_plus_tax, total_minus_tax, paid_minus_total
@@ -23,20 +23,25 @@ FAMILIES = ("phone", "address", "store", "item_row", "item_math", "item_lookup",
 #: The answer, in either language, when the receipt doesn't say.
 ABSENT = "없음"
 
-#: A computed answer, the positions in the value of an extracted one, or None for a value in another syntax.
+#: A computed answer, the positions of an extracted one, or None for a value in another syntax.
 Derived = str | Sequence[int] | None
 
 # A leading zero is refused so that the "000" of "1,000" can't pass for a number in a list.
 _AMOUNT = re.compile(r"-?(?:(?:0|[1-9][0-9]*)(?:\.[0-9]+)?|\.[0-9]+)")
 _HOUSE = r"\d+(?:-\d+|[A-Z]\b)?"
-_ROAD_TYPE = r"(?:St|Street|Ave|Avenue|Rd|Road|Blvd|Dr|Drive|Way|Pkwy|Lane|Ln|Hwy|Plaza|Ct|Square|Place|Close)\b\.?"
+_ROAD_TYPE = (
+    "(?:St|Street|Ave|Avenue|Rd|Road|Blvd|Dr|Drive|Way|Pkwy|Lane|Ln|Hwy|Plaza|Ct|Square|Place"
+    r"|Close)\b\.?"
+)
+_KOREAN_POSTCODE = r"\d{5},? ?[가-힣]"
 
 
 def recompute(op: str, value: str) -> str | None:
     """The answer that `op` derives from `value`.
 
-    It is `ABSENT` where the value has no such part. It is None where nothing can be derived: for an unknown
-    operation, one whose answer is read from the receipt (a lookup, a cell), or a value in another syntax.
+    It is `ABSENT` where the value has no such part. It is None where nothing can be derived:
+    for an unknown operation, one whose answer is read from the receipt (a lookup, a cell), or a
+    value in another syntax.
     """
     result = derive(op, value)
     if result is None or isinstance(result, str):
@@ -173,7 +178,9 @@ def _extreme_name(value: str, kind: str) -> Derived:
         return None
     row = int(match[2])
     best = min(numbers) if kind == "min" else max(numbers)
-    return range(*match.span(3)) if 1 <= row <= len(numbers) and numbers[row - 1] == best else ABSENT
+    return (
+        range(*match.span(3)) if 1 <= row <= len(numbers) and numbers[row - 1] == best else ABSENT
+    )
 
 
 _COLUMN = "(?:_unit_price|_quantity)?"
@@ -181,7 +188,7 @@ _RULES: tuple[tuple[str, Callable[..., Derived]], ...] = (
     (
         "street_no",
         _extract(
-            rf"(?i)^(?!\d{{5}},? ?[가-힣])(?:(?:No|Lot)[.:]? ?)?({_HOUSE})",  # but not a Korean postcode
+            rf"(?i)^(?!{_KOREAN_POSTCODE})(?:(?:No|Lot)[.:]? ?)?({_HOUSE})",
             rf"(?i)(?:[로길] ?|\bNo[.:]? ?)({_HOUSE})(?![\d번길가])",
             r"(\d+(?:-\d+)?)\D*$",
         ),

@@ -66,7 +66,9 @@ def _published_answer(op: str, value: str, own: str) -> str | None:
     if op == "road_name":
         match = _PUBLISHED_ROAD.search(value)
         return match[1] if match else None
-    if re.fullmatch(r"(min|max)(_unit_price|_quantity)?_name|reverse_(total|unit_price|quantity)", op):
+    if re.fullmatch(
+        r"(min|max)(_unit_price|_quantity)?_name|reverse_(total|unit_price|quantity)", op
+    ):
         return _published_name(op, value, own)
     return recompute(op, value)
 

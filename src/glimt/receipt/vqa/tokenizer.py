@@ -10,11 +10,14 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any, Self
 
-from glimt.errors import GlimtError
+from glimt.errors import InputError, ModelError
+from glimt.releases import read_json
 
 PAD, BOS, EOS, UNK = range(4)
 SPECIALS = ("<pad>", "<bos>", "<eos>", "<unk>")
-TAGS = tuple(f"<{slash}{name}>" for name in ("field", "value", "op", "answer") for slash in ("", "/"))
+TAGS = tuple(
+    f"<{slash}{name}>" for name in ("field", "value", "op", "answer") for slash in ("", "/")
+)
 ATOMS = (*TAGS, *"0123456789")
 BYTES = tuple(f"<0x{byte:02X}>" for byte in range(256))
 #: Every vocabulary begins with these.
@@ -31,7 +34,7 @@ _BOUNDARY = re.compile(f"({_TAG}|[0-9]|{_SPACE})")
 
 
 def split(text: str) -> list[str]:
-    """Cut text into the pieces that merges never cross: tags, digits, whitespace and what lies between."""
+    """The pieces that merges never cross: tags, digits, whitespace and what lies between."""
     return [piece for piece in _BOUNDARY.split(text) if piece]
 
 
@@ -59,17 +62,25 @@ def fingerprint(vocab: Mapping[str, Any]) -> str:
 class Tokenizer:
     """Encodes any text so that `decode(encode(text)) == NFC(text)`."""
 
-    def __init__(self, itos: Sequence[str], merges: Iterable[Sequence[str]], unused: Sequence[str] = ()) -> None:
+    def __init__(
+        self, itos: Sequence[str], merges: Iterable[Sequence[str]], unused: Sequence[str] = ()
+    ) -> None:
         self.itos = list(itos)
         self.merges = [(left, right) for left, right in merges]
         self.unused = list(unused)
         #: The id of every token that encoding may produce.
-        self.stoi = {token: index for index, token in enumerate(self.itos) if token not in self.unused}
+        self.stoi = {
+            token: index for index, token in enumerate(self.itos) if token not in self.unused
+        }
         if tuple(self.itos[: len(FIXED)]) != FIXED or len(set(self.itos)) != len(self.itos):
-            raise GlimtError("The vocabulary repeats a token, or lacks the special, tag, digit and byte tokens.")
+            raise ModelError(
+                "The vocabulary repeats a token, or lacks the special, tag, digit and byte tokens."
+            )
         for left, right in self.merges:
-            if not all(self.stoi.get(token, 0) >= len(FIXED) for token in (left, right, left + right)):
-                raise GlimtError(f"The vocabulary's merge of {left!r} and {right!r} uses a token that can't merge.")
+            if not all(
+                self.stoi.get(token, 0) >= len(FIXED) for token in (left, right, left + right)
+            ):
+                raise ModelError(f"The vocabulary can't merge {left!r} and {right!r}.")
 
         self._ranks = {pair: rank for rank, pair in enumerate(self.merges)}
         self._bytes = [token.encode() if token in self.stoi else b"" for token in self.itos]
@@ -89,30 +100,33 @@ class Tokenizer:
     @classmethod
     def load(cls, path: Path) -> Self:
         """Read a `vocab.json` in the published layout."""
-        try:
-            vocab = json.loads(path.read_bytes())
-        except (OSError, ValueError) as error:
-            raise GlimtError(f"{path} can't be read as a vocabulary: {error}.") from error
-        return cls.from_vocab(vocab)
+        return cls.from_vocab(read_json(path))
 
     @classmethod
     def from_vocab(cls, vocab: Mapping[str, Any]) -> Self:
-        """Build from the contents of a `vocab.json`, refusing another kind or a wrong fingerprint."""
-        if not isinstance(vocab, Mapping) or (vocab.get("type"), vocab.get("version")) != ("byte_fallback_bpe", 1):
-            raise GlimtError(
-                "The vocabulary is not a version 1 byte-fallback BPE; character vocabularies can't be used."
+        """From the contents of a `vocab.json`. Another kind or a wrong fingerprint is refused."""
+        if not isinstance(vocab, Mapping) or (vocab.get("type"), vocab.get("version")) != (
+            "byte_fallback_bpe",
+            1,
+        ):
+            raise ModelError(
+                "The vocabulary is no version 1 byte-fallback BPE; one of characters can't be used."
             )
         if vocab.get("tokenizer_hash") != fingerprint(vocab):
-            raise GlimtError(
-                "The vocabulary doesn't match its fingerprint (tokenizer_hash), so it was changed or damaged."
+            raise ModelError(
+                "The vocabulary is changed or damaged: its fingerprint does not match."
             )
         try:
             tokenizer = cls(vocab["itos"], vocab["merges"], vocab["unused_tokens"])
         except (AttributeError, KeyError, TypeError, ValueError) as error:
-            raise GlimtError("The vocabulary's itos, merges or unused_tokens is missing or malformed.") from error
+            raise ModelError(
+                "The vocabulary's itos, merges or unused_tokens is missing or malformed."
+            ) from error
         for key, expected in tokenizer.vocab().items():
             if vocab.get(key) != expected:
-                raise GlimtError(f"The vocabulary's {key} is not what a version 1 byte-fallback BPE has.")
+                raise ModelError(
+                    f"The vocabulary's {key} is not what a version 1 byte-fallback BPE has."
+                )
         return tokenizer
 
     def vocab(self) -> dict[str, Any]:
@@ -133,7 +147,7 @@ class Tokenizer:
 
     def save(self, path: Path) -> None:
         """Write `vocab.json`."""
-        path.write_text(json.dumps(self.vocab(), ensure_ascii=False) + "\n", encoding="utf-8")
+        path.write_text(json.dumps(self.vocab(), ensure_ascii=False) + "\n", "utf-8", newline="\n")
 
     def encode(self, text: str) -> list[int]:
         """Token ids, without <bos> or <eos>."""
@@ -142,7 +156,7 @@ class Tokenizer:
             for piece in split(unicodedata.normalize("NFC", text)):
                 ids += self._encode_cached(piece)
         except UnicodeEncodeError as error:
-            raise GlimtError("The text is not valid Unicode: it holds a lone surrogate.") from error
+            raise InputError("The text is not valid Unicode: it holds a lone surrogate.") from error
         return ids
 
     def encode_question(self, question: str, limit: int = MAX_TOKENS) -> list[int]:
@@ -152,10 +166,12 @@ class Tokenizer:
         """
         text = " ".join(question.split())
         if not text:
-            raise GlimtError("The question is empty.")
+            raise InputError("The question is empty.")
         # No token comes near 64 characters, so a huge text is refused before it is encoded.
         if len(text) > 64 * limit or len(ids := self.encode(text)) >= limit:
-            raise GlimtError(f"The question is too long: the model takes at most {limit - 1} tokens.")
+            raise InputError(
+                f"The question is too long: the model takes at most {limit - 1} tokens."
+            )
         return [*ids, EOS]
 
     def decode(self, ids: Iterable[int]) -> str:

@@ -16,7 +16,9 @@ POINTING_HEADS = 2
 
 
 def _conv(inputs: int, outputs: int, stride: int = 1) -> nn.Sequential:
-    return nn.Sequential(nn.Conv2d(inputs, outputs, 3, stride, 1, bias=False), nn.GroupNorm(8, outputs))
+    return nn.Sequential(
+        nn.Conv2d(inputs, outputs, 3, stride, 1, bias=False), nn.GroupNorm(8, outputs)
+    )
 
 
 class Residual(nn.Module):
@@ -49,7 +51,9 @@ class Vision(nn.Module):
     def forward(self, image: Tensor) -> tuple[Tensor, Tensor]:
         """Cells at stride 32, and at stride 16 for the glyph loss; each [batch, cells, width]."""
         fine = self.to_16(image)
-        return self.to_32(fine).permute(0, 2, 3, 1).flatten(1, 2), fine.permute(0, 2, 3, 1).flatten(1, 2)
+        return self.to_32(fine).permute(0, 2, 3, 1).flatten(1, 2), fine.permute(0, 2, 3, 1).flatten(
+            1, 2
+        )
 
 
 class Attention(nn.Module):
@@ -73,7 +77,7 @@ class Attention(nn.Module):
         queries = self._by_head(self.query(x))
         keys, values = source
         if torch.compiler.is_exporting():
-            # The exporter's own spelling of this copies and rescales every cached key at every step.
+            # The exporter's own spelling copies and rescales every cached key at every step.
             mixed = ((queries * self.scale) @ keys.transpose(2, 3) + bias).softmax(-1) @ values
         else:
             mixed = F.scaled_dot_product_attention(queries, keys, values, bias.to(queries.dtype))
@@ -96,7 +100,9 @@ class Layer(nn.Module):
         self.dropout = nn.Dropout(0.0)
         nn.init.normal_(self.linear2.weight, std=0.005)
 
-    def attend(self, x: Tensor, bias: Tensor, past: KeysValues | None = None) -> tuple[Tensor, KeysValues]:
+    def attend(
+        self, x: Tensor, bias: Tensor, past: KeysValues | None = None
+    ) -> tuple[Tensor, KeysValues]:
         normed = self.self_norm(x)
         keys, values = self.self_attention.project(normed)
         if past is not None:
@@ -126,17 +132,26 @@ class DecoderLayer(Layer):
         self.cross_attention = Attention(width, heads)
 
     def forward(
-        self, x: Tensor, bias: Tensor, memory: KeysValues, memory_bias: Tensor, past: KeysValues | None = None
+        self,
+        x: Tensor,
+        bias: Tensor,
+        memory: KeysValues,
+        memory_bias: Tensor,
+        past: KeysValues | None = None,
     ) -> tuple[Tensor, KeysValues, Tensor]:
-        """The new `x`, the cache with `x` added, and the scores of the pointing heads over the memory."""
+        """The new `x`, the longer cache, and the pointing heads' scores over the memory."""
         x, present = self.attend(x, bias, past)
         read, queries = self.cross_attention(self.cross_norm(x), memory, memory_bias)
         looks = queries[:, :POINTING_HEADS] @ memory[0][:, :POINTING_HEADS].transpose(2, 3)
-        return self.feed_forward(x + self.dropout(read)), present, looks * self.cross_attention.scale
+        return (
+            self.feed_forward(x + self.dropout(read)),
+            present,
+            looks * self.cross_attention.scale,
+        )
 
 
 class Adapters(nn.Module):
-    """One residual bottleneck for each family. A slot that was never trained is an exact identity."""
+    """One residual bottleneck for each family. An untrained slot is an exact identity."""
 
     def __init__(self, width: int, bottleneck: int) -> None:
         super().__init__()
@@ -151,7 +166,11 @@ class Adapters(nn.Module):
             chosen = F.one_hot(family, len(FAMILIES)).to(table.dtype)
             return (chosen @ table.flatten(1)).view(-1, *table.shape[1:])
 
-        return x + F.gelu(x @ pick(self.down) + pick(self.down_bias)) @ pick(self.up) + pick(self.up_bias)
+        return (
+            x
+            + F.gelu(x @ pick(self.down) + pick(self.down_bias)) @ pick(self.up)
+            + pick(self.up_bias)
+        )
 
 
 class LoraLinear(nn.Linear):
@@ -163,7 +182,9 @@ class LoraLinear(nn.Linear):
         super().__init__(base.in_features, base.out_features, device="meta")
         self.weight, self.bias = base.weight, base.bias
         bound = base.in_features**-0.5
-        self.lora_down = nn.Parameter(base.weight.new_empty(self.RANK, base.in_features).uniform_(-bound, bound))
+        self.lora_down = nn.Parameter(
+            base.weight.new_empty(self.RANK, base.in_features).uniform_(-bound, bound)
+        )
         self.lora_up = nn.Parameter(base.weight.new_zeros(base.out_features, self.RANK))
         self.train(base.training)
 
@@ -174,6 +195,8 @@ class LoraLinear(nn.Linear):
     def folded(self) -> nn.Linear:
         """A plain layer that computes the same."""
         plain = nn.Linear(self.in_features, self.out_features, device="meta")
-        plain.weight = nn.Parameter((self.weight + self.SCALE * self.lora_up @ self.lora_down).detach())
+        plain.weight = nn.Parameter(
+            (self.weight + self.SCALE * self.lora_up @ self.lora_down).detach()
+        )
         plain.bias = self.bias
         return plain

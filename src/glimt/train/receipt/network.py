@@ -1,4 +1,4 @@
-"""TinyReceiptVQA's network. At full size it has the card's 21,834,104 parameters with LoRA, 21,578,104 folded."""
+"""TinyReceiptVQA's network: at full size and with LoRA, the card's 21,834,104 parameters."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -11,7 +11,15 @@ from torch import Tensor, nn
 from glimt.receipt.operations import FAMILIES
 from glimt.receipt.vqa.preprocessing import HEIGHT, WIDTH
 from glimt.receipt.vqa.tokenizer import BOS, EOS, MAX_TOKENS, PAD, SIZE
-from glimt.train.receipt.layers import Adapters, DecoderLayer, EncoderLayer, KeysValues, Layer, LoraLinear, Vision
+from glimt.train.receipt.layers import (
+    Adapters,
+    DecoderLayer,
+    EncoderLayer,
+    KeysValues,
+    Layer,
+    LoraLinear,
+    Vision,
+)
 
 ROWS, COLUMNS = HEIGHT // 32, WIDTH // 32
 CELLS = ROWS * COLUMNS
@@ -23,7 +31,7 @@ _HIDDEN = -1e9
 
 @dataclass(frozen=True)
 class Shape:
-    """The dimensions of a network; the defaults are the card's. `dataclasses.asdict` gives its JSON form."""
+    """The dimensions of a network; the defaults are the card's. `asdict` gives its JSON form."""
 
     width: int = 320
     heads: int = 8
@@ -40,8 +48,12 @@ class Shape:
 
 
 SIZES = {
-    "tiny": Shape(width=64, heads=2, encoder_layers=1, decoder_layers=2, channels=(8, 8, 16), bottleneck=8),
-    "small": Shape(width=192, heads=6, encoder_layers=4, decoder_layers=3, channels=(24, 48, 96), bottleneck=32),
+    "tiny": Shape(
+        width=64, heads=2, encoder_layers=1, decoder_layers=2, channels=(8, 8, 16), bottleneck=8
+    ),
+    "small": Shape(
+        width=192, heads=6, encoder_layers=4, decoder_layers=3, channels=(24, 48, 96), bottleneck=32
+    ),
     "full": Shape(),
 }
 
@@ -57,7 +69,7 @@ def _bias(padding: Tensor) -> Tensor:
 
 
 class ReceiptNet(nn.Module):
-    """CNN, multimodal encoder, router, 16 adapters, and a decoder whose head is the token embedding."""
+    """CNN, multimodal encoder, router, 16 adapters, and a decoder with a tied head."""
 
     def __init__(self, shape: Shape) -> None:
         super().__init__()
@@ -71,9 +83,15 @@ class ReceiptNet(nn.Module):
         self.question_position = nn.Parameter(_sinusoids(MAX_TOKENS, width, 300.0) * 0.3)
         self.target_position = nn.Parameter(_sinusoids(MAX_TOKENS, width, 300.0) * 0.4)
         self.type_embedding = nn.Parameter(torch.randn(2, width) * 0.1)
-        self.router = nn.Sequential(nn.Linear(width, width // 2), nn.GELU(), nn.Linear(width // 2, len(FAMILIES)))
-        self.encoder = nn.ModuleList(EncoderLayer(width, shape.heads) for _ in range(shape.encoder_layers))
-        self.decoder = nn.ModuleList(DecoderLayer(width, shape.heads) for _ in range(shape.decoder_layers))
+        self.router = nn.Sequential(
+            nn.Linear(width, width // 2), nn.GELU(), nn.Linear(width // 2, len(FAMILIES))
+        )
+        self.encoder = nn.ModuleList(
+            EncoderLayer(width, shape.heads) for _ in range(shape.encoder_layers)
+        )
+        self.decoder = nn.ModuleList(
+            DecoderLayer(width, shape.heads) for _ in range(shape.decoder_layers)
+        )
         self.memory_adapters = Adapters(width, shape.bottleneck)
         self.decoder_adapters = Adapters(width, shape.bottleneck)
         self.output_norm = nn.LayerNorm(width)
@@ -85,7 +103,7 @@ class ReceiptNet(nn.Module):
             layer.dropout.p = rate
 
     def add_lora(self) -> None:
-        """Put a rank-8 branch beside both FFN matrices of every layer. All else stays trainable, as in the card."""
+        """Put a rank-8 branch beside every FFN matrix. All else stays trainable, as in the card."""
         for layer in self._layers():
             if not isinstance(layer.linear1, LoraLinear):
                 layer.linear1, layer.linear2 = LoraLinear(layer.linear1), LoraLinear(layer.linear2)
@@ -96,14 +114,20 @@ class ReceiptNet(nn.Module):
             if isinstance(layer.linear1, LoraLinear) and isinstance(layer.linear2, LoraLinear):
                 layer.linear1, layer.linear2 = layer.linear1.folded(), layer.linear2.folded()
 
-    def encode(self, cells: Tensor, question: Tensor, family: Tensor) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    def encode(
+        self, cells: Tensor, question: Tensor, family: Tensor
+    ) -> tuple[Tensor, Tensor, Tensor, Tensor]:
         """The memory, its padding mask, the router's logits and the selected family.
 
-        `cells` comes from `vision`, with a row for each question. `question` is tokens, <eos>, then padding.
-        A `family` of -1 asks the router.
+        `cells` comes from `vision`, with a row for each question. `question` is tokens, <eos>,
+        then padding. A `family` of -1 asks the router.
         """
         real = (question != PAD)[..., None].float()
-        words = self._embed(question) + self.question_position[: question.shape[1]] + self.type_embedding[1]
+        words = (
+            self._embed(question)
+            + self.question_position[: question.shape[1]]
+            + self.type_embedding[1]
+        )
         routes = self.router((words * real).sum(1) / real.sum(1))
         family = torch.where(family < 0, routes.argmax(-1), family)
         x = torch.cat([cells + self.image_position + self.type_embedding[0], words], dim=1)
@@ -113,8 +137,10 @@ class ReceiptNet(nn.Module):
             x = layer(x, bias)
         return self.memory_adapters(x, family), padding, routes, family
 
-    def decode(self, prefix: Tensor, memory: Tensor, padding: Tensor, family: Tensor) -> tuple[Tensor, list[Tensor]]:
-        """The logits after every token of `prefix`, and each layer's pointing scores [batch, 2, token, memory]."""
+    def decode(
+        self, prefix: Tensor, memory: Tensor, padding: Tensor, family: Tensor
+    ) -> tuple[Tensor, list[Tensor]]:
+        """The logits after every token, and each layer's pointing scores [batch, 2, T, M]."""
         order = torch.arange(prefix.shape[1], device=prefix.device)
         causal = (order[None, :] > order[:, None]).float() * _HIDDEN
         memory_bias = _bias(padding)
@@ -153,14 +179,19 @@ class ReceiptNet(nn.Module):
         return F.linear(x, self.token_embedding, self.output_bias)
 
     @torch.no_grad()
-    def generate(self, memory: Tensor, padding: Tensor, family: Tensor, limit: int = MAX_TOKENS - 1) -> Tensor:
-        """Greedy token ids [batch, at most `limit`], without <bos>; a row that ends early repeats <eos>."""
+    def generate(
+        self, memory: Tensor, padding: Tensor, family: Tensor, limit: int = MAX_TOKENS - 1
+    ) -> Tensor:
+        """Up to `limit` greedy ids a row, without <bos>; a row that ends early repeats <eos>."""
         cross = self.cross(memory)
         past = [(keys[:, :, :0], values[:, :, :0]) for keys, values in cross]
         tokens = torch.full_like(family, BOS)[:, None]
         for position in range(limit):
             last = tokens[:, -1:]
-            positions, unpadded = torch.full_like(family, position), torch.zeros_like(tokens, dtype=torch.bool)
+            positions, unpadded = (
+                torch.full_like(family, position),
+                torch.zeros_like(tokens, dtype=torch.bool),
+            )
             logits, past = self.step(last, positions, family, padding, unpadded, cross, past)
             tokens = torch.cat([tokens, torch.where(last == EOS, EOS, logits.argmax(-1))], dim=1)
             if (tokens[:, -1] == EOS).all():

@@ -1,0 +1,112 @@
+"""TinyReceiptVQA from end to end: prepare, encode once, decode, recompute."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from PIL import Image
+
+from glimt.decoding import greedy
+from glimt.errors import InputError
+from glimt.receipt.operations import ABSENT, FAMILIES
+from glimt.receipt.vqa.graphs import AUTO, Graphs
+from glimt.receipt.vqa.preprocessing import prepare
+from glimt.receipt.vqa.rationale import parse, recomputed_answer
+from glimt.receipt.vqa.release import open_release
+from glimt.receipt.vqa.tokenizer import BOS, EOS
+from glimt.releases import Model
+from glimt.runtime import Graph, Tensors
+
+#: Questions in one run of our own encoders. More would save little, and memory grows with them.
+QUESTIONS_A_RUN = 16
+
+
+@dataclass(frozen=True)
+class Reply:
+    """What the model made of one question."""
+
+    question: str
+    #: Recomputed from `value` where `op` allows. None if the receipt or the model doesn't say.
+    answer: str | None
+    family: str
+    field: str | None
+    op: str | None
+    value: str | None
+    #: The probability that the model gives to its whole output.
+    confidence: float
+    warnings: tuple[str, ...]
+    generated: str
+    generated_answer: str
+    #: Whether `generated` has a complete <answer> block.
+    well_formed: bool
+    #: With <bos>, and with <eos> if it came.
+    token_ids: tuple[int, ...]
+    tokens: tuple[str, ...]
+    router_logits: tuple[float, ...]
+
+
+class VqaModel:
+    """A loaded release. `ask` may be called from several threads."""
+
+    def __init__(
+        self, model: Model = None, precision: str | None = None, threads: int | None = None
+    ) -> None:
+        """`model` is a folder, a hub id, or None for the bundled weights; INT8 is preferred."""
+        self.release = open_release(model)
+        self.precision = precision or self.release.precisions()[0]
+        self._question_limit = self.release.limit("max_q_len")
+        self._output_limit = self.release.limit("max_out_len") - 1  # <bos> counts
+        # Our own INT8 weights leave the headroom that AVX2 needs; the published ones don't.
+        saturates = self.release.published and self.precision == "int8"
+        files = self.release.graph_files(self.precision)
+        self.graphs = Graphs(*(Graph(file, threads, saturates=saturates) for file in files))
+
+    def check(self, question: str) -> None:
+        """Raise `InputError` for a question that `ask` would refuse: an empty or over-long one."""
+        self._ids(question)
+
+    def ask(
+        self, image: Image.Image, questions: Sequence[str], family: str | None = None
+    ) -> list[Reply]:
+        """Answer questions about one picture. A `family` other than `auto` overrides the router."""
+        if family not in (None, "auto", *FAMILIES):
+            raise InputError(f"The family must be auto, {', '.join(FAMILIES)}; not {family!r}.")
+        slot = FAMILIES.index(family) if family in FAMILIES else AUTO
+        ids = [self._ids(question) for question in questions]
+        pixels = prepare(image)
+        # A published encoder wants the picture once for each question, so a batch saves nothing.
+        size = 1 if self.release.published else QUESTIONS_A_RUN
+        replies: list[Reply] = []
+        for start in range(0, len(ids), size):
+            group = ids[start : start + size]
+            encoded = self.graphs.encode(pixels, group, [slot] * len(group))
+            replies += map(self._reply, questions[start : start + size], encoded)
+        return replies
+
+    def _ids(self, question: str) -> list[int]:
+        return self.release.tokenizer.encode_question(question, self._question_limit)
+
+    def _reply(self, question: str, encoded: Tensors) -> Reply:
+        tokenizer = self.release.tokenizer
+        generation = greedy(self.graphs.step(encoded), self._output_limit)
+        ids = (BOS, *generation.tokens, *([EOS] if generation.complete else []))
+        generated = tokenizer.decode(ids)
+        rationale = parse(generated)
+        answer = recomputed_answer(rationale, published=self.release.published)
+        well_formed = rationale.answer is not None
+        return Reply(
+            question=question,
+            answer=answer if answer and answer != ABSENT else None,
+            family=FAMILIES[encoded["selected_family_ids"][0]],
+            field=rationale.field,
+            op=rationale.op,
+            value=rationale.value,
+            confidence=math.prod(generation.probabilities),
+            warnings=() if well_formed else ("The model wrote no complete answer.",),
+            generated=generated,
+            generated_answer=rationale.answer or "",
+            well_formed=well_formed,
+            token_ids=ids,
+            tokens=tuple(tokenizer.itos[index] for index in ids),
+            router_logits=tuple(encoded["router_logits"][0].tolist()),
+        )

@@ -1,0 +1,95 @@
+"""A trained network becomes a checked release, and a release becomes a trainable network again."""
+
+import copy
+import logging
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import onnx
+import torch
+
+from glimt.errors import ModelError
+from glimt.receipt.vqa.graphs import Graphs
+from glimt.receipt.vqa.release import open_release
+from glimt.receipt.vqa.tokenizer import Tokenizer
+from glimt.releases import Model
+from glimt.runtime import Graph
+from glimt.train.receipt import checks
+from glimt.train.receipt.description import write_release
+from glimt.train.receipt.graphs import Pair, to_onnx, trainable
+from glimt.train.receipt.network import ReceiptNet, Shape
+from glimt.train.receipt.quantisation import decoder_feeds, encoder_feeds, quantise, stored_tensors
+from glimt.train.receipt.records import synthetic_records
+from glimt.train.recipe import ExportOptions
+
+_CALIBRATION_SEED, _CHECK_SEED = 1, 2
+
+
+def export_release(
+    net: ReceiptNet,
+    tokenizer: Tokenizer,
+    folder: Path,
+    options: ExportOptions,
+    calibration_pictures: int = 32,
+) -> dict[str, float]:
+    """Write a release into an empty folder, and return its checks' figures. `net` is unchanged."""
+    net = copy.deepcopy(net).cpu().eval()
+    [record] = synthetic_records(tokenizer, _CHECK_SEED, 1, len(checks.ROUTINGS))
+    unfolded = checks.run_network(net, record)
+    if not unfolded.logits.isfinite().all():
+        raise ModelError("The network's outputs are not numbers, so its training has diverged.")
+    net.fold_lora()
+    expected = checks.run_network(net, record)
+    figures = checks.check_fold(unfolded, expected)
+
+    with _quiet():
+        pairs = {"fp32": to_onnx(net, kv_cache=options.kv_cache)}
+        fp32 = _load(pairs["fp32"])
+        figures |= checks.check_fp32(fp32, record, expected)
+        if "int8" in options.precisions:
+            records = synthetic_records(tokenizer, _CALIBRATION_SEED, calibration_pictures, 3)
+            pairs["int8"] = Pair(
+                quantise(pairs["fp32"].encoder, encoder_feeds(records)),
+                quantise(pairs["fp32"].decoder, decoder_feeds(fp32, records)),
+            )
+            figures |= checks.check_int8(_load(pairs["int8"]), record, expected)
+
+    wanted = {precision: pairs[precision] for precision in options.precisions}
+    write_release(folder, wanted, net.shape, tokenizer, options, figures)
+    return figures
+
+
+def recover(model: Model) -> tuple[ReceiptNet, Tokenizer]:
+    """Trainable weights from one of our releases: exact from FP32 graphs, rounded from INT8."""
+    release = open_release(model)
+    if release.published:
+        raise ModelError(
+            f"Only a release that glimt exported can be trained further, and {model} is not one."
+        )
+    precision = "fp32" if "fp32" in release.precisions() else "int8"
+    stored = {}
+    for file in release.graph_files(precision):
+        stored |= {
+            name: torch.tensor(array) for name, array in stored_tensors(onnx.load(file)).items()
+        }
+    return trainable(Shape.from_json(release.manifest["glimt"]["shape"]), stored), release.tokenizer
+
+
+def _load(pair: Pair) -> Graphs:
+    for model in pair:
+        onnx.checker.check_model(model, full_check=True)
+    return Graphs(*(Graph(model.SerializeToString()) for model in pair))
+
+
+@contextmanager
+def _quiet() -> Iterator[None]:
+    """The exporter and the quantiser give hundreds of lines of advice, none of it for a user."""
+    before = logging.root.manager.disable
+    logging.disable(logging.WARNING)
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    finally:
+        logging.disable(before)
