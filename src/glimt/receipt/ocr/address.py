@@ -24,14 +24,15 @@ _POSTCODE = re.compile(
     r"|\b[A-Z]{1,2}\d[A-Z\d]? ?\d[A-Z]{2}\b|\b[A-Z]\d[A-Z] ?\d[A-Z]\d\b"  # Britain, Canada
     rf"|(?:, ?|[a-z] )(?:{keywords.US_STATES})\b|(?:{keywords.US_STATES})\d{{5}}\b"
     r"|\b(?:NSW|VIC|QLD|SA|WA|TAS|ACT),? \d{4}\b|\bC[Oo]\. [A-Z]"  # Australia, Ireland
+    r"|^\d{4} [A-Z]{2} [A-Z]"  # the Netherlands
 )
 _KOREAN = re.compile(
-    rf"(?:{'|'.join(keywords.PROVINCES_KO)}) ?[가-힣]{{1,5}}[시군구](?![가-힣]*점)"
+    rf"{keywords.PROVINCES_KO} ?[가-힣]{{1,5}}[시군구](?![가-힣]*점)"
     r"|[가-힣]{1,6}[시군구] ?[가-힣\d]{1,9}[구읍면동로길] ?(?:\d|[가-힣]+[로길동리] ?\d)"
     r"|[가-힣\d]{2,9}[로길] ?\d+(?![\d,.]\d|\d|원|일|개)"
 )
 _KOREAN_TAIL = re.compile(
-    r"[\dA-Z] ?[층호]|^\(\w+\)$|[동리가]\)|^\d{1,4}(?:-\d+)?$|빌딩|타워|번지|^[층호]"
+    r"[\dA-Z] ?[층호동](?!출)|^\(\w+\)$|[동리가]\)|^\d{1,4}(?:-\d+)?$|빌딩|타워|번지|^[층호]\b"
 )
 
 
@@ -65,7 +66,7 @@ def _latin_address(rows: Sequence[Row], least: float) -> list[Span]:
     while index < len(spans):
         block = _block(spans[index : index + 6], is_top=index == 0)
         weight = sum(_weight(span.text) for span in block) - 0.02 * index
-        if weight > least:
+        if weight > least and any(_weight(span.text) >= 1 for span in block):
             best, least = block, weight + 2
         index += max(1, len(block))
     return best
@@ -91,12 +92,12 @@ def _block(spans: Sequence[Span | None], is_top: bool) -> list[Span]:
         if span is None or not (block or _starts_address(span.text, is_top)):
             break
         ended = any(_has_postcode(part.text) for part in block) and block[-1].text[-1] != ","
-        if ended and not re.search(keywords.REGION, span.text.lower()):
+        if ended and not re.search(rf"{keywords.REGION}|^\d{{5}}$", span.text.lower()):
             break
         block.append(span)
         if span.end < len(span.row.text) - 3:
             break
-    while len(block) > 1 and not _weight(block[-1].text):
+    while len(block) > 1 and not (_weight(block[-1].text) or block[-1].text.isdigit()):
         is_town = re.fullmatch(r"[A-Za-z ,.'-]{3,24}", block[-1].text)
         if is_town and (len(block) == 2 or block[-2].text.endswith(",")):
             break
@@ -115,7 +116,8 @@ def _weight(text: str) -> float:
     street = bool(re.search(keywords.STREET, text.lower())) * (1 + any(map(str.isdigit, text)))
     region = bool(re.search(keywords.REGION, text.lower()))
     numbered = bool(re.match(r"\d{1,5}[A-Za-z]?,? +[A-Za-z]", text))
-    return street + 2 * _has_postcode(text) + 0.5 * region + 0.7 * numbered
+    listed = bool(re.match(r"\d[\w&/ -]{0,9}, ?\w.*[,/]", text))
+    return street + 1.2 * listed + 2 * _has_postcode(text) + 0.5 * region + 0.7 * numbered
 
 
 def _starts_address(text: str, is_top: bool) -> bool:

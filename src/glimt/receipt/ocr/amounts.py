@@ -22,13 +22,13 @@ _SIGN = (
 _AFTER = r"(?! ?%)(?P<trailing>-(?![\w-]))?"
 _CENTS = re.compile(
     rf"{_SIGN}(?<![\d/])(?<!\d[.,:])"
-    r"(?P<whole>\d{1,3}(?:[,.']\d{3}){1,3}|\d{1,7}|(?<![\w.])(?=\.))"
+    r"(?P<whole>\d{1,3}(?:[,.']\d{3}){1,3}|\d\d? \d{3}(?=,\d\d\b(?! +\d))|\d{1,7}|(?<![\w.])(?=\.))"
     r"(?:[.,]|\. | [.,](?!\d\d .*\d))(?P<cents>\d\d)(?:00)?"
     rf"(?![.,/:]\d|\d\d|\d\b(?! *$)){_AFTER}"
 )
 _WHOLE = re.compile(
     rf"{_SIGN}(?<![\d/*A-LO-VX-Za-eg-z])(?<!\d[.,:-])"
-    r"(?P<whole>\d{1,3}(?:(?:[,.] ?| ,)\d{3}){1,3}|[1-9]\d{0,6}|0)"
+    r"(?P<whole>\d{1,3}(?:(?:[,.] ?|,  | {1,2},)\d{3}){1,3}|[1-9]\d{0,6}|0)"
     rf"(?![\d/:*]|[.,-]\d|[A-Za-z]{{2}}|[gmGL]|(?!원)[가-힣]){_AFTER}"
 )
 #: At a row's end, an amount whose point was lost or misread.
@@ -36,8 +36,9 @@ _BLURRED = re.compile(
     rf"{_SIGN}(?<![\w.,/:*#-])(?P<whole>\d{{1,4}})[ :;'\"°-]?(?P<cents>\d\d)"
     rf"(?= *[A-Z]{{0,2}}$){_AFTER}"
 )
+_ROUND = re.compile(rf"(?=-?[$£€]){_SIGN}(?P<whole>\d{{1,2}})(?P<cents>)$(?P<trailing>)")  # $12
 _MOMENT = re.compile(r"\d[/-]\d+[/-]\d|[AaPp][Mm]$")
-_ROLES = [(role, re.compile(pattern)) for role, pattern in keywords.ROLES]
+_ROLES = [(role, re.compile(pattern)) for role, pattern in keywords.ROLES.items()]
 _KOREAN = {unicodedata.normalize("NFD", word): word for word in keywords.LABEL_WORDS_KO}
 
 
@@ -58,7 +59,7 @@ class Amount:
 def has_cents(rows: Sequence[Row]) -> bool:
     """Whether this receipt's amounts have two decimals, as against won or yen."""
     text = "\n".join(row.text for row in rows)
-    cents = len(re.findall(r"(?<![\d.,])\d+[.,]\d\d(?![\d.,%/-])", text))
+    cents = len(re.findall(r"(?<![\d.,])(?:\d+[.,]\d{3}|\d+)(?:,|\. ?)\d\d(?![\d.,%/]|-\d)", text))
     thousands = len(re.findall(r"\d[.,]\d{3}(?![\d.,])", text))
     return cents > thousands / 2 and cents > bool(re.search("[가-힣]", text))
 
@@ -66,6 +67,8 @@ def has_cents(rows: Sequence[Row]) -> bool:
 def find_amounts(row: Row, cents: bool) -> list[Amount]:
     """The amounts of a row from the left. Where money has no cents, any whole number is one."""
     matches = list((_CENTS if cents else _WHOLE).finditer(row.text))
+    if cents and not matches and (whole := _ROUND.search(row.text)):
+        matches = [whole]
     amounts = [_amount(row, match) for match in matches]
     last = _BLURRED.search(row.text, matches[-1].end() if matches else 1) if cents else None
     if last and not _MOMENT.search(row.text):
@@ -76,7 +79,7 @@ def find_amounts(row: Row, cents: bool) -> list[Amount]:
 def _amount(row: Row, match: re.Match[str], blurred: bool = False) -> Amount:
     parts = match.groupdict()
     digits = re.sub(r"\D", "", parts["whole"]) or "0"
-    value = Decimal(f"{digits}.{parts['cents']}" if "cents" in parts else digits)
+    value = Decimal(f"{digits}.{parts['cents'] or '00'}" if "cents" in parts else digits)
     minus = (parts["minus"] or "").strip()
     bracketed = minus == "(" and "cents" in parts and row.text[match.end() :].startswith(")")
     negative = bracketed or minus in ("-", "−") or parts["inner"] or parts["trailing"]
@@ -96,7 +99,7 @@ def words_of(text: str) -> list[str]:
 
 def role_of(words: Sequence[str]) -> str | None:
     """What a label says its amount is: a key of `keywords.ROLES`."""
-    label = " ".join(words)
+    label = " ".join(words[-12:])
     return next((role for role, pattern in _ROLES if pattern.search(label)), None)
 
 

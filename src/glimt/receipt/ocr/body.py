@@ -11,11 +11,8 @@ from glimt.receipt.ocr.amounts import has_cents, words_of
 from glimt.receipt.ocr.country import is_korean
 from glimt.receipt.ocr.entries import Entry, read_entries
 from glimt.receipt.ocr.items import Table, read_table
-from glimt.receipt.ocr.layout import GAP, Row, arrange
-from glimt.receipt.ocr.lines import Line
+from glimt.receipt.ocr.layout import GAP, Row
 from glimt.receipt.ocr.totals import ZERO, Totals, find_totals
-
-LEANS = (0.0, 0.5, -0.5, 1.0, -1.0)
 
 _AMONG_ITEMS = (None, "note", "discount", "rounding", "change", "inclusive")
 
@@ -35,27 +32,14 @@ class Body:
         return bool(self.table.sums & self.totals.targets)
 
 
-def read_body(pages: Sequence[Sequence[Line]]) -> Body:
-    """The rows as the lines' slopes give them if that adds up, or else the lean that does best."""
-    bodies = []
-    for lean in LEANS:
-        rows = [row for page, lines in enumerate(pages, 1) for row in arrange(lines, page, lean)]
-        body = _divide(rows)
-        if body.balanced and body.totals.support >= 5 and not lean:
-            return body
-        stray = sum(not entry.words and len(entry.amounts) == 1 for entry in body.entries)
-        merit = body.totals.support + 3 * body.balanced + 0.2 * min(len(body.table.items), 10)
-        bodies.append((merit - 1.5 * abs(lean) - 0.3 * stray, body))
-    return max(bodies, key=lambda pair: pair[0])[1]
-
-
-def _divide(rows: list[Row]) -> Body:
+def read_body(rows: list[Row]) -> Body:
     """Try each label that might end the items, as an item may be called "Total Care"."""
     cents, korean = has_cents(rows), is_korean(rows)
     entries = read_entries(rows, cents)
     start, headed = _start_of_items(rows, entries, cents)
     labels = [e for e in entries if e.index >= start and e.role not in _AMONG_ITEMS]
     last = next((entry.index for entry in labels if not entry.foreign_words), len(rows))
+    labels += [e for e in entries if e.index > start and not e.words and len(e.amounts) == 1]
     earlier = sorted({entry.index for entry in labels if entry.index < last})
     above = [entry for entry in entries if entry.index < start and entry.role in ("due", "total")]
     bodies = []

@@ -31,7 +31,7 @@ def find_currency(rows: Sequence[Row], total: Found[Decimal] | None) -> Found[st
         return Found("KRW", total.spans, 0.95)
     if total and any(_US_ADDRESS.search(row.text) for row in rows[:20]):
         return Found("USD", total.spans, 0.9)
-    for code, pattern in keywords.CURRENCIES:
+    for code, pattern in keywords.CURRENCIES.items():
         for row in rows:
             if match := re.search(pattern, row.text.lower()):
                 return Found(code, (row.span(*match.span()),), 0.9)

@@ -15,7 +15,7 @@ ORDERS = ("dmy", "mdy", "ymd")
 
 _DAY = r"(?P<d>\d\d?)(?:st|nd|rd|th)?"
 _MONTH = f"(?P<m>{'|'.join(keywords.MONTHS)})"
-_YEAR = r"(?P<y>(?:19|20)\d\d|\d\d(?![\d:]|[.,]\d))"
+_YEAR = r"(?P<y>(?:19|20)\d\d|\d\d(?![\d:]|[.,']\d|, \d{4}))"
 #: Forms that leave no doubt about the order, each with how much less it says than a plain date.
 _FIXED = [
     (re.compile(pattern, re.IGNORECASE), discount)
@@ -127,7 +127,7 @@ def _candidates(row: Row, above: str) -> Iterator[_Candidate]:
         if not readings or match.start() < end:
             continue
         timed = bool(_TIME.search(row.text))
-        label = row.text[end : match.start()] or ("" if timed else above[-16:])
+        label = row.text[end : match.start()] or ("" if timed or re.search(r"\d", above) else above)
         end = match.end()
         context = f"{label} {re.sub('[^가-힣]', '', row.text[end : end + 8])}".lower()
         score = 1 + timed + bool(re.search(keywords.DATE_LABEL, context)) - discount

@@ -11,7 +11,7 @@ from glimt.receipt.ocr.amounts import Amount, find_amounts, foreign_words, role_
 from glimt.receipt.ocr.layout import Row
 
 _TAX_TABLE = re.compile(
-    r"\b(?:gst|tax|vat|sst) (?:summary|analysis|breakdown)|^summary$"
+    r"\b(?:gst|tax|vat|sst) (?:summary|analysis|breakdown)|^summary$|\bsummary\b.*\btax\b"
     r"|^(?!.*\b(?:qty|item|price|total|incl\w*)\b)(?=.*\b(?:amount|amt|net|goods)\b)"
     r"(?=.*\b(?:code|rate)\b).*\b(?:tax|vat|gst)\b|\b(?:gst|vat)\b.*\b(?:amount|amt)\b.*\btax\b"
     r"|^(?:vat )?(?:rate )?net vat\b|\bvat net\b|^gst (?:rate )?amt\b"
@@ -62,7 +62,10 @@ def read_entries(rows: Sequence[Row], cents: bool) -> list[Entry]:
         for entry in found:
             if not words and len(above) < 5 and role_of(above) and len(entry.amounts) == 1:
                 entry = replace(entry, words=tuple(above), role=role_of(above))
-            if index <= advice_until and "%" in row.text:
+            if entry.role == "rounding" and cents and entry.value > 1:  # the sum, once rounded
+                entry = replace(entry, role="due")
+            offered = "tip" in words and any(other.role == "total" for other in found)
+            if "%" in row.text and (index <= advice_until or offered):
                 entry = replace(entry, role="note")
             if entry.role in ("tender", "change", "due") and len(entry.amounts) == 1:
                 table_until = min(table_until, index - ("tax" not in entry.words))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -18,14 +19,18 @@ _UNIT = r"(?:ea|each|pcs?|units?|kg|lbs?|pkt|btl|box|set|개)"
 _FIGURES = re.compile(
     r"(?i)(?>(?:^|(?<=[ @*×]))"
     rf"(?:[-(]?(?:rm|[$£€₩#f\\])?[\d.,]*\d\)?원?(?: ?{_UNIT}|[x*×@][\d.,]*)?"
-    r"|[x*×@/]++(?:[$£€f]?[\d.,]*\d)?"
-    rf"|rm|{_UNIT}|was|now|for|at|[sz]rl?|[^\x00-\u024f가-힣])"
+    r"|[x*×@/]++(?:[$£€f]?[\d.,]*\d\)?)?"
+    rf"|rm|/?{_UNIT}|was|now|for|at|[sz]rl?|[^\x00-\u024f가-힣])"
     rf"(?:/{_UNIT})?(?: ++|$))+$"
 )
-_CODE = re.compile(r"(?:[A-Z]{1,5} +)?[*#]?[A-Z]{0,2}\d{4,}[A-Z]?(?: +|$)|\d{3} {2}|0\d{1,2}[ .*]+")
-_BARCODE = re.compile(r" \d{7,}[A-Z]{0,2}(?: +[A-Z]{1,2})? *$")
+_CODE = re.compile(
+    r"(?:([A-Z])\1{0,4} +)?[*#]?[A-Z]{0,2}\d{4,}[A-Z]?(?: +|$)|\d{3} {2}"
+    r"|\(?0\d{1,2}[ .*)]+|\d\d?[.)] {2}"
+)
+_BARCODE = re.compile(r" \d{7,}[A-Z]{0,2}(?: +[A-Z]{1,2})? *$| {2}[A-Z]\d? *$")  # or a tax code
 _LEADING_COUNT = re.compile(r"(\d{1,2})(?:[.,]00)?(?: ?[xX×*](?: +|$)| +|$|(?=[A-Z][a-z]{2}))")
 _MEASURE = re.compile(r"(?i)(?:oz|ml|lb|kg|g|l|ct|pk|inch|in)\b")
+_TIMES = re.compile(r" (?:\(?[x×] ?(\d{1,2})\)?|\((\d{1,2}))$")
 _OPTION = re.compile(r" *[-+*>:▶►└ㄴ↳~[]")
 _NAME_EDGE = " -+*>:;▶►└ㄴ↳~#@·_=,"
 
@@ -40,6 +45,7 @@ class _Line:
     figures: list[Decimal] = field(default_factory=list)
     amount: Amount | None = None
     role: str | None = None
+    is_product: bool = False
 
 
 @dataclass(frozen=True)
@@ -72,7 +78,9 @@ def read_table(rows: Sequence[Row], cents: bool, headed: bool) -> Table:
             discounts.append(line.amount)
             continue
         above, below = lines[before + 1 : index], lines[index + 1 : after]
-        if line.name:
+        if line.name and not line.count and above and above[-1].count and above[-1].name:
+            parts = [above[-1], line]
+        elif line.name:
             next_is_named = after == len(lines) or bool(lines[after].name)
             parts = _wrapped(line, below if next_is_named else below[:-1], widest)
         elif names_follow:
@@ -90,7 +98,12 @@ def _keep_right_column(lines: Sequence[_Line], cents: bool) -> None:
     right = max(ends, default=0.0)
     for line, end, below in zip(lines, ends, [*lines[1:], None], strict=False):
         amount = line.amount
-        if amount is None or amount.value < 0 or end > right - 3.5 * line.row.height:
+        if (
+            amount is None
+            or amount.value < 0
+            or line.is_product
+            or end > right - 3.5 * line.row.height
+        ):
             continue
         priced_below = below is not None and below.amount is not None and not below.name
         if line.name and (amount.blurred or not cents):
@@ -110,13 +123,15 @@ def _names_follow(lines: Sequence[_Line], headed: bool) -> bool:
 
 
 def _take_apart(row: Row, cents: bool) -> _Line:
-    line = _Line(row, amount=_row_amount(row, cents))
+    product = _product_column(row, cents)
+    line = _Line(row, amount=product or _row_amount(row, cents), is_product=bool(product))
     text = row.text[: line.amount.span.start] if line.amount else row.text
     figures = _FIGURES.search(text[-80:])
     end = len(text) - len(figures[0]) if figures else len(text)
     if figures and end:
         end = _end_of_name(text, end)
-    line.figures = _numbers(text[end:], cents)
+    after = row.text[product.span.end :] if product else ""
+    line.figures = _numbers(f"{text[end:]} {after}", cents)
     start = 0
     for _ in range(2):  # a product code and a count, in either order
         if code := _CODE.match(text, start, end):
@@ -124,6 +139,8 @@ def _take_apart(row: Row, cents: bool) -> _Line:
         count = _LEADING_COUNT.match(text, start, end)
         if count and line.count is None and int(count[1]) and not _MEASURE.match(text, count.end()):
             line.count, start = Decimal(count[1]), count.end()
+    if times := _TIMES.search(text[:end].rstrip(), start):
+        line.count, end = Decimal(times[1] or times[2]), times.start()
     if barcode := _BARCODE.search(text, start + 2, end):
         end = barcode.start()
     words = words_of(text)
@@ -137,6 +154,18 @@ def _take_apart(row: Row, cents: bool) -> _Line:
     return line
 
 
+def _product_column(row: Row, cents: bool) -> Amount | None:
+    """The row's total where it is not the last column: the product of two others, one after it."""
+    for amount in find_amounts(row, cents)[-3:]:
+        before = _numbers(row.text[: amount.span.start], cents)[-1:]
+        after = _numbers(row.text[amount.span.end :], cents)
+        factors = [*before, *after][-2:]
+        is_pair = 1 <= len(after) <= len(factors) == 2 and min(factors) > 1
+        if is_pair and math.prod(factors) == amount.value:
+            return amount
+    return None
+
+
 def _row_amount(row: Row, cents: bool) -> Amount | None:
     """The amount that ends a row, give or take a tax code; but not a price after an @ sign."""
     amounts = find_amounts(row, cents)
@@ -144,6 +173,8 @@ def _row_amount(row: Row, cents: bool) -> Amount | None:
         return None
     last = amounts[-1]
     before, after = row.text[: last.span.start], row.text[last.span.end :]
+    if not cents and re.search(r"(?i)(?::|\bno\.?) *$", before):
+        return None
     is_rate = re.search("@ ?$", before) or re.match(r"(?i) ?/|(?: ea| each)\b", after)
     if is_rate or len(re.findall(r"[^\W\d]", after)) > 3:
         return None
@@ -153,7 +184,7 @@ def _row_amount(row: Row, cents: bool) -> Amount | None:
 
 def _end_of_name(text: str, end: int) -> int:
     """A lone number that follows a name closely, as in "Cola 330", is part of it."""
-    close = re.compile(r"(?<=\S )(?:\d+|[A-Za-z]+)(?= {2}| *$)").match(text, end)
+    close = re.compile(r"(?<=\S )(?:\d+[A-Za-z]*|[A-Za-z]+)(?= {2}| *$)").match(text, end)
     return close.end() if close and (len(close[0]) > 1 or close[0].isalpha()) else end
 
 

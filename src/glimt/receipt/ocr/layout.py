@@ -39,7 +39,7 @@ class Row:
     def __init__(self, cells: Sequence[Cell], page: int) -> None:
         self.cells = sorted(cells, key=lambda cell: cell.left)
         self.page = page
-        self.text = GAP.join(mend(cell.line.text) for cell in self.cells)
+        self.text = GAP.join(mend(cell.line.glyphs) for cell in self.cells)
         self.height = max(self.cells, key=lambda cell: cell.right - cell.left).line.strip.height
         self.y = sum(cell.y for cell in cells) / len(cells)
         self._owners: list[tuple[Cell, int] | None] = []
@@ -123,15 +123,11 @@ class Found(Generic[T]):
         )
 
 
-def arrange(lines: Sequence[Line], page: int = 1, lean: float = 0.0) -> list[Row]:
-    """The rows of a page, from the top.
-
-    `lean` lowers the right edge by that many line heights more than the lines' own slopes say.
-    Short words and amounts show little slope, so the parser tries a few values.
-    """
+def arrange(lines: Sequence[Line], page: int = 1) -> list[Row]:
+    """The rows of a page, from the top."""
     if not lines:
         return []
-    cells = sorted(_flatten(lines, lean), key=lambda cell: cell.y)
+    cells = sorted(_flatten(lines), key=lambda cell: cell.y)
     pairs = []
     for first, upper in enumerate(cells):
         for second in range(first + 1, len(cells)):
@@ -185,7 +181,7 @@ def _axes(angle: float) -> np.ndarray:
     return np.array([[math.cos(angle), math.sin(angle)], [-math.sin(angle), math.cos(angle)]])
 
 
-def _flatten(lines: Sequence[Line], lean: float) -> list[Cell]:
+def _flatten(lines: Sequence[Line]) -> list[Cell]:
     """Each line's height where its row would cross the middle of the page."""
     angles, lengths, heights = np.array(
         [(line.strip.angle, line.strip.length, line.strip.height) for line in lines]
@@ -202,7 +198,7 @@ def _flatten(lines: Sequence[Line], lean: float) -> list[Cell]:
             (xs - (x + middle) / 2) / (right - left) * 3
         ) ** 2
         weights = trust / (1 + distance) ** 2
-        slope = (weights * slopes).sum() / weights.sum() + lean * height / (right - left)
+        slope = (weights * slopes).sum() / weights.sum()
         cells.append(Cell(line, x - length / 2, x + length / 2, y - slope * (x - middle)))
     return cells
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -135,4 +136,7 @@ def _clear_share(lines: Sequence[Line]) -> float:
 
 
 def _is_legible(line: Line) -> bool:
+    """False for noise, and for a dashed rule that was read as one letter over and over."""
+    if re.search(r"([^\x00-\x7f])\1{3}", line.text) and not re.search(r"[A-Za-z]{3}", line.text):
+        return False
     return sum(glyph.probability - 0.4 for glyph in line.glyphs) > 0

@@ -11,7 +11,7 @@ from glimt.receipt.ocr import country, keywords
 from glimt.receipt.ocr.address import find_address
 from glimt.receipt.ocr.body import Body, read_body
 from glimt.receipt.ocr.dates import Order, find_date, find_time
-from glimt.receipt.ocr.layout import Found
+from glimt.receipt.ocr.layout import Found, arrange
 from glimt.receipt.ocr.lines import Line
 from glimt.receipt.ocr.phone import find_phone
 from glimt.receipt.ocr.store import find_store
@@ -24,8 +24,8 @@ SURE_ENOUGH = dict.fromkeys(FIELDS, 0.5) | {"store": 0.3, "address": 0.3}
 
 def parse(pages: Sequence[Sequence[Line]], date_order: str | None = None) -> Receipt:
     """The record of one receipt, from the lines of each of its pages."""
-    body = read_body(pages)
-    rows = body.rows
+    rows = [row for page, lines in enumerate(pages, 1) for row in arrange(lines, page)]
+    body = read_body(rows)
     text = "\n".join(row.text for row in rows)
     found: dict[str, Found[Any] | None] = dict(body.totals.values)
     found["address"] = find_address(rows, country.is_korean(rows))
@@ -38,7 +38,8 @@ def parse(pages: Sequence[Sequence[Line]], date_order: str | None = None) -> Rec
     if not (date or body.table.items or any(found.values())):
         problem = "The text is not that of a receipt." if rows else "No text was found."
         return Receipt(text=text, warnings=(problem,))
-    found["store"] = find_store(rows, found["address"])
+    first_item = body.table.items[0].spans[0].row if body.table.items and body.balanced else None
+    found["store"] = find_store(rows, found["address"], first_item)
     found["date"], found["time"] = date, find_time(rows, date.spans[0] if date else None)
     found["discount"], found["payment"] = _discount(body), _payment(body)
     warnings = _arithmetic(body)
@@ -82,7 +83,7 @@ def _payment(body: Body) -> Found[str] | None:
     tenders = [e.amount.span.row for e in body.entries if e.role == "tender" and e.value]
     short = [row for row in after[:14] if len(row.text.split()) <= 5]
     for rows, confidence in (([row for row in tenders if row in after], 0.9), (short, 0.6)):
-        for name, pattern in keywords.PAYMENTS:
+        for name, pattern in keywords.PAYMENTS.items():
             for row in rows:
                 if match := re.search(pattern, row.text.lower()):
                     return Found(name, (row.span(*match.span()),), confidence)

@@ -10,14 +10,16 @@ from glimt.receipt.ocr.layout import HEAD, Found, Row, Span
 
 _DIGITS = re.compile(
     r"(?<![\d*])(?<!\d[./:-])(?<!\b[A-SU-Z])(?:\+ ?)?\(?\+?\d{1,4}"
-    r"(?:(?:\) ?-? ?| ?[-–] ?|[ .]| ?\(0\) ?)?\d{2,4}){1,4}(?![:*%]\d|\d)"
+    r"(?:(?:\) ?-? ?| ?[-–] ?|(?:(?<=\b\d{3})|(?<=\b0\d{3}))/|[ .\\]| ?\(0\) ?)?\d{2,4}){1,4}"
+    r"(?![:*%]\d|\d)"
 )
 _SHAPES = re.compile(
-    r"(?:1[- ])?\(?\d{3}(?:\) ?-? ?|[-. ])\d{3} ?[-. ] ?\d{4}"  # North America
-    r"|1[- ]?[38]00[- ]\d{2,3}[- ]\d{4}"  # free calls
-    r"|\(?0\d{1,4}(?:\) ?| ?- ?| )\d{3,4} ?[- ]? ?\d{3,4}|0\d{3,4} \d{5,6}"  # with a trunk zero
+    r"(?:1[- ])?\(?\d{3}(?:\) ?-? ?|[-. /\\])\d{3} ?[-. ] ?\d{4}"  # North America
+    r"|1[- ]?[38]00[- ]\d{2,3}[- ]\d{4}|1[568]\d\d-\d{4}"  # free and national numbers
+    r"|\(?0\d{1,4}(?:\) ?| ?- ?| )\d{3,4} ?[- ]? ?\d{3,4}|0[1-9]\d{2,3} ?\d{5,6}"  # a trunk zero
     r"|\+.{9,}|60\d-\d{3,4} ?\d{4}"  # with the country
 )
+_ALONE = re.compile(r"[1-9]\d{2,3}[-.]\d{4}")  # a local number, if nothing else is on its row
 _OTHER_NUMBER = re.compile(r"\d{3}-\d\d-\d{5}|20\d\d-\d\d-\d\d")  # a Korean business's, or a date
 
 
@@ -46,8 +48,8 @@ def phones_in(row: Row) -> Iterator[tuple[float, Span]]:
         *labels, nearest = re.split(keywords.PHONE_LABEL, before)
         labelled = bool(labels) and len(nearest) < 14
         numbered = re.search("# ?$", nearest) and not labelled
-        if numbered or re.search(keywords.NOT_A_PHONE, re.sub("^ ?[/&] ?fax", "", nearest)):
+        if numbered or re.search(keywords.NOT_A_PHONE, re.sub("^ ?[/&]? ?fax", "", nearest)):
             continue
-        shaped = bool(_SHAPES.fullmatch(match[0]))
+        shaped = bool(_SHAPES.fullmatch(match[0]) or _ALONE.fullmatch(row.text))
         if (labelled or shaped) and not re.search(keywords.HELPLINE, row.text):
             yield 1.5 * labelled + shaped, row.span(*match.span())

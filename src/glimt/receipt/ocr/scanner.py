@@ -15,7 +15,7 @@ from PIL import Image
 from glimt import images, releases
 from glimt.errors import ModelError
 from glimt.pdf import Page, Span
-from glimt.receipt.ocr.detection import LARGEST_AREA, Strip
+from glimt.receipt.ocr.detection import LARGEST_AREA, MOST_LINES, Strip
 from glimt.receipt.ocr.lines import Line, LineReader
 from glimt.receipt.ocr.parser import parse
 from glimt.receipt.ocr.recognition import Glyph
@@ -85,7 +85,7 @@ def _hangul_graph(model: releases.Model) -> Path:
 
 def _has_text_layer(page: Page) -> bool:
     text = "".join(span.text for span in page.spans)
-    return len(page.spans) >= 4 and text.count("\ufffd") <= len(text) / 50
+    return 4 <= len(page.spans) <= MOST_LINES and text.count("\ufffd") <= len(text) / 50
 
 
 def _layer_line(span: Span) -> Line:

@@ -2,12 +2,19 @@
 
 import re
 import unicodedata
+from collections.abc import Sequence
+
+from glimt.receipt.ocr.recognition import Glyph
 
 _MENDS = [
     (re.compile(pattern), character)
     for pattern, character in (
         # T0DD, c0ffee, 12 0z
-        (r"(?<=[A-Z])(?<!\d[A-Z])0(?=[A-Z]{2,}\b)|(?<=[A-Z]{2})0(?=[A-Z]+\b)", "O"),
+        (
+            r"(?<=[A-Z])(?<!\d[A-Z])0(?=[A-Z]{2,}\b)|(?<=[A-Z]{2})0(?=0?[A-Z]+\b)"
+            r"|(?<=[A-Z]{2}0)0(?=[A-Z]+\b)",
+            "O",
+        ),
         (r"(?<![\w.,])0(?=z\b|[A-Za-z]{3}|il\b)|(?<=\bN)0(?=[.: ])", "O"),
         (r"(?<=[A-Za-z])(?<!\d[a-z])0(?=[a-z]+\b)", "o"),
         # J1n, Bi11, Tota1
@@ -18,6 +25,8 @@ _MENDS = [
         (r"(?:(?<=RM)|(?<![A-Za-z]))[OoōD](?= ?[.,] ?[\dOo]{2}\b)", "0"),
         (r"(?<=\d[.,])[OoC](?=[\dOo]\b)|(?<=[.,]\d)[OoōC](?![a-z])|(?<=,\d\d)[OoC]\b", "0"),
         (r"(?<=\d/)[Oo](?=\d)|(?<![A-Za-z])O(?=\d[/-])", "0"),
+        (r"(?<=\bB)[i1I](?=vd\b)", "l"),
+        (r"(?<=\bP\.)0(?=\.)|(?<=\bP)0(?= B[Oo])|(?<=\bC)0(?=\.)", "O"),
         # SDN 3HD
         (r"(?:(?<=SDN )|(?<=SDN\.)|(?<=SDN\. ))[38](?=HD)", "B"),
         (r"(?<=SDN BH)[0O]\b|(?<=\bS)[0O](?=N\.? ?BHD)", "D"),
@@ -25,10 +34,17 @@ _MENDS = [
 ]
 
 
-def mend(text: str) -> str:
-    """The text with look-alikes and full-width forms put right. Its length stays the same."""
-    forms = (unicodedata.normalize("NFKC", character) for character in text)
-    text = "".join(form if len(form) == 1 else old for form, old in zip(forms, text, strict=True))
+def mend(glyphs: Sequence[Glyph]) -> str:
+    """A line's text, with a character for each glyph."""
+    text = "".join(map(_plain, glyphs))
     for pattern, character in _MENDS:
         text = pattern.sub(character, text)
     return text
+
+
+def _plain(glyph: Glyph) -> str:
+    """The ordinary form of a full-width character; and no accent that may be a speck."""
+    if "À" <= glyph.character <= "ɏ" and glyph.probability < 0.9:
+        return unicodedata.normalize("NFD", glyph.character)[0]
+    plain = unicodedata.normalize("NFKC", glyph.character)
+    return plain if len(plain) == 1 else glyph.character

@@ -22,6 +22,7 @@ _CLAIM: dict[str | None, float] = {
     "tender": 0.0,
     None: 0.5,
 }
+_SUMS = ("subtotal", "net", "total", "gross", "due", "count", "amount")
 _ROUNDING = Decimal("0.05")  # the most by which a till rounds a total
 _HIGHEST_TAX = Decimal("0.3")  # of the total
 _MOST_ENTRIES = 60  # below the items; more than any receipt has, and it bounds the search
@@ -45,18 +46,23 @@ class _Ledger:
         labelled = [e for e in entries if e.role or e.in_tax_table or not e.amount.blurred]
         self.table = [entry for entry in labelled if entry.in_tax_table][:_MOST_ENTRIES]
         self.entries = [entry for entry in labelled if not entry.in_tax_table][:_MOST_ENTRIES]
-        self.item_sums = {value for value in item_sums if value}
+        self.item_sums = {value for value in item_sums if value > 0}
         self.text = " ".join(entry.amount.span.row.text for entry in labelled[:_MOST_ENTRIES])
 
     def of(self, *roles: str | None) -> list[Entry]:
         return [entry for entry in self.entries if entry.role in roles]
 
+    def is_small(self, entry: Entry) -> bool:
+        """Whether an amount is small enough to be the tax, as in "Total includes VAT of 1.00"."""
+        return any(entry.value < _HIGHEST_TAX * other.value for other in self.of("total", "due"))
+
     def taxes(self) -> list[tuple[Amount, ...]]:
         """The sets of amounts that might add up to the tax, likeliest first."""
         lines = [entry for entry in self.of("tax", "inclusive") if entry.foreign_words < 3]
+        lines += [entry for entry in self.of("gross") if self.is_small(entry)]
         amounts = [min(entry.amounts[-2:], key=lambda a: abs(a.value)) for entry in lines]
         whole = [(a,) for a, e in zip(amounts, lines, strict=True) if "total" in e.words]
-        distinct = {(e.words, a.value): a for a, e in zip(amounts, lines, strict=True) if a.value}
+        distinct = {amount.span.row.text: amount for amount in amounts if amount.value}
         parts = list(distinct.values())[:4]
         together = [c for size in (4, 3, 2) for c in combinations(parts, size)]
         singles = [(amount,) for amount in amounts]
@@ -70,7 +76,7 @@ class _Ledger:
         amounts = [amount for entry in kept for amount in entry.amounts if not amount.blurred]
         for net, tax in pairwise(amounts):
             tenth = korean and tax.value > 9 and abs(net.value - 10 * tax.value) < 20
-            tabled = net.span.row is tax.span.row and net.value + tax.value == total
+            tabled = net.span.row is tax.span.row and abs(net.value + tax.value - total) < _ROUNDING
             if (tenth or tabled) and 0 < tax.value < total * _HIGHEST_TAX and net.value <= total:
                 return tax
         return None
@@ -80,6 +86,8 @@ class _Ledger:
         sums: list[tuple[Amount, ...]] = []
         for entry in self.table:
             amounts = [a for a in entry.amounts if not a.blurred or len(entry.amounts) < 3]
+            if entry.role == "service":
+                continue
             if len(amounts) > 1:
                 tax = min(amounts[-2:], key=lambda amount: abs(amount.value))
             elif entry.role == "tax":
@@ -93,9 +101,7 @@ class _Ledger:
     def reaches(self, total: Decimal, tax: Decimal, before: int | None = None) -> bool:
         """Whether a sum higher up, with this tax and any of the other charges, makes the total."""
         bases = {
-            entry.value
-            for entry in self.of("subtotal", "net", "total", "gross", "due", "count", "amount")
-            if before is None or entry.index < before
+            entry.value for entry in self.of(*_SUMS, None) if before is None or entry.index < before
         }
         nets = [entry.value for entry in self.of("net")][:2]
         tabled = [abs(e.amounts[-2].value) for e in self.table if len(e.amounts) > 1 and tax]
@@ -118,6 +124,15 @@ class _Ledger:
             options.append({ZERO, *(sign * value for value in choices for sign in signs)})
         self.extras = {sum(chosen, ZERO) for chosen in product(*options)}
 
+    def is_remainder(self, entry: Entry) -> bool:
+        """Whether this is what is left of an earlier total, once a part of it has been paid."""
+        return any(
+            total.index < part.index < entry.index and total.value - part.value == entry.value
+            for total in self.of("total")
+            for part in self.of("tender")
+            if part.value
+        )
+
     def settled(self, total: Decimal) -> bool:
         """Whether some payment less the change is this total."""
         changes = {entry.value for entry in self.of("change") if entry.value}
@@ -130,6 +145,8 @@ def find_totals(entries: Sequence[Entry], item_sums: Iterable[Decimal], korean: 
     ledger.find_extras()
     values: dict[str, Found[Decimal]] = {}
     total, support = _total(ledger)
+    if support < 3:
+        total = _paid_less_change(ledger) or total
     due = abs(total.value) if total else None
     for name, found in (("total", total), ("tax", _tax(ledger, due, korean))):
         if found:
@@ -144,7 +161,7 @@ def find_totals(entries: Sequence[Entry], item_sums: Iterable[Decimal], korean: 
         change = values["change"].value if "change" in values else ZERO
         values["paid"] = min(paid, key=lambda entry: entry.value - change != due).amount.found()
     tax = values["tax"].value if "tax" in values else ZERO
-    named = ledger.of("subtotal", "net", "total", "gross", "due", "count", "amount")
+    named = ledger.of(*_SUMS)
     targets = {entry.value for entry in named}
     if due:
         targets |= {due - part - extra for extra in ledger.extras for part in (tax, ZERO)}
@@ -184,6 +201,18 @@ def _total(ledger: _Ledger) -> tuple[Found[Decimal] | None, float]:
     return Found(value, (best.amount.span,), max(0.0, confidence)), scores[best]
 
 
+def _paid_less_change(ledger: _Ledger) -> Found[Decimal] | None:
+    """The total where its own row is illegible, if the items or the subtotal bear it out."""
+    taxes = {_sum(amounts) for amounts in ledger.taxes()} | {ZERO}
+    for paid, change in product(ledger.of("tender"), ledger.of("change")):
+        total = paid.value - change.value
+        if total > 0 and (
+            total in ledger.item_sums or any(ledger.reaches(total, t) for t in taxes)
+        ):
+            return Found(total, (paid.amount.span, change.amount.span), 0.8)
+    return None
+
+
 def _support(ledger: _Ledger, entry: Entry, taxes: set[Decimal]) -> float:
     value = entry.value
     score = _CLAIM[entry.role] - 0.5 * min(2, entry.foreign_words) - 1.5 * entry.amount.blurred
@@ -191,11 +220,21 @@ def _support(ledger: _Ledger, entry: Entry, taxes: set[Decimal]) -> float:
     paid_exactly = any(other.role == "tender" for other in others)
     gave_change = any(other.value for other in ledger.of("change"))
     score += 3 if ledger.settled(value) else 1.5 * (paid_exactly and not gave_change)
-    score += 2 * any(ledger.reaches(value, tax, entry.index) for tax in taxes if tax < value)
-    score += value in ledger.item_sums
+    if any(ledger.reaches(value, tax, entry.index) for tax in taxes if tax < value):
+        score += 3.7 if entry.role == "tender" else 2
+    if value in ledger.item_sums:
+        score += 1 if entry.words and entry.role != "tender" else 1.7
+    if ledger.item_sums and value < min(ledger.item_sums) / 3 and not ledger.of("discount"):
+        score -= 1.5  # digits were lost
     score += 0.5 * any(other.role != "tender" for other in others)
-    if entry.role == "tender" and gave_change:
-        score -= 2
+    if entry.role == "tender":
+        by_card = re.search(r"visa|master|amex|card|credit|debit|카드", " ".join(entry.words))
+        score += 1.6 * bool(
+            by_card and len(ledger.of("tender")) == 1 and not ledger.of("total", "due")
+        )
+        score -= 2 * (gave_change or any(other.role in _CLAIM for other in others))
+    elif ledger.is_remainder(entry) or (entry.role == "gross" and ledger.is_small(entry)):
+        score -= 3
     if entry.role == "subtotal" and any(later.index > entry.index for later in ledger.of("tax")):
         score -= 1
     return score

@@ -31,17 +31,23 @@ ENGLISH = {
         "store|shop|merchant|business|restaurant|vendor|seller|retailer|company|cafe|café|outlet"
         "|establishment|supplier|supermarket|place|venue|issuer|payee|branch|trader|firm|eatery"
     ),
-    "name": "names?|named|called|title|description",
+    "name": "(?:brand )?names?|named|called|title|description",
     "date": "dated?|day|date and time|dates",
     "time": "time|hour|o'clock|timestamp|time of day",
     "currency": "currency",
     "subtotal": "sub[- ]?total|net amount",
-    "with_tax": rf"(?:includ(?:ing|es)|incl\.?|inclusive of|with|after)(?: the| all)? (?:{_TAX})",
+    "with_tax": (
+        rf"(?:includ(?:ing|es)|incl\.?|inclusive of|with|after)(?: the| all)? (?:{_TAX})"
+        rf"|(?:(?<=, )|(?<=total ))(?:{_TAX}) inclu(?:ded|sive)"
+    ),
     "tax": _TAX,
     "tip": "tip(?:s|ped)?|gratuity",
     "discount": "discount(?:s|ed)?|savings?|saved?",
     "change": "change(?: due)?|(?:get|got|given) back",
-    "paid": "tender(?:ed)?|hand(?:ed)? over|cash (?:given|received|paid)|(?:how )?much cash",
+    "paid": (
+        "tender(?:ed)?|amount received|hand(?:ed)? over|cash (?:given|received|paid)"
+        "|(?:how )?much cash"
+    ),
     "payment": (
         "(?:payment|tender|card) (?:method|type|mode|means|form)|(?:by |in )?cash or (?:by )?[a-z]+"
         "|(?:method|type|mode|means|form) of payment|card or (?:in )?cash|(?:which|what) card"
@@ -50,7 +56,8 @@ ENGLISH = {
     ),
     "total": (
         "(?:grand |final |overall )?total(?:s|l?ed|ling)?|(?:amount|balance) (?:due|payable|owed)"
-        "|balance|bottom line|damage|final (?:amount|price|bill|figure|cost|charge|sum)"
+        "|balance|bottom line|(?<=s )the (?:bill|tab|check)(?=\\W*$)|damage|final (?:amount"
+        "|price|bill|figure|cost|charge|sum)"
     ),
     "unit": (
         "(?:unit|per[- ]unit|per[- ]item|individual|single) (?:prices?|costs?|rate)|apiece|a piece"
@@ -65,7 +72,7 @@ ENGLISH = {
     "pay": "pay(?:ing|ment|able)?|paid|spen[dt]|spending|charged|billed|owed?|c[oa]mes? to|due",
     "buy": (
         "buy(?:ing)?|bought|purchased?|order(?:ed)?|sold|got|shopp(?:ed|ing)|eat|ate|rung up"
-        "|(?<=i )shop|(?<=we )shop|issued?|visit(?:ed)?|made|t(?:ake|ook) place|scanned"
+        "|(?:i|we|you) shop|issued?|visit(?:ed)?|made|t(?:ake|ook) place|scanned"
     ),
     "item": (
         "(?:line )?items?|products?|rows?|lines?|things?|goods|articles?|entry|entries"
@@ -79,7 +86,10 @@ ENGLISH = {
         "|(?:total|tot) up|aggregate|put together"
     ),
     "all": "all|altogether|everything|overall|together|whole|entire|every",
-    "minus": "minus|subtract(?:ed|ing)?|less|without|excluding|excl|exclusive|before|pre|net of",
+    "minus": (
+        "minus|subtract(?:ed|ing)?|less|(?<= )-(?= )|without|excluding|excl|exclusive|before"
+        "|pre|net of"
+    ),
     "difference": "difference|differ|gap",
     "times": r"times|multipl(?:y|ied|ication)|x|\*|×",
     "dearest": (
@@ -126,7 +136,8 @@ ENGLISH = {
         "|excluding spaces|spaces|different|distinct|separate|individual|kinds?|types?|absolute"
         "|customer|buyer|shopper|meal|trip|postal|mailing|physical|registered|official|legal"
         "|trading"
-        "|calendar|iso|format|dollars|won|ringgit|euros|pounds|gross|net|taken|take|set|back|able"
+        "|calendar|iso|y{2,4}|mm|dd|format|dollars|won|ringgit|euros|pounds|gross|net|taken"
+        "|take|set|back|able"
         "|possible|info|information|details?|according|regarding|itemi[sz]ed|present|found|placed"
         "|spelled|spell|sits?|stands?|run|ran|generated|created|completed|processed|dated|equals?"
         "|received?|earned|leave|left|exist|single|sell|sells|grand|paying|after|cash|card|than"
@@ -147,23 +158,24 @@ KOREAN = {
     "road_name": "도로명|(?:길|도로|거리) 이름",
     "address": r"(?:도로명 )?주소지?|위치(?:[하한해]\w*)?|소재지|어디에? 있\w*|어딨\w*",
     "store": (
-        "가게|매장|상점|점포|가맹점|업체|업소|식당|음식점|판매처|구매처|구입처|사용처|결제처|발행처"
+        "가게|매장|상점|점포|가맹점|업체|업소|식당|음식점"
         "|판매자|판매점|회사|사업장|사업자|영업점|지점|곳|장소|마트|카페|공급자|거래처"
     ),
     "name": "이름|명칭|명",
-    "store_name": "상호|점명|간판",
+    "store_name": "(?:판매|구매|구입|사용|결제|발행|발급)처|상호|점명|간판",
     "date": (
         r"날짜|일자|일시|년월일|연월일|며칠\w*|몇 (?:년|월|일)|날|(?:거래|구매|구입|결제|발행"
         r"|판매|주문|이용|승인|발급|방문|사용)일[자시]?"
     ),
     "time": "시간|시각|몇 시(?: 몇 분)?",
     "currency": "통화|화폐(?: 단위)?",
-    "subtotal": "소계|중간 합계|공급 가액?",
+    "subtotal": "소계|과세 금액|중간 합계|공급 가액?",
     "with_tax": (
         rf"(?:{_TAX_KO}|vat)(?:[을를이가]|까지)? 포함(?:한|된|해서|하여|해|하면)?(?! ?(?:되"
         r"|돼))"
     ),
     "tax": _TAX_KO,
+    "before_tax": "세전",
     "tip": "팁",
     "discount": r"할인(?:[받되된]\w*|액)?|에누리",
     "change": r"거스름 돈|잔돈|거스름|거슬러\w*",
@@ -196,10 +208,10 @@ KOREAN = {
         r"몇 (?:개|가지|잔|병|봉지|그릇|인분|줄|종류|건|장|캔|팩)\w*|몇|수|가짓수|얼마나 많이"
     ),
     "how_much": r"얼마\w*|얼만\w*|몇 원",
-    "length": "길이|자릿수|자리 수",
+    "length": "길이|(?:글자|숫자) (?:수|개수)|자릿수|자리 수",
     "sum": r"합|합산\w*|합[치친쳐하한해]\w*|더[하한해했]\w*",
     "all": "모두|전부|다|전체|모든|각|통틀어",
-    "minus": r"빼\w*|뺀|뺐\w*|제외\w*|세전",
+    "minus": r"빼\w*|뺀|뺐\w*|제외\w*",
     "difference": "차이|차액",
     "times": r"곱\w*",
     "dearest": r"비싼|비싸\w*|비쌌\w*|비쌉\w*|최고가|고가",
@@ -213,7 +225,7 @@ KOREAN = {
     ),
     "front": "(?:앞|처음|왼쪽|좌측|위)(?:쪽)?(?:에서)?부터|(?:앞|처음|왼쪽|좌측|위)(?:쪽)?에서",
     "last": "마지막|끝|뒤|뒷|맨 (?:아래|밑)",
-    "first": "첫(?: 번째|째)?|처음|앞|맨 위|먼저",
+    "first": "첫(?: 번째|째)?|처음|앞|맨 위|위(?:쪽)?(?=에 )|먼저",
     "digit": "숫자|자리",
     "char": "글자|문자",
     "word": "단어|낱말",
@@ -237,12 +249,20 @@ KOREAN = {
         r"|들어[간가있]\w*"
         "|영수증|계산서|전표|사진|이미지|이|그|저|이거|이것|이건|여기|거기|이번|해당|좀|혹시"
         "|제가|내가|나|내|제"
-        "|우리|가장|제일|젤|맨|중|중에|가운데|정확한|정확히|실제|때|대한|대해|대해서|기준|원"
+        "|해서|하여|문의|별|우리|가장|제일|젤|맨|중|중에|가운데|정확한|정확히|실제|때|대한"
+        "|대해|대해서|기준|원"
         "|정보|개|번|상"
-        "|공백을? (?:제외[한하]?고?|빼고)|안녕하세요|감사합니다|그럼|그리고|및|전화기|따로"
+        "|공백을? (?:제외[한하]?고?|빼고)|안녕하세요|감사합니다|그럼|그리고|및|따로"
         "|종류|순서|승인|쪽|짜리"
     ),
 }
+
+#: Words outside the lexicon that are shaped as adverbs or verbs, and so name no item.
+NOT_A_NOUN = (
+    "[a-z]{4,}ly|[a-z]{3,}[^e]ed"
+    r"|\w*(?:[았었였했겠]\w+|[습입합]니[까다]|[나세어아해까네군]요|[하되으]면|[하되]는"
+    r"|는[지데]|해서|[하되]여)"
+)
 
 #: Particles and the copula, which may follow any Korean entry.
 ENDING = (

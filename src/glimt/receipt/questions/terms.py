@@ -15,7 +15,7 @@ UNKNOWN, PAUSE = "unknown", "pause"
 _ENDING = re.compile(rf"{lexicon.ENDING}(?![가-힣])")
 _PARTICLE = re.compile("[의은는이가을를]?")
 _WORD = re.compile(r"[가-힣]+|[^\W가-힣]+|.")
-_NUMBER = r"\d{1,3}(?:,\d{3})+(?:\.\d+)?|\d*\.\d+|\d+"
+_NUMBER = r"\d{1,3}(?:,\d{3}){1,3}(?:\.\d{1,4})?|\d{0,12}\.\d{1,4}|\d{1,12}"
 
 
 class Term(NamedTuple):

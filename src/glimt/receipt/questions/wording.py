@@ -11,6 +11,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
+from glimt.receipt.questions.lexicon import NOT_A_NOUN
 from glimt.receipt.questions.names import find_mention, matching_rows
 from glimt.receipt.questions.terms import PAUSE, UNKNOWN, Term, plain, split_terms
 
@@ -41,20 +42,27 @@ class _Question:
 
     def __init__(self, text: str, names: Sequence[str]) -> None:
         self.text = text
-        self.korean = False
         self.name: str | None = None
         self.terms = _main_clauses(split_terms(text))
         if mention := find_mention(text, names):
             self._set_apart(names[mention[0]], *mention[1:], names)
+        self.terms = [term for term in self.terms if not self._is_idle(term, names)]
         known = (text[t.start : t.end] for t in self.terms if t.tag != UNKNOWN)
         self.korean = any(re.search("[가-힣]", word) for word in known)
+
+    def _is_idle(self, term: Term, names: Sequence[str]) -> bool:
+        word = self.text[term.start : term.end]
+        is_verb = term.tag == UNKNOWN and re.fullmatch(NOT_A_NOUN, word)
+        return bool(is_verb) and not matching_rows(word, names)
 
     def _set_apart(self, name: str, start: int, end: int, names: Sequence[str]) -> None:
         inside = [term for term in self.terms if term.start < end and term.end > start]
         rest = split_terms(f"{self.text[:start]}{'§' * (end - start)}{self.text[end:]}")
         linked = any(term.tag == "link" and 0 <= start - term.end <= 5 for term in rest)
         ordinary = all(term.tag != UNKNOWN for term in inside)
-        if ordinary and not (linked and len(inside) > 1):
+        beside_column = any(term.tag in ("unit", "quantity", "price", "how_many") for term in rest)
+        priced = linked and any(term.tag in ("how_much", "amount") for term in rest)
+        if ordinary and not (beside_column or priced or (linked and len(inside) > 1)):
             return  # an item called "Total" must not capture "What is the total?"
         beside = [
             t for t in rest if t.tag == UNKNOWN and (t.end == start - 1 or t.start == end + 1)
@@ -195,7 +203,7 @@ def _part(asked: _Question, digits: bool = False) -> str:
     if len(counts) == 1 and counts[0] % 1 == 0 and 0 < counts[0] < 10**6:
         ends = min(asked.first("first", "last", "last_four", "ordinal"), len(asked.terms))
         if ends < at or at < asked.first("digit", "char") < len(asked.terms):
-            return f"{'suffix' if asked.has('last', 'back', 'last_four') else 'prefix'}_{counts[0]}"
+            return f"{'suffix' if asked.has('last', 'back', 'last_four') else 'prefix'}_{int(counts[0])}"
     if position:
         return f"front_{position}" if position > 0 else f"back_{-position}"
     return "" if asked.has("ordinal", "cardinal", *_EXTREMES) else "identity"
@@ -205,7 +213,9 @@ def _phone(asked: _Question) -> Query | None:
     bare_number = asked.has("number") and asked.has("store", "digit") and not asked.has("address")
     if not (asked.has("phone") or (bare_number and not asked.has("item", "street_no"))):
         return None
-    if asked.has("address", "date", *_SINGLE_FIELDS):
+    if asked.has("address", "date", "price", "amount", *_SINGLE_FIELDS) or (
+        asked.has("how_much", "pay") and not asked.has("digit", "number", "ordinal", "last")
+    ):
         return _REFUSED
     return Query("phone", "phone", _part(asked, digits=True))
 
@@ -232,6 +242,8 @@ def _moment(asked: _Question) -> Query | None:
 
 def _totals(asked: _Question) -> Query | None:
     fields = [name for name in _SINGLE_FIELDS if asked.has(name)]
+    if asked.has("before_tax"):
+        return Query("math", "totals", "total_minus_tax")
     if asked.has("minus", "difference"):
         if fields == ["tax"]:
             return Query("math", "totals", "total_minus_tax")
@@ -244,7 +256,8 @@ def _totals(asked: _Question) -> Query | None:
         return Query("math", "totals", "subtotal_plus_tax")
     if not fields:
         return None
-    if len(fields) > 1 or asked.has("ordinal", "times", *_EXTREMES):
+    both = asked.has("total") and re.search(r"\band\b|[와과랑] |및", asked.text)
+    if len(fields) > 1 or both or asked.has("ordinal", "times", *_EXTREMES):
         return _REFUSED
     after = re.search(r"\b(?:after|with|including)\b|후|포함|적용", asked.text)
     if fields[0] in ("tip", "discount") and after and asked.has(*_MONEY):
@@ -350,7 +363,9 @@ def _extreme(asked: _Question) -> Query:
 
 
 def _total(asked: _Question) -> Query | None:
-    if asked.has("where", "who", "name", "store_name", "digit", "char", "unit", "how_many"):
+    if asked.has(
+        "length", "where", "who", "name", "store_name", "digit", "char", "unit", "how_many"
+    ):
         return None
     if asked.has("store") and not asked.has("total", "how_much", "amount"):
         return None
@@ -358,6 +373,8 @@ def _total(asked: _Question) -> Query | None:
 
 
 def _store(asked: _Question) -> Query | None:
-    if asked.has("store", "store_name", "where", "who") and not asked.has("how_much", "item"):
+    about_items = asked.has("item") and not asked.has("buy", "where")
+    about_money = asked.has("how_much") and not asked.has("length")
+    if asked.has("store", "store_name", "where", "who") and not (about_items or about_money):
         return Query("store", "store", _part(asked))
     return None
