@@ -12,13 +12,11 @@ from glimt.train.dice import Dice
 from glimt.train.hangul.alphabet import BLANK, INDEX
 from glimt.train.hangul.lines import Line, LinePrinter
 from glimt.train.hangul.network import HEIGHT, STRIDE
-from glimt.train.hangul.photos import jitter
+from glimt.train.hangul.photos import jitter, with_rough_centres
 from glimt.train.hangul.wear import photo_heights
 from glimt.train.mixing import echoed, shuffled
 from glimt.train.recipe import Batch, Options, Stream
 
-#: Widths are rounded up to this, since cuDNN tunes itself for each one.
-_WIDTH_STEP = 64
 FREE = -1
 
 
@@ -44,6 +42,9 @@ class Source:
     options: Options
     corpus: Sequence[str]
     own: Sequence[Line]
+    #: A new network needs to be told roughly where the characters of a photo lie, or it learns to
+    #: write them anywhere. One that reads already knows better.
+    guide_photos: bool = False
 
     @property
     def synthetic(self) -> bool:
@@ -53,25 +54,28 @@ class Source:
     def lines(self, seed: int, size: int) -> Iterator[list[Line]]:
         """Lists of `size` lines, for ever."""
         dice = Dice(seed)
-        printer, own = LinePrinter(dice, self.options.fonts, self.corpus), shuffled(dice, self.own)
+        printer = LinePrinter(dice, self.options.fonts, self.corpus)
+        own: Iterator[Line] = (jitter(dice, line) for line in shuffled(dice, self.own))
+        if self.guide_photos:
+            own = map(with_rough_centres, own)
         share = self.options.data_share if self.own else 0
         while True:
             yield [
-                jitter(dice, next(own)) if dice.chance(share) else printer.line(height)
+                next(own) if dice.chance(share) else printer.line(height)
                 for height in photo_heights(size)
             ]
 
-    def batches(self, size: int, stream: Stream) -> Iterator[Batch]:
+    def batches(self, size: int, width_step: int, stream: Stream) -> Iterator[Batch]:
         """Batches of `size` lines, for ever."""
-        made = map(collate, self.lines(stream.seed, size))
+        made = (collate(lines, width_step) for lines in self.lines(stream.seed, size))
         return echoed(Dice(stream.seed), made, self.options.reuse)
 
 
-def collate(lines: Sequence[Line]) -> Tensors:
-    """One batch, as wide as its widest line."""
+def collate(lines: Sequence[Line], width_step: int = STRIDE) -> Tensors:
+    """One batch, as wide as its widest line, rounded up to `width_step`."""
     widths = np.array([line.pixels.shape[1] for line in lines], np.int64)
     lengths = np.array([len(line.text) for line in lines], np.int64)
-    width = -(-int(widths.max()) // _WIDTH_STEP) * _WIDTH_STEP
+    width = -(-int(widths.max()) // width_step) * width_step
     pixels = np.zeros((len(lines), 1, HEIGHT, width), np.uint8)
     classes = np.full((len(lines), lengths.max() + 1), BLANK, np.int64)
     targets = np.zeros_like(classes)
@@ -83,7 +87,7 @@ def collate(lines: Sequence[Line]) -> Tensors:
         classes[row, : len(places)], targets[row, : len(spelled)] = list(places), spelled
         if line.centres is not None:
             guides[row] = _guide(spelled, line.centres, width // STRIDE)
-    printed = np.array([line.centres is not None for line in lines])
+    printed = np.array([line.printed for line in lines])
     arrays = (pixels, printed, widths, classes, targets, lengths, guides)
     return Tensors(*map(torch.from_numpy, arrays))
 

@@ -20,6 +20,8 @@ WIDTH, LONGEST = 320, 48
 
 #: The share of lines at each size.
 _SHARES = {16: 0.17, 24: 0.53, SMOOTH: 0.3}
+#: A long row of dashes or the like is a rule, which reads as nothing.
+_RULE_SHARE = 0.015
 #: Paper around a line, in printer dots.
 _BORDER = 24
 _DESCENDERS, _NARROW = frozenset("gjpqy,;_"), frozenset(NARROW)
@@ -33,8 +35,9 @@ class Line:
 
     pixels: Ink
     text: str
-    #: The column at the middle of each character. None for a user's photo, whose pixels are light
-    #: and not ink.
+    #: Whether the pixels are clean ink, still to be worn, and not a photo.
+    printed: bool = False
+    #: The column at the middle of each character, where that is known.
     centres: list[float] | None = None
 
 
@@ -62,6 +65,9 @@ class LinePrinter:
             max(0.48, 11 / photo_height), 1.03, 0.7
         )  # ink height over crop height
         text = self._writer.line(WIDTH / (HEIGHT * fill * aspect * STRETCH / 2))
+        is_rule = dice.chance(_RULE_SHARE)
+        if is_rule:
+            text = (dice.one("-|-|=|=|- |*|.|_|·") * dice.between(8, LONGEST)).strip()
         descent = 0 if _DESCENDERS.isdisjoint(text) else latin.height // 4
         height = (
             latin.height + descent + 2
@@ -80,6 +86,8 @@ class LinePrinter:
         self._strike(ink, atlas.size, double_width=aspect > 1.3)
         if dice.chance(0.006):  # the detector fired on no text
             ink, text, centres = np.zeros_like(ink), "", []
+        elif is_rule and len(text.replace(" ", "")) >= 8:
+            text, centres = "", []
         page = self._page(ink, atlas.size, height)
         if across < 0.75:
             page = np.asarray(cv2.blur(page, (2, 1)), np.uint8)
@@ -87,7 +95,7 @@ class LinePrinter:
         crop = self._cut(
             page, width, left, across, down, drop, slack=HEIGHT * max(0, 1 - fill) / 2 + 1
         )
-        return Line(crop, text, [left + x * across for x in centres])
+        return Line(crop, text, printed=True, centres=[left + x * across for x in centres])
 
     def _aspect(self, photo_height: int) -> float:
         draw = self._dice.random()
@@ -108,7 +116,7 @@ class LinePrinter:
         tracking = 0 if dice.chance(0.65) else round(dice.uniform(0.03, 0.14) * size)
         monospaced = len(latin["i"]) == len(latin["W"])
         space = tracking + round(
-            size * (dice.uniform(0.46, 0.56) if monospaced else dice.uniform(0.32, 0.5))
+            size * (dice.uniform(0.46, 0.56) if monospaced else dice.uniform(0.24, 0.5))
         )
         pitch = 2 * len(latin["0"]) if monospaced and dice.chance(0.7) else 0
         latin_top = 2 + dice.pick((-1, 0, 0, 0, 1, 1, 2)) * size // 20

@@ -174,7 +174,15 @@ class LineNet(nn.Module):
         return F.linear(self.body(pixels).squeeze(2).transpose(1, 2), weight, self.head.bias)
 
 
-def read(logits: Tensor) -> list[str]:
+def frames_of(widths: Tensor) -> Tensor:
+    """How many frames crops of these widths have."""
+    return (widths + STRIDE - 1) // STRIDE
+
+
+def read(logits: Tensor, widths: Tensor) -> list[str]:
     """The text of each line: the best class of each frame, less repeats and blanks."""
-    lines = [frames.unique_consecutive().tolist() for frames in logits.argmax(-1).cpu()]
-    return ["".join(CLASSES[label] for label in labels) for labels in lines]
+    texts = []
+    for best, frames in zip(logits.argmax(-1).cpu(), frames_of(widths), strict=True):
+        labels = best[:frames].unique_consecutive().tolist()
+        texts.append("".join(CLASSES[label] for label in labels))
+    return texts

@@ -1,6 +1,7 @@
 """A user's own lines: crops from photos, with their text."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
@@ -11,6 +12,7 @@ from glimt.errors import GlimtError, InputError
 from glimt.images import on_paper, open_image
 from glimt.jsonl import read_rows
 from glimt.train.dice import Dice
+from glimt.train.hangul.alphabet import NARROW
 from glimt.train.hangul.lines import Line
 from glimt.train.hangul.network import HEIGHT, STRETCH, STRIDE
 from glimt.train.hangul.words import tidy, unknown
@@ -56,3 +58,17 @@ def jitter(dice: Dice, line: Line) -> Line:
     if dice.chance(0.3):
         pixels = cv2.GaussianBlur(pixels, (5, 5), dice.uniform(0.3, 0.9))
     return Line(np.asarray(pixels, np.uint8), line.text)
+
+
+def with_rough_centres(line: Line) -> Line:
+    """The line with its characters spread over its inked columns, a syllable taking two shares."""
+    contrast = line.pixels.std(axis=0)
+    inked = np.flatnonzero(contrast >= 0.25 * contrast.max())
+    shares = np.array(
+        [0 if letter == " " else 1 if letter in NARROW else 2 for letter in line.text]
+    )
+    middles = (shares.cumsum() - shares / 2) / max(1, shares.sum())
+    centres = np.quantile(inked, middles)
+    for space in np.flatnonzero(shares == 0):
+        centres[space] = (centres[space - 1] + centres[space + 1]) / 2
+    return replace(line, centres=centres.tolist())

@@ -18,7 +18,17 @@ from glimt.train.hangul.alphabet import CHARACTERS
 from glimt.train.hangul.batches import Source, Tensors, collate
 from glimt.train.hangul.export import export_release, recover
 from glimt.train.hangul.lines import Line
-from glimt.train.hangul.network import HEIGHT, SIZES, STRETCH, LineNet, Shape, read, standardise
+from glimt.train.hangul.network import (
+    HEIGHT,
+    SIZES,
+    STRETCH,
+    STRIDE,
+    LineNet,
+    Shape,
+    frames_of,
+    read,
+    standardise,
+)
 from glimt.train.hangul.photos import read_photos
 from glimt.train.hangul.wear import wear
 from glimt.train.hangul.words import read_corpus
@@ -27,7 +37,7 @@ from glimt.train.recipe import Batch, Checkpoint, ExportOptions, Options, Recipe
 
 #: The share of a run in which the frames are told where each character lies.
 _GUIDED_SHARE = 0.3
-_CHUNK = 32
+_CHUNK, _CUDA_WIDTH_STEP = 32, 64
 
 
 class HangulRecipe(Recipe):
@@ -38,15 +48,15 @@ class HangulRecipe(Recipe):
 
     network: LineNet
 
-    def __init__(self, network: LineNet, options: Options) -> None:
+    def __init__(self, network: LineNet, options: Options, new: bool = False) -> None:
         if options.lora or options.new_vocabulary:
             raise InputError("--lora and --new-vocabulary are only for the receipt model.")
-        self.network, self._options = network, options
+        self.network, self._options, self._new = network, options, new
         self.learning_rate = 2.5e-3 if network.shape == SIZES["full"] else 4e-3
 
     @classmethod
     def from_size(cls, size: str, options: Options) -> Self:
-        return cls(LineNet(SIZES[size]), options)
+        return cls(LineNet(SIZES[size]), options, new=True)
 
     @classmethod
     def from_checkpoint(cls, checkpoint: Checkpoint, options: Options) -> Self:
@@ -83,11 +93,13 @@ class HangulRecipe(Recipe):
 
     @cached_property
     def _source(self) -> Source:
-        return Source(self._options, read_corpus(self._options.corpus), self._own[0])
+        return Source(self._options, read_corpus(self._options.corpus), self._own[0], self._new)
 
     def batches(self) -> Callable[[Stream], Iterator[Batch]]:
-        size = self._options.batch or (256 if self.device.type == "cuda" else 32)
-        return partial(self._source.batches, size)
+        cuda = self.device.type == "cuda"
+        size = self._options.batch or (256 if cuda else 32)
+        # cuDNN tunes itself anew for every width, so it gets few.
+        return partial(self._source.batches, size, _CUDA_WIDTH_STEP if cuda else STRIDE)
 
     def loss(self, batch: Batch, progress: float) -> tuple[Tensor, dict[str, Tensor]]:
         lines = Tensors(*batch)
@@ -98,7 +110,8 @@ class HangulRecipe(Recipe):
         characters = lines.lengths.sum().clamp(min=1)
         guided = scores.gather(2, lines.guides.clamp(min=0)[..., None])[..., 0]
         guide = -(guided * ((lines.guides > 0) + 0.2 * (lines.guides == 0))).sum() / characters
-        ctc = narrow_ctc(scores, lines.targets, lines.lengths) / characters
+        # A reader need not pad its crops, so nothing may be written in a line's padding.
+        ctc = narrow_ctc(scores, lines.targets, frames_of(lines.widths), lines.lengths) / characters
         guidance = max(0.0, 1 - progress / _GUIDED_SHARE)
         return ctc + guidance * guide, {"loss": ctc, "guide": guide}
 
@@ -124,16 +137,17 @@ class HangulRecipe(Recipe):
     def validate(self) -> dict[str, float]:
         own = self._own[1]
         if not self._source.synthetic:
-            return self._measure(own)
-        figures = self._measure(self._validation)
-        return figures | {"data_exact": self._measure(own)["exact"]} if own else figures
+            return self.measure(own)
+        figures = self.measure(self._validation)
+        return figures | {"data_exact": self.measure(own)["exact"]} if own else figures
 
-    def _measure(self, lines: Sequence[Line]) -> dict[str, float]:
+    def measure(self, lines: Sequence[Line]) -> dict[str, float]:
+        """The share of lines read exactly, and 1 less the character error rate."""
         found: list[str] = []
         for start in range(0, len(lines), _CHUNK):
             batch = collate(lines[start : start + _CHUNK])
             photos, widths = batch.pixels.to(self.device) / 255, batch.widths.to(self.device)
-            found += read(self._logits(photos, widths))
+            found += read(self._logits(photos, widths), batch.widths)
         edits = [Levenshtein.distance(a, b.text) for a, b in zip(found, lines, strict=True)]
         error_rate = sum(edits) / max(1, sum(len(line.text) for line in lines))
         return {"exact": fmean(count == 0 for count in edits), "characters": max(0, 1 - error_rate)}
@@ -163,17 +177,17 @@ def _seen(source: Source, seed: int) -> Iterator[Line]:
             yield Line(photo[0, :, : line.pixels.shape[1]], line.text)
 
 
-def narrow_ctc(scores: Tensor, targets: Tensor, lengths: Tensor) -> Tensor:
+def narrow_ctc(scores: Tensor, targets: Tensor, frames: Tensor, lengths: Tensor) -> Tensor:
     """The summed CTC loss, from log-probabilities [N, T, K] of only the classes each line uses.
 
     Renormalising a frame scales every path alike, so taking the normalisers back out gives the
-    exact loss. A line with more characters than its frames can hold counts for nothing.
+    exact loss. A line with more characters than its `frames` can hold counts for nothing.
     """
-    frames = torch.full_like(lengths, scores.shape[1])
     renormalised = scores.log_softmax(-1).transpose(0, 1)
     losses = F.ctc_loss(
         renormalised, targets, frames, lengths, reduction="none", zero_infinity=True
     )
+    inside = torch.arange(scores.shape[1], device=scores.device) < frames[:, None]
     repeats = (targets[:, 1:] == targets[:, :-1]) & (targets[:, 1:] > 0)
     possible = lengths + repeats.sum(1) <= frames
-    return ((losses - scores.logsumexp(-1).sum(1)) * possible).sum()
+    return ((losses - (scores.logsumexp(-1) * inside).sum(1)) * possible).sum()

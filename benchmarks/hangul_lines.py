@@ -1,0 +1,29 @@
+"""Exact lines and character error of a line recogniser on worn synthetic lines.
+
+    python benchmarks/hangul_lines.py [RELEASE]
+
+The weights are read back from the release's graph. The lines depend on the installed fonts.
+"""
+
+import json
+import sys
+
+import torch
+
+from glimt.train.hangul.recipe import HangulRecipe
+from glimt.train.recipe import Options
+
+LINES = 2000
+
+
+def main() -> None:
+    recipe = HangulRecipe.from_release(sys.argv[1] if sys.argv[1:] else None, Options())
+    recipe.network.eval()
+    with torch.no_grad():
+        figures = recipe.measure(recipe.fresh_lines(LINES))
+    errors = 1 - figures["characters"]
+    print(json.dumps({"lines": LINES, "exact": figures["exact"], "character_error": errors}))
+
+
+if __name__ == "__main__":
+    main()
