@@ -37,7 +37,7 @@ class Format(Protocol):
         """The records after the header, less a torn last one. ValueError for any other content."""
 
 
-def to_json(row: Row) -> str:
+def to_json(row: object) -> str:
     """One line. A file name that isn't valid Unicode is kept, as JSON escapes."""
     text = json.dumps(row, ensure_ascii=False).encode("utf-8", "backslashreplace").decode()
     return text.translate({code: f"\\u{code:04x}" for code in (*range(0x7F, 0xA0), 0x2028, 0x2029)})

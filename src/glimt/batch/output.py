@@ -85,6 +85,12 @@ class Output:
             raise
 
 
+def unrelated(path: Path) -> InputError:
+    return InputError(
+        f"{path} holds something other than this command's results; it was left alone."
+    )
+
+
 @contextmanager
 def open_output(path: Path, layout: Format) -> Iterator[Output]:
     name = hashlib.sha256(os.fsencode(path.resolve())).hexdigest()[:24]
@@ -97,9 +103,7 @@ def open_output(path: Path, layout: Format) -> Iterator[Output]:
             try:
                 output = Output(file, layout)
             except (ValueError, TypeError):
-                raise InputError(
-                    f"{path} holds something other than this command's results; it was left alone."
-                ) from None
+                raise unrelated(path) from None
             yield output
             os.fsync(file.fileno())
     except Timeout:

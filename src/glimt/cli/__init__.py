@@ -8,17 +8,21 @@ import typer
 from glimt.cli import train
 from glimt.cli.ask import ask
 from glimt.cli.console import prepare_streams, tell
+from glimt.cli.eval_formula import eval_formula
 from glimt.cli.eval_receipt import eval_receipt
 from glimt.cli.eval_vqa import eval_vqa
-from glimt.cli.receipt import receipt as read_receipts
 from glimt.cli.export import export
+from glimt.cli.formula import formula
+from glimt.cli.receipt import receipt as read_receipts
 from glimt.errors import GlimtError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 evaluate = typer.Typer(no_args_is_help=True, help="Measure a reader on labelled pictures.")
+app.command()(formula)
 app.command()(ask)
 app.command("receipt")(read_receipts)
 app.add_typer(evaluate, name="eval")
+evaluate.command("formula")(eval_formula)
 evaluate.command("vqa")(eval_vqa)
 evaluate.command("receipt")(eval_receipt)
 app.add_typer(train.app, name="train")

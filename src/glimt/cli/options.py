@@ -46,7 +46,7 @@ RayOption = Annotated[
     Option(
         "--ray",
         metavar="ADDRESS",
-        help="Run on this Ray cluster, or on a new one for 'local'. Needs --output.",
+        help="Run on this Ray cluster, or on a new one for 'local'.",
         rich_help_panel="Batches",
     ),
 ]

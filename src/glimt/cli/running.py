@@ -2,9 +2,10 @@
 
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import typer
 
@@ -13,6 +14,9 @@ from glimt.batch.jobs import Job, Row, Task
 from glimt.batch.local import run_local
 from glimt.cli.console import tell
 from glimt.errors import InputError
+
+if TYPE_CHECKING:
+    from glimt.batch.output import Output
 
 
 @dataclass(frozen=True)
@@ -32,27 +36,25 @@ def run(
     show: Callable[[Row], None],
     *,
     several: bool,
+    also: Callable[[Row], None] = lambda _: None,
 ) -> None:
     """Write the rows in `layout`, or `show` the good ones to a person; exit with 1 if any failed.
 
     `several` says that there may be more than one picture, which gets a bar and a closing count.
+    `also` gets each good row, wherever it is written.
     """
     count = failures = 0
-    if batch.ray and not batch.output:
-        raise InputError("--ray needs --output.")
     with ExitStack() as stack:
         output, todo = None, jobs()
         if batch.output:
-            from glimt.batch.output import open_output
-
-            output = stack.enter_context(open_output(batch.output, layout or JsonLines(task.keys)))
+            output = stack.enter_context(_open(batch.output, layout or JsonLines(task.keys)))
             todo = output.remaining(todo)
         elif layout:
             sys.stdout.buffer.write(layout.header)
         advance = stack.enter_context(
             _progress(several and (bool(output) or not sys.stdout.isatty()))
         )
-        for rows in run_local(task, todo, batch.workers):
+        for rows in _results(task, todo, batch):
             if output:
                 output.write(rows)
             for row in rows:
@@ -61,6 +63,8 @@ def run(
                     sys.stdout.buffer.write(layout.encode(row))
                 elif not output and not row["error"]:
                     show(row)
+                if not row["error"]:
+                    also(row)
                 count, failures = count + 1, failures + bool(row["error"])
             sys.stdout.flush()
             advance()
@@ -71,6 +75,25 @@ def run(
         tell(f"{count} done{earlier}, {failures} failed.")
     if failures:
         raise typer.Exit(1)
+
+
+def _open(path: Path, layout: Format) -> AbstractContextManager["Output"]:
+    from glimt.batch.output import open_output
+    from glimt.batch.parquet import open_parquet
+
+    if path.suffix.lower() != ".parquet":
+        return open_output(path, layout)
+    if not isinstance(layout, JsonLines):
+        raise InputError("Choose either CSV or a .parquet file.")
+    return open_parquet(path, layout)
+
+
+def _results(task: Task, jobs: Iterable[Job], batch: Batch) -> Iterator[list[Row]]:
+    if batch.ray is None:
+        return run_local(task, jobs, batch.workers)
+    from glimt.batch.cluster import run_on_ray
+
+    return run_on_ray(task, jobs, batch.ray, batch.workers)
 
 
 def _report(row: Row, with_warnings: bool) -> None:

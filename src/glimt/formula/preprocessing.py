@@ -38,13 +38,17 @@ def luminance(image: Image.Image) -> Gray:
     return gray
 
 
-def paper_level(gray: Gray) -> int:
-    """The lower median of the perimeter, each pixel counted once."""
+def rim(gray: Gray) -> Gray:
+    """The perimeter's pixels, each once, sorted."""
     if min(gray.shape) <= 2:
-        rim = gray.ravel()
-    else:
-        rim = np.concatenate([gray[0], gray[-1], gray[1:-1, 0], gray[1:-1, -1]])
-    return int(np.sort(rim)[(len(rim) - 1) // 2])
+        return np.sort(gray, axis=None)
+    return np.sort(np.concatenate([gray[0], gray[-1], gray[1:-1, 0], gray[1:-1, -1]]))
+
+
+def paper_level(gray: Gray) -> int:
+    """The lower median of the perimeter."""
+    border = rim(gray)
+    return int(border[(len(border) - 1) // 2])
 
 
 def dark_on_light(gray: Gray) -> tuple[Gray, int]:
@@ -68,8 +72,8 @@ def content_box(gray: Gray) -> Pixels:
 
 
 def to_ink(gray: Gray) -> Gray:
-    """Luminance to ink: paper is 0 and the darkest pixel 255, whatever the polarity."""
-    gray, paper = dark_on_light(gray)
+    """Dark ink on light paper to ink alone: paper is 0 and the darkest pixel 255."""
+    paper = paper_level(gray)
     depth = max(paper - int(gray.min()), FOREGROUND_DELTA)
     table = np.clip((paper - np.arange(256)) * 255 // depth, 0, 255).astype(np.uint8)
     return np.asarray(cv2.LUT(gray, table), np.uint8)

@@ -1,0 +1,72 @@
+"""The only place that compiles a formula: guarded, and with an empty folder as all it may read."""
+
+import functools
+import tempfile
+import threading
+from typing import Literal
+
+import typst
+
+from glimt.errors import InputError
+from glimt.formula.guard import objection
+
+PictureFormat = Literal["png", "svg", "pdf"]
+
+_PAGE = '#set page(width: auto, height: auto, margin: 6pt)\n#set text(size: 14pt, top-edge: "bounds", bottom-edge: "bounds")\n'
+# Typst's MathML leaves these elements out, so they are restated as ones that it keeps.
+_RESTATED = r"""
+#show math.overline: it => math.accent(it.body, "\u{305}")
+#show math.underline: it => math.accent(it.body, "\u{332}")
+#show math.cancel: it => math.accent(it.body, "\u{338}")
+#show scale: it => it.body
+#show move: it => it.body
+#show box: it => it.body
+#show rect: it => it.body
+#show hide: none
+"""
+_LOCK = threading.Lock()
+
+
+def problem(formula: str) -> str | None:
+    """Why the formula does not compile, or None if it does."""
+    try:
+        render(formula, "svg")
+    except InputError as error:
+        return str(error)
+    return None
+
+
+def render(formula: str, kind: PictureFormat) -> bytes:
+    """The typeset formula. Raises InputError if it isn't plain math or does not compile."""
+    _check(formula)
+    return _compile(f"{_PAGE}$ {formula}\n$", kind)[0]
+
+
+def to_html(formula: str) -> tuple[str, list[str]]:
+    """A page with the formula as MathML, and Typst's warnings."""
+    _check(formula)
+    html, warnings = _compile(f"{_RESTATED}$ {formula}\n$", "html")
+    return html.decode(), warnings
+
+
+def _check(formula: str) -> None:
+    if reason := objection(formula):
+        raise InputError(f"The formula was not compiled: {reason}.")
+
+
+def _compile(source: str, kind: PictureFormat | Literal["html"]) -> tuple[bytes, list[str]]:
+    with _LOCK:
+        try:
+            output, warnings = _compiler()[0].compile_with_warnings(
+                source.encode(), format=kind, ppi=200
+            )
+        except typst.TypstError as error:
+            raise InputError(f"The formula does not compile: {error.message}.") from None
+    assert isinstance(output, bytes)
+    return output, [warning.message for warning in warnings]
+
+
+@functools.cache
+def _compiler() -> tuple[typst.Compiler, tempfile.TemporaryDirectory[str]]:
+    root = tempfile.TemporaryDirectory(prefix="glimt-")
+    return typst.Compiler(root=root.name, ignore_system_fonts=True), root

@@ -1,0 +1,35 @@
+"""How well a reader's formulas match the truth, by what they show."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from rapidfuzz.distance import Levenshtein
+
+from glimt.formula.content import content
+
+
+@dataclass(frozen=True)
+class Outcome:
+    compiles: bool
+    matches: bool
+    similarity: float
+    confidence: float
+
+
+def judge(expected: list[str], row: Mapping[str, Any]) -> Outcome:
+    """A reading that is missing, empty or does not compile scores zero on every measure."""
+    found = content(row["typst"] or "") or []
+    similarity = Levenshtein.normalized_similarity(expected, found)
+    return Outcome(bool(found), found == expected, similarity, row["confidence"] or 0.0)
+
+
+def summarise(outcomes: Sequence[Outcome]) -> dict[str, float]:
+    surest = sorted(outcomes, key=lambda outcome: -outcome.confidence)[: (len(outcomes) + 1) // 2]
+    return {
+        "pictures": len(outcomes),
+        "compiles": sum(outcome.compiles for outcome in outcomes) / len(outcomes),
+        "content_match": sum(outcome.matches for outcome in outcomes) / len(outcomes),
+        "similarity": sum(outcome.similarity for outcome in outcomes) / len(outcomes),
+        "surer_half": sum(outcome.matches for outcome in surest) / len(surest),
+    }
