@@ -13,6 +13,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from glimt.errors import InputError
+from glimt.formula.content import content
+from glimt.formula.guard import objection
+from glimt.formula.latex import to_latex
 from glimt.train.formula.text import latex
 from glimt.train.formula.text.labels import label_of
 from glimt.train.formula.text.lexemes import MOST_LEXEMES, tokenize
@@ -118,7 +121,7 @@ def _parse(text: str, suffix: str, macros: dict[str, latex.Macro]) -> Row:
     if suffix != ".typ" and (suffix == ".tex" or _LATEX_MARK.search(text)):
         return latex.parse(_unwrap(text, _LATEX_BRACKETS), macros)
     try:
-        return latex.parse(_typst_as_latex(text))
+        return _parse_typst(text)
     except UnusableFormula:
         if suffix == ".typ" or _TYPST_MARK.search(text):
             raise
@@ -130,8 +133,17 @@ def _unwrap(text: str, delimiters: re.Pattern[str]) -> str:
     return (found[1] or found[2] or "").strip() if found else text
 
 
-def _typst_as_latex(text: str) -> str:
-    raise UnusableFormula("it is not LaTeX")
+def _parse_typst(text: str) -> Row:
+    """By way of LaTeX. That conversion is best effort, so its result is compared with the line."""
+    if reason := objection(text):
+        raise UnusableFormula(reason)
+    try:
+        row = latex.parse(to_latex(text))
+    except InputError as error:
+        raise UnusableFormula(str(error).rstrip(".").replace("The formula", "it")) from None
+    if content(label_of(row)) != content(text):
+        raise UnusableFormula("labels can't spell all that it shows")
+    return row
 
 
 def _checked(row: Row) -> bytes:
