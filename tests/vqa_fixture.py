@@ -21,7 +21,7 @@ FURTHER_ROWS = [
         "target": "<field>phone</field><op>identity</op><answer>40950047</answer>",
     },
     {
-        "image": "receipt_en.jpg",
+        "image": "receipt_ko.jpg",
         "question": "How much is the caviar?",
         "answer": None,
         "family": "item_lookup",
@@ -72,7 +72,7 @@ def tiny_run(build_once, tiny_labels):
         from glimt.train.runs import train
 
         options = Options(seed=0, batch=2, data=(tiny_labels,), data_share=1)
-        schedule = Schedule(steps=180, learning_rate=5e-3, workers=0)
+        schedule = Schedule(steps=260, learning_rate=5e-3, workers=0)
         train("receipt", folder, schedule, options, size="tiny")
 
     return build_once("tiny-receipt-run", build)

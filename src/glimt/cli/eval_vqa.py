@@ -12,7 +12,7 @@ from glimt.cli.console import say, tell
 from glimt.cli.options import JsonOption, ModelOption, Precision
 from glimt.errors import InputError
 
-_FORMAT = {"format": "glimt-vqa-eval", "version": 1}
+_FORMAT, _VERSION = "glimt-vqa-eval", 1
 #: The published release's names.
 _FILES = {"fp32": "heldout_summary", "int8": "int8_w8a8_summary", "comparison": "comparison"}
 _COLUMNS = {
@@ -80,7 +80,7 @@ def eval_vqa(
     failures = [str(each) for found in outcomes for each in found if isinstance(each, InputError)]
     for failure in dict.fromkeys(failures):
         tell(failure)
-    about = {**_FORMAT, "data": data.name, "routing": routing}
+    about = {"format": _FORMAT, "version": _VERSION, "data": data.name, "routing": routing}
     for name, report in reports.items():
         say(json.dumps({**about, "variant": name, **report}) if as_json else _table(name, report))
     for name, file in files.items():
@@ -93,7 +93,7 @@ def eval_vqa(
 
 def _check_replaceable(file: Path) -> None:
     """A published release's own reports can't be made again, so they are never replaced."""
-    if file.is_file() and _FORMAT["format"] not in file.read_text("utf-8", "replace"):
+    if file.is_file() and _FORMAT not in file.read_text("utf-8", "replace"):
         raise InputError(f"{file} was not written by glimt; name another folder with --out.")
 
 

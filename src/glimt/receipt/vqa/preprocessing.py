@@ -17,7 +17,11 @@ def squeeze(image: Image.Image) -> NDArray[np.uint8]:
 
 def normalise(pixels: NDArray[np.uint8]) -> NDArray[np.float32]:
     """Bytes to -1..1, in the published order of float32 operations."""
-    return (pixels.astype(np.float32) / np.float32(255) - np.float32(0.5)) / np.float32(0.5)
+    levels = pixels.astype(np.float32)
+    levels /= 255
+    levels -= 0.5
+    levels /= 0.5
+    return levels
 
 
 def prepare(image: Image.Image) -> NDArray[np.float32]:

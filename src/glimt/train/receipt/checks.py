@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
 from glimt.errors import ModelError
@@ -47,7 +48,7 @@ def run_network(net: ReceiptNet, record: Record) -> Outputs:
 def run_graphs(graphs: Graphs, record: Record) -> Outputs:
     """As the reader runs them: the questions in one padded batch, then a token at a time."""
     encoded = graphs.encode(record.image, record.questions, ROUTINGS)
-    logits = []
+    logits: list[NDArray[np.float32]] = []
     for question, prefix in zip(encoded, record.prefixes, strict=True):
         logits += map(graphs.step(question), prefix)
 

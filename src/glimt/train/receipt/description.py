@@ -88,10 +88,16 @@ def write_release(
         **asdict(shape),
         **options.training,
     }
-    rows = "\n".join(f"| {key.replace('_', ' ')} | {value} |" for key, value in facts.items())
+    rows = "\n".join(f"| {key.replace('_', ' ')} | {_cell(fact)} |" for key, fact in facts.items())
     (folder / "README.md").write_text(_CARD.format(rows=rows), "utf-8")
     (folder / "eval").mkdir()
     _write_json(folder / "eval" / "onnx_parity_summary.json", figures)
+
+
+def _cell(fact: object) -> str:
+    if isinstance(fact, Mapping):
+        return ", ".join(f"{key} {_cell(value)}" for key, value in fact.items())
+    return f"{round(fact, 3):g}" if isinstance(fact, float) else str(fact)
 
 
 def _config(shape: Shape) -> dict[str, Any]:

@@ -69,7 +69,7 @@ def recover(model: Model) -> tuple[ReceiptNet, Tokenizer]:
             f"Only a release that glimt exported can be trained further, and {model} is not one."
         )
     precision = "fp32" if "fp32" in release.precisions() else "int8"
-    stored = {}
+    stored: dict[str, torch.Tensor] = {}
     for file in release.graph_files(precision):
         stored |= {
             name: torch.tensor(array) for name, array in stored_tensors(onnx.load(file)).items()

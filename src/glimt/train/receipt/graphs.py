@@ -212,7 +212,7 @@ def to_onnx(net: ReceiptNet, *, kv_cache: bool) -> Pair:
 
 def _gelu(x: onnxscript.FLOAT, approximate: str = "none") -> Any:
     """In the order that ONNX Runtime fuses into one pass, which the exporter's own is not."""
-    return op.Mul(op.Mul(x, 0.5), op.Add(op.Erf(op.Div(x, 2**0.5)), 1.0))
+    return op.Mul(op.Mul(x, 0.5), op.Add(op.Erf(op.Div(x, 2**0.5)), 1.0))  # type: ignore[type-var]
 
 
 def _export(module: _Graph, inputs: _Signature, outputs: _Signature) -> onnx.ModelProto:

@@ -84,7 +84,7 @@ class Attention(nn.Module):
         return self.out(mixed.transpose(1, 2).flatten(2)), queries
 
     def _by_head(self, x: Tensor) -> Tensor:
-        return x.unflatten(-1, (self.heads, -1)).transpose(1, 2)
+        return torch.unflatten(x, -1, (self.heads, -1)).transpose(1, 2)
 
 
 class Layer(nn.Module):

@@ -3,11 +3,13 @@
 from dataclasses import dataclass
 
 import numpy as np
+import torch
 from numpy.typing import NDArray
 
 from glimt.receipt.vqa.preprocessing import normalise
 from glimt.receipt.vqa.tokenizer import BOS, MAX_TOKENS, Tokenizer
 from glimt.train.receipt.synth import Generator
+from glimt.train.receipt.wear import wear
 
 
 @dataclass(frozen=True)
@@ -21,13 +23,15 @@ class Record:
 def synthetic_records(
     tokenizer: Tokenizer, seed: int, pictures: int, questions: int
 ) -> list[Record]:
-    generator = Generator(seed)
+    """Clean and worn pictures by turns, as training has both."""
+    generator, noise = Generator(seed), torch.Generator().manual_seed(seed)
     records = []
-    for _ in range(pictures):
+    for index in range(pictures):
         receipt = generator.sample(questions)
+        pixels = torch.from_numpy(receipt.image)[None, None]
         records.append(
             Record(
-                normalise(receipt.image)[None, None],
+                normalise((wear(pixels, noise) if index % 2 else pixels).numpy()),
                 [tokenizer.encode_question(question.text) for question in receipt.questions],
                 [
                     [BOS, *tokenizer.encode(question.target)][:MAX_TOKENS]
