@@ -49,14 +49,22 @@ def open_image(source: Source, page: int | None = None, box: Box | None = None) 
 def open_pages(source: Source) -> Iterator[Page]:
     """Every page of a PDF, with its text layer, or of a TIFF; any other picture is one page."""
     content = load(source)
-    if isinstance(content, bytes) and pdf.is_pdf(content):
-        yield from pdf.pages(content, MAX_PAGES)
-        return
-    count = _page_count(_open(content)) if isinstance(content, bytes) else 1
+    count = count_pages(content)
     if count > MAX_PAGES:
         raise InputError(f"The file has {count} pages, and the limit is {MAX_PAGES}.")
     for number in range(1, count + 1):
-        yield Page(_decode(content, number))
+        if isinstance(content, bytes) and pdf.is_pdf(content):
+            yield pdf.read_page(content, number)
+        else:
+            yield Page(_decode(content, number))
+
+
+def count_pages(source: Source) -> int:
+    """Of a PDF or TIFF; any other picture has one."""
+    content = load(source)
+    if not isinstance(content, bytes):
+        return 1
+    return pdf.count_pages(content) if pdf.is_pdf(content) else _page_count(_open(content))
 
 
 def on_paper(image: Image.Image) -> Image.Image:

@@ -58,25 +58,25 @@ def render(data: bytes, number: int | None, box: Box | None) -> Image.Image:
     """One page, or a box of it in points from its top left corner."""
     with _document(data) as document:
         if number is None and len(document) > 1:
-            raise InputError(f"The PDF has {len(document)} pages, so say which with --page.")
+            raise InputError(f"The PDF has {len(document)} pages, so say which page to read.")
         check_page(number or 1, len(document))
         image: Image.Image = _bitmap(document[(number or 1) - 1], box).to_pil().convert("RGB")
         return image
 
 
-def pages(data: bytes, limit: int) -> Iterator[Page]:
-    """Every page, one at a time."""
+def count_pages(data: bytes) -> int:
     with _document(data) as document:
-        count = len(document)
-    if count > limit:
-        raise InputError(f"The PDF has {count} pages, and the limit is {limit}.")
-    for index in range(count):
-        with _document(data) as document:
-            page = document[index]
-            bitmap = _bitmap(page, None)
-            found = Page(bitmap.to_pil().convert("RGB"), tuple(_spans(page, bitmap)))
-            bitmap.close()
-        yield found
+        return len(document)
+
+
+def read_page(data: bytes, number: int) -> Page:
+    """A whole page with its text layer."""
+    with _document(data) as document:
+        page = document[number - 1]
+        bitmap = _bitmap(page, None)
+        found = Page(bitmap.to_pil().convert("RGB"), tuple(_spans(page, bitmap)))
+        bitmap.close()
+        return found
 
 
 @contextmanager
