@@ -1,7 +1,9 @@
 """Training, sampling and export as the commands do them: folders in, folders out."""
 
 import json
+import logging
 import pkgutil
+import warnings
 from contextlib import ExitStack
 from dataclasses import replace
 from itertools import islice
@@ -80,7 +82,10 @@ def export(run: Path, release: Path, options: ExportOptions | None = None) -> di
         recipe = _from_checkpoint(checkpoint, Options())
         recipe.network.eval()
         options = replace(options or ExportOptions(), training=checkpoint.training)
-        return recipe.export(folder, options)
+        # torch's exporter remarks on its own internals, and on packages that glimt doesn't use.
+        logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+        with warnings.catch_warnings(action="ignore"):
+            return recipe.export(folder, options)
 
 
 def sample(
@@ -160,7 +165,7 @@ def _open(path: Path) -> Checkpoint | None:
     if checkpoint.recipe == "typlens" and checkpoint.config is None:
         from glimt.train.typlens.native import complete
 
-        return complete(checkpoint, file.parent)
+        return complete(checkpoint, file)
     return checkpoint
 
 

@@ -1,0 +1,1 @@
+"""TypLens's own network, as a size of the formula model."""
