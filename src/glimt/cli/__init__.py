@@ -14,6 +14,8 @@ from glimt.cli.eval_vqa import eval_vqa
 from glimt.cli.export import export
 from glimt.cli.formula import formula
 from glimt.cli.receipt import receipt as read_receipts
+from glimt.cli.serve import serve
+from glimt.cli.site import site
 from glimt.errors import GlimtError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -27,6 +29,8 @@ evaluate.command("vqa")(eval_vqa)
 evaluate.command("receipt")(eval_receipt)
 app.add_typer(train.app, name="train")
 app.command()(export)
+app.command()(serve)
+app.command()(site)
 
 
 def _print_version(wanted: bool) -> None:

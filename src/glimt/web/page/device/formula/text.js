@@ -1,0 +1,42 @@
+// From generated tokens to a row: a port of glimt/formula/text.py, less the compile, which needs Typst.
+
+import { text as constants } from "../constants.js";
+import { confidenceOf } from "../decoding.js";
+
+const { DOUBTFUL_TOKEN, LONGEST_LOOP, LOOP_ROUNDS, LOOP_TOKENS, RESERVED } = constants;
+
+/** `compiles` is null for "not tried". An unfinished text only loses a character that was cut in two. */
+export function toFormula(generation, pieces) {
+  const { tokens, probabilities, complete } = generation;
+  if (complete && tokens.some((token) => token < RESERVED)) throw new Error("The model wrote a reserved token.");
+  const decoder = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
+  const characters = [];
+  const doubts = [];
+  try {
+    tokens.forEach((token, index) => {
+      const piece = decoder.decode(Uint8Array.from(token < RESERVED ? [] : pieces[token]), { stream: true });
+      const start = characters.length + piece.startsWith(" ");
+      characters.push(...piece);
+      if (probabilities[index] < DOUBTFUL_TOKEN && piece.trim()) doubts.push([start, characters.length, probabilities[index]]);
+    });
+    if (complete) decoder.decode();
+  } catch {
+    throw new Error("The model wrote invalid UTF-8.");
+  }
+  const typst = characters.join("");
+  if (!typst.trim()) throw new Error("The model found no formula in the picture.");
+  if (complete) return { typst, complete, compiles: null, confidence: confidenceOf(generation), doubts, warnings: [] };
+  const warning = "The reading is incomplete: the model did not reach the formula's end.";
+  return { typst, complete, compiles: false, confidence: 0, doubts, warnings: [warning] };
+}
+
+/** Whether the tokens end in more repetition than a row of zeros or a matrix has. */
+export function isLooping(tokens) {
+  if (tokens.length < LOOP_TOKENS || tokens.length % 8) return false;
+  for (let period = 1; period <= LONGEST_LOOP; period++) {
+    const span = Math.max(LOOP_TOKENS, period * LOOP_ROUNDS) * (period > 6 ? 2 : 1);
+    const end = tokens.slice(-span);
+    if (span <= tokens.length && end.slice(period).every((token, index) => token === end[index])) return true;
+  }
+  return false;
+}

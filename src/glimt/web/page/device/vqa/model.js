@@ -1,0 +1,93 @@
+// TinyReceiptVQA from end to end: a port of glimt/receipt/vqa/model.py, graphs.py and preprocessing.py.
+
+import { operations, vqaPreprocessing } from "../constants.js";
+import { confidenceOf, greedy } from "../decoding.js";
+import { BILINEAR } from "../gray.js";
+import { onPaper, toFloats, toGray } from "../images.js";
+import { integers, Tensor } from "../runtime.js";
+import { parse, recomputedAnswer } from "./rationale.js";
+import { Tokenizer } from "./tokenizer.js";
+
+const AUTO = -1; // the family id that asks the router
+
+export function prepare(image) {
+  const { WIDTH, HEIGHT } = vqaPreprocessing;
+  return toFloats(toGray(onPaper(image)).resized(WIDTH, HEIGHT, BILINEAR), { centred: true });
+}
+
+export class VqaModel {
+  #release;
+  #encoder;
+  #decoder;
+  #tokenizer;
+
+  constructor(release, { encoder, decoder, tokens }) {
+    this.#release = release;
+    this.#encoder = encoder;
+    this.#decoder = decoder;
+    this.#tokenizer = new Tokenizer(tokens);
+  }
+
+  async ask(image, question) {
+    const ids = this.#tokenizer.encodeQuestion(question, this.#release.questionLimit);
+    const { values, shape } = prepare(image);
+    const encoded = await this.#encoder.run({
+      image: new Tensor("float32", values, shape),
+      question_ids: integers(ids, [1, ids.length]),
+      family_ids: integers([AUTO], [1]),
+    });
+    const generation = await greedy(this.#step(encoded), this.#release.outputLimit - 1); // <bos> counts
+    const generated = this.#tokenizer.decode(generation.tokens);
+    const rationale = parse(generated);
+    const answer = recomputedAnswer(rationale, this.#release.published);
+    const warnings = rationale.answer === null ? ["The model wrote no complete answer."] : [];
+    if (image.height > image.width) {
+      warnings.push("The picture is tall, and the model sees it squeezed to 672x320, where small print is lost.");
+    }
+    return {
+      ...rationale,
+      question,
+      answer: answer && answer !== operations.ABSENT ? answer : null,
+      reader: "vqa",
+      family: operations.FAMILIES[encoded.selected_family_ids.data[0]],
+      confidence: confidenceOf(generation),
+      generated,
+      warnings,
+    };
+  }
+
+  #step(encoded) {
+    const decoder = this.#decoder;
+    const inputs = Object.fromEntries(Object.entries(encoded).filter(([name]) => decoder.inputNames.includes(name)));
+    inputs.family_ids = encoded.selected_family_ids;
+    return (decoder.inputNames.includes("past_padding_mask") ? cachedStep : prefixStep)(decoder, inputs);
+  }
+}
+
+/** The card's decoder, which computes the whole prefix again for every token. */
+function prefixStep(decoder, inputs) {
+  const prefix = [];
+  return async (token) => {
+    prefix.push(token);
+    const { logits } = await decoder.run({ ...inputs, decoder_input_ids: integers(prefix, [1, prefix.length]) });
+    return logits.data.subarray(-logits.dims.at(-1));
+  };
+}
+
+/** The decoder of the KV formats, which takes one token and its own earlier keys and values. */
+function cachedStep(decoder, inputs) {
+  const past = { past_padding_mask: new Tensor("bool", [], [1, 0]) };
+  for (const [name, { dims }] of Object.entries(inputs)) {
+    if (name.startsWith("cross_")) past[name.replace("cross_", "past_")] = new Tensor("float32", [], dims.with(2, 0));
+  }
+  return async (token) => {
+    const outputs = await decoder.run({
+      ...inputs,
+      ...past,
+      decoder_input_ids: integers([token], [1, 1]),
+      position_ids: integers([past.past_padding_mask.size], [1]),
+    });
+    for (const name of Object.keys(past)) past[name] = outputs[name.replace("past_", "present_")];
+    return outputs.logits.data;
+  };
+}

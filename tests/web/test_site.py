@@ -1,0 +1,93 @@
+"""The static site in Chromium: both models in WASM, with nothing sent anywhere."""
+
+import json
+import subprocess
+import sys
+
+import pytest
+from playwright.sync_api import expect
+from vqa.conftest import prefix_release  # noqa: F401
+from web import browsing
+
+from glimt import FormulaReader, ReceiptReader
+from glimt.web import site as site_writer
+from glimt.web.models import Models
+
+expect.set_options(timeout=60_000)
+
+
+@pytest.fixture
+def site_of(site, tmp_path, monkeypatch):
+    """Writes a site for other models, with the runtime that has been fetched already."""
+    runtime = {path.name: path.read_bytes() for path in (site / "runtime").iterdir()}
+    monkeypatch.setattr(site_writer, "fetch_runtime", lambda: runtime)
+
+    def write(models):
+        site_writer.write_site(tmp_path / "site", models)
+        return tmp_path / "site"
+
+    return write
+
+
+def test_both_views_work_with_nothing_sent_and_no_servers_part_shown(visit, site, examples):
+    with browsing.static_host(site) as address:
+        page = visit(address)
+        assert not page.evaluate("crossOriginIsolated")
+        page.set_input_files("#choose", examples / "formula.png")
+        expected = FormulaReader().read(examples / "formula.png").typst
+        expect(page.get_by_label("Typst", exact=True)).to_have_value(expected)
+        expect(page.locator("[data-copy]:visible, .preview:visible")).to_have_text(["Copy Typst"])
+        page.set_input_files(
+            "#choose", {"name": "a.pdf", "mimeType": "application/pdf", "buffer": b"%PDF-"}
+        )
+        expect(page.get_by_role("alert")).to_contain_text("can't open a PDF")
+
+        page.get_by_role("link", name="Receipts").click()
+        expect(page.locator("#receipt-view")).to_be_visible()
+        page.set_input_files("#choose", examples / "receipt_ko.jpg")
+        page.get_by_label("A question").fill("품목 총합을 모두 더하면 얼마입니까?")
+        page.keyboard.press("Enter")
+        expect(page.locator(".answer")).to_have_text("3660")
+        expect(page.locator(".rationale")).to_contain_text("sum")
+        expect(page.locator("[data-download]:visible, .record:visible")).to_have_count(0)
+    assert {request.method for request in page.requests} == {"GET"}
+
+
+def test_threads_give_pythons_answers(browser, site, tiny_release, tiny_labels):
+    reader = ReceiptReader(tiny_release)
+    with browsing.static_host(site, isolated=True) as address:
+        page = browsing.open_bare(browser, address)
+        assert page.evaluate("crossOriginIsolated")
+        for row in map(json.loads, tiny_labels.read_text("utf-8").splitlines()):
+            picture = (tiny_labels.parent / row["image"]).read_bytes()
+            found = browsing.on_device(page, picture, row["question"])
+            expected = reader.ask(picture, row["question"]).to_dict()
+            for key in ("answer", "generated", "family", "field", "op", "value"):
+                assert found[key] == expected[key]
+        assert "too long" in browsing.on_device(page, picture, "9" * 300)["error"]
+        page.close()
+
+
+def test_the_published_layouts_run(browser, site_of, shared, tmp_path, prefix_release, examples):  # noqa: F811
+    """TypLens's graphs, with random weights; and the card's decoder without a cache."""
+    command = [sys.executable, shared / "bench/typlens_shape.py", tmp_path / "typlens", "3"]
+    subprocess.run(command, check=True, capture_output=True)
+    folder = site_of(Models(str(tmp_path / "typlens"), str(prefix_release)))
+    with browsing.static_host(folder) as address:
+        page = browsing.open_bare(browser, address)
+        formula = browsing.on_device(page, (examples / "formula.png").read_bytes())
+        receipt = (examples / "receipt_en.jpg").read_bytes()
+        answer = browsing.on_device(page, receipt, "What is the store name?")
+        page.close()
+    assert (formula["typst"], answer["answer"]) == ("xxx", "Star Market")
+
+
+def test_without_a_receipt_model_its_view_is_hidden_and_damage_is_named(visit, site_of, examples):
+    folder = site_of(Models())
+    [encoder] = folder.glob("models/formula/encoder.*")
+    encoder.write_bytes(encoder.read_bytes()[:-1])
+    with browsing.static_host(folder) as address:
+        page = visit(f"{address}#receipt")
+        expect(page.get_by_role("link", name="Receipts")).to_be_hidden()
+        page.set_input_files("#choose", examples / "formula.png")
+        expect(page.get_by_role("alert")).to_contain_text("SHA-256 does not match")
