@@ -1,5 +1,8 @@
 """`glimt formula`: pictures of formulas into Typst."""
 
+import os
+import subprocess
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -124,11 +127,11 @@ def _write_preview(path: Path, typst: str) -> None:
 
 
 def _copy(text: str) -> None:
-    import pyperclip
-
-    try:
-        pyperclip.copy(text)
-    except pyperclip.PyperclipException:
-        raise InputError(
-            "Copying needs a desktop, with wl-clipboard (Wayland) or xclip (X11)."
-        ) from None
+    """In a process of its own: xclip stays behind, and would hold our pipes open for ever."""
+    command = [sys.executable, "-P", "-m", "pyperclip", "--copy"]
+    quiet = subprocess.DEVNULL
+    environment = os.environ | {"PYTHONIOENCODING": "utf-8"}
+    if subprocess.run(
+        command, input=text.encode(), stdout=quiet, stderr=quiet, env=environment
+    ).returncode:
+        raise InputError("Copying needs a desktop, with wl-clipboard (Wayland) or xclip (X11).")

@@ -55,7 +55,7 @@ def require_train_extra() -> None:
     if missing := [name for name in _EXTRA if find_spec(name) is None]:
         raise GlimtError(
             f"Training and export need {', '.join(missing)}: install glimt with its train extra, "
-            "as in pip install 'glimt[train]'."
+            'as in pip install ".[train]" in its source folder.'
         )
 
 

@@ -19,7 +19,7 @@ _SYMBOLS = {
     "′": "\\prime ", "″": "\\prime\\prime ", "‴": "\\prime\\prime\\prime ", "°": "^\\circ ",
     "≔": ":=", "≕": "=:", "⟦": "[\\![", "⟧": "]\\!]", "≢": "\\not\\equiv ", "≉": "\\not\\approx ",
     "≄": "\\not\\simeq ", "∌": "\\not\\ni ", "⊄": "\\not\\subset ", "⊅": "\\not\\supset ",
-    "\u00a0": "~", "\u200b": "", "\ufe00": "", "\ufe01": "",
+    "\u00a0": "~", "\u200b": "",
 }  # fmt: skip
 _IN_TEXT = {char: f"\\{char}" for char in "#$%&_{}"} | {
     "\\": "\\textbackslash{}", "^": "\\textasciicircum{}", "~": "\\textasciitilde{}",
@@ -126,7 +126,7 @@ def _token(element: Element) -> str:
 
 def _characters(text: str) -> str:
     latex = ""
-    for style, chars in groupby(re.sub("[\ufe00\ufe01]", "", text), _style):
+    for style, chars in groupby(re.sub("[\ufe00-\ufe0f]", "", text), _style):
         run = "".join(
             _SYMBOLS.get(char) or _SYMBOLS.get(_unstyled(char), _unstyled(char)) for char in chars
         )

@@ -44,7 +44,11 @@ def find_release(model: releases.Model = None, precision: str | None = None) -> 
     """INT8 where the release has it, unless `precision` says otherwise."""
     releases.check_precision(precision)
     for wanted in (precision,) if precision else _LAYOUTS:
-        graphs = [layout.format("*") for layout in (*_LAYOUTS[wanted], "{}coder.onnx")]
+        graphs = [
+            layout.format(part)
+            for layout in (*_LAYOUTS[wanted], _ZIP_LAYOUT)
+            for part in ("encoder", "decoder")
+        ]
         folder = releases.locate(model, "formula", ["*.json", "SHA256SUMS", *graphs])
         if layout := _layout(folder, wanted):
             return _verified(folder, layout, wanted)

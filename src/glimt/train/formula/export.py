@@ -161,7 +161,7 @@ def recover(release: Release) -> tuple[FormulaNet, Vocabulary]:
     """The network of one of our own releases, as exact as its precision."""
     manifest = releases.read_manifest(release.folder, FORMAT, VERSION)
     vocabulary = Vocabulary(release.pieces)
-    net = FormulaNet(Shape.from_json(manifest["network"]), vocabulary.lexemes())
+    net = FormulaNet(Shape.from_json(manifest["network"]), vocabulary)
     stored: dict[str, NDArray[Any]] = {
         weight.name.removeprefix("net."): numpy_helper.to_array(weight)
         for path in (release.encoder, release.decoder)

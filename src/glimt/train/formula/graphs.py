@@ -17,6 +17,9 @@ from glimt.train.formula.sight import views
 Axes = dict[str, dict[int, str]]  # by tensor name, its dynamic axes
 
 
+_DEEPEST = 32  # open brackets that the decoder remembers
+
+
 class Dense(nn.Module):
     """A Linear whose weight is stored as MatMul wants it, so that it keeps its name in ONNX."""
 
@@ -54,6 +57,7 @@ class Encoder(nn.Module):
                 "pointer_keys": {1: "memory"},
                 "relations": {0: "memory", 1: "memory"},
                 "cursor": {},
+                "open": {},
             }
 
     def forward(self, ink: Tensor) -> list[Tensor]:
@@ -75,7 +79,10 @@ class Encoder(nn.Module):
             read = (torch.arange(states.shape[0]) == 0).float()[:, None]  # BOS points at no mark
             outputs += [pointer.copy(states), pointer.recall(states), read]
             outputs += [pointer.key(states).t() * POINTER_WIDTH**-0.5, memory.relations[0]]
-            outputs.append(torch.zeros(1, dtype=torch.int64))
+            outputs += [
+                torch.zeros(1, dtype=torch.int64),
+                torch.zeros(_DEEPEST, net.shape.decoder[1]),
+            ]
         return outputs
 
 
@@ -92,7 +99,7 @@ class Decoder(nn.Module):
         self.inputs: Axes = {"token_ids": {}} | caches | encoder.outputs
         self.outputs: Axes = {"logits": {}} | {f"{name}_out": {1: "present"} for name in caches}
         if net.shape.reads == "marks":
-            self.outputs |= {"read_out": {0: "memory"}, "cursor_out": {}}
+            self.outputs |= {"read_out": {0: "memory"}, "cursor_out": {}, "open_out": {}}
 
     def empty_caches(self, past: int) -> list[Tensor]:
         _, width, heads = self.net.shape.decoder
@@ -109,6 +116,9 @@ class Decoder(nn.Module):
             relations = given["relations"].index_select(0, given["cursor"]).reshape(-1, RELATION)
             relations = relations + given["read"] * net.pointer.read_embedding
             x = x + given["recalled"].index_select(0, given["cursor"])
+            shifted = torch.arange(1, _DEEPEST + 1) - net.nesting[given["token_ids"][0]]
+            still_open = torch.cat([x, given["open"]]).index_select(0, shifted.clamp(max=_DEEPEST))
+            x = x + net.enclosing(still_open[:1])
         caches = []
         for index, layer in enumerate(net.decoder):
             attention, normed = layer.self_attention, layer.self_norm(x)
@@ -132,7 +142,7 @@ class Decoder(nn.Module):
         pointer = scores.argmax(-1)
         read = given["read"].scatter(0, pointer[None], torch.ones(1, 1))
         cursor = torch.where(pointer > 0, pointer, given["cursor"])
-        return [x @ self.output_matrix + net.output_bias, *caches, read, cursor]
+        return [x @ self.output_matrix + net.output_bias, *caches, read, cursor, still_open]
 
 
 def _look(

@@ -3,7 +3,8 @@
 A size either reads a grid of cells, which suits a GPU, or reads marks, which learns far more from an
 hour of CPU. Reading marks, it finds each glyph, describes it from a view centred on it, and decodes
 with a cursor: every token points at the mark that it stands for, and attention sees where each
-mark lies from the cursor and whether it has been read.
+mark lies from the cursor and whether it has been read. The decoder is also shown the bracket that
+it is inside, which so small a network would otherwise lose count of.
 """
 
 from collections.abc import Mapping
@@ -19,6 +20,7 @@ from torch import Tensor, nn
 from glimt.decoding import Step
 from glimt.train.formula.layers import RELATION, DecoderLayer, EncoderLayer, sinusoids
 from glimt.train.formula.sight import Finder, Namer, Relations, cell_network, views
+from glimt.train.formula.vocabulary import Vocabulary
 
 LONGEST = 1024
 POINTER_WIDTH = 48
@@ -45,7 +47,7 @@ class Shape:
 
 
 SIZES = {
-    "tiny": Shape("marks", 14, (16, 8, 16, 16, 64), (), (1, 64, 2), (1, 64, 2), 2, 16),
+    "tiny": Shape("cells", 12, (8, 16, 32), (0, 0, 0), (1, 64, 2), (1, 64, 2), 2, 16),
     "small": Shape("marks", 14, (32, 24, 48, 64, 256), (), (2, 160, 5), (3, 160, 5), 2, 48),
     "full": Shape("cells", 12, (64, 128, 256), (1, 2, 2), (4, 384, 6), (6, 256, 8), 4, 128, 3),
     "small-cells": Shape("cells", 12, (32, 64, 128), (0, 1, 1), (1, 160, 5), (3, 160, 5), 2, 48),
@@ -84,11 +86,12 @@ class Pointer(nn.Module):
 
 class FormulaNet(nn.Module):
     lexeme_of_token: Tensor
+    nesting: Tensor
     positions: Tensor
 
-    def __init__(self, shape: Shape, lexemes: list[int]) -> None:
-        """`lexemes[i]` is the id of token i without its leading space; the two share an embedding."""
+    def __init__(self, shape: Shape, vocabulary: Vocabulary) -> None:
         super().__init__()
+        lexemes = vocabulary.lexemes()  # a token shares an embedding with its form without a space
         self.shape, marks = shape, shape.reads == "marks"
         layers, memory_width, heads = shape.encoder
         if marks:
@@ -97,6 +100,8 @@ class FormulaNet(nn.Module):
             self.relations = Relations()
             self.no_mark = nn.Parameter(torch.randn(memory_width) * 0.5)
             self.pointer = Pointer(shape.decoder[1], memory_width)
+            self.enclosing = nn.Linear(shape.decoder[1], shape.decoder[1], bias=False)
+            self.register_buffer("nesting", torch.tensor(vocabulary.nesting()), persistent=False)
         else:
             self.cnn = cell_network(shape.channels, shape.blocks)
             self.project = nn.Linear(shape.channels[-1], memory_width)
@@ -174,6 +179,7 @@ class FormulaNet(nn.Module):
                 memory.relations[rows, cursors] + read[..., None] * self.pointer.read_embedding
             )
             x = x + self.pointer.recall(memory.states)[rows, cursors]
+            x = x + self.enclosing(x[rows, self._openers(tokens)])
         for layer in self.decoder:
             x = layer(x, memory.states, relations, memory.absent)
         x = self.output_norm(x)
@@ -183,6 +189,13 @@ class FormulaNet(nn.Module):
         if memory.absent is not None:
             scores = scores + memory.absent[:, None]
         return x + scores.softmax(-1) @ self.pointer.copy(memory.states), scores
+
+    def _openers(self, tokens: Tensor) -> Tensor:
+        """After each token, where the innermost bracket that is still open stands."""
+        nesting = self.nesting[tokens]
+        depths, steps = nesting.cumsum(1), torch.arange(tokens.shape[1], device=tokens.device)
+        opens = (nesting[:, None] > 0) & (depths[:, None] == depths[:, :, None])
+        return (opens.tril() * steps).amax(-1)
 
     def logits(self, states: Tensor) -> Tensor:
         return F.linear(states, self.table(), self.output_bias)

@@ -12,7 +12,7 @@ from PIL import Image
 from torch import Tensor
 
 from glimt.decoding import BOS, greedy
-from glimt.errors import ModelError
+from glimt.errors import InputError, ModelError
 from glimt.formula.graphs import Graphs
 from glimt.formula.release import find_release
 from glimt.train.formula import export
@@ -43,8 +43,12 @@ class FormulaRecipe(Recipe):
 
     @classmethod
     def from_size(cls, size: str, options: Options) -> Self:
+        if SIZES[size].reads == "marks" and options.data and options.data_share == 1:
+            raise InputError(
+                f"The size {size} learns to find glyphs from synthetic pictures: lower --data-share, or start --from a trained model."
+            )
         vocabulary = Vocabulary()
-        return cls(FormulaNet(SIZES[size], vocabulary.lexemes()), vocabulary, options)
+        return cls(FormulaNet(SIZES[size], vocabulary), vocabulary, options)
 
     @classmethod
     def from_checkpoint(cls, checkpoint: Checkpoint, options: Options) -> Self:
@@ -53,7 +57,7 @@ class FormulaRecipe(Recipe):
             SIZES.values() if checkpoint.config is None else [Shape.from_json(checkpoint.config)]
         )
         for shape in shapes:  # a bare file of weights is of whichever size it fits
-            network = FormulaNet(shape, vocabulary.lexemes())
+            network = FormulaNet(shape, vocabulary)
             state = network.state_dict()
             if all(name in weights and weights[name].shape == state[name].shape for name in state):
                 network.load_state_dict({name: weights[name] for name in state})

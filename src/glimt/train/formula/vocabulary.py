@@ -4,6 +4,7 @@ import json
 from collections.abc import Sequence
 from importlib.resources import files
 
+from glimt.decoding import BOS
 from glimt.formula.release import RESERVED
 from glimt.train.formula.text import tokenize
 
@@ -24,6 +25,17 @@ class Vocabulary:
             self._ids.get(piece[1:], index) if piece[:1] == b" " and piece[1:] else index
             for index, piece in enumerate(self.pieces)
         ]
+
+    def nesting(self) -> list[int]:
+        """For each token 1 if it opens a bracket, as BOS does, -1 if it closes one, else 0."""
+        steps = [
+            0
+            if b"\\" in piece
+            else piece.endswith((b"(", b"[", b"{")) - piece.endswith((b")", b"]", b"}"))
+            for piece in self.pieces
+        ]
+        steps[BOS] = 1
+        return steps
 
     def spell(self, lexeme: str) -> list[int]:
         if (piece := lexeme.encode()) in self._ids:

@@ -1,0 +1,172 @@
+import io
+import struct
+import sys
+import zlib
+
+import numpy as np
+import pytest
+import typst
+from formulas import encoded, picture
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+
+from glimt import InputError, images
+from glimt.images import on_paper, open_image, open_pages
+
+CLEAN = picture("a^2 + b")
+
+
+def distance(image, expected=CLEAN):
+    return np.abs(np.asarray(on_paper(image).convert("L"), float) - np.asarray(expected)).mean()
+
+
+def pdf(*pages):
+    source = "#set page(width: 200pt, height: 100pt, margin: 10pt)\n" + "#pagebreak()".join(pages)
+    return typst.compile(source.encode(), format="pdf")
+
+
+@pytest.mark.parametrize("kind", ["PNG", "JPEG", "WEBP", "AVIF", "TIFF", "BMP", "GIF"])
+def test_every_format_opens_whatever_the_file_is_called(kind, tmp_path):
+    path = tmp_path / "수식 scan.txt"
+    path.write_bytes(encoded(CLEAN, kind))
+    assert distance(open_image(path)) < 2
+    assert images.looks_like_picture(path.read_bytes()[:16])
+
+
+@pytest.mark.parametrize(
+    ("mode", "kind"),
+    [("CMYK", "JPEG"), ("CMYK", "TIFF"), ("P", "PNG"), ("LA", "PNG"), ("RGBA", "WEBP")],
+)
+def test_colour_modes(mode, kind):
+    assert distance(open_image(encoded(CLEAN.convert(mode), kind))) < 2
+
+
+@pytest.mark.parametrize("kind", ["PNG", "TIFF"])
+def test_sixteen_bits_are_scaled_not_clipped(kind):
+    deep = Image.fromarray(np.asarray(CLEAN).astype(np.uint16) * 257)
+    assert distance(open_image(encoded(deep, kind))) == 0
+
+
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "TIFF", "WEBP"])
+def test_exif_rotation(kind):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    data = encoded(CLEAN.transpose(Image.Transpose.ROTATE_90), kind, exif=exif)
+    assert distance(open_image(data)) < 2
+    assert distance(open_image(Image.open(io.BytesIO(data)))) < 2
+
+
+@pytest.mark.parametrize(
+    ("ink", "paper"), [("black", 255), ("red", 255), ("white", 0), ("yellow", 0)]
+)
+def test_transparency_gets_the_paper_that_shows_the_ink(ink, paper):
+    image = Image.new("RGBA", CLEAN.size, ink)
+    image.putalpha(CLEAN.point(lambda level: 255 - level))
+    assert on_paper(open_image(encoded(image))).getpixel((0, 0)) == (paper,) * 3
+
+
+def test_streams_images_and_arrays():
+    array = np.asarray(CLEAN)
+    for source in (
+        io.BytesIO(encoded(CLEAN)),
+        CLEAN,
+        array,
+        array / 255,
+        array[..., None],
+        np.dstack([array] * 3),
+        array.astype(int),
+    ):
+        assert distance(open_image(source)) == 0
+
+
+def png_header(width, height):
+    chunk = b"IHDR" + struct.pack(">IIBBBBB", width, height, 8, 0, 0, 0, 0)
+    return (
+        b"\x89PNG\r\n\x1a\n\0\0\0\r"
+        + chunk
+        + struct.pack(">I", zlib.crc32(chunk))
+        + b"\0\0\0\0IDAT"
+    )
+
+
+@pytest.mark.filterwarnings("ignore::PIL.Image.DecompressionBombWarning")
+@pytest.mark.parametrize(
+    ("source", "cause"),
+    [
+        ("no such file.png", "does not exist"),
+        (".", "can't be read"),
+        (b"", "empty"),
+        (b"plain text", "not a picture"),
+        (b"%!PS-Adobe-3.0 EPSF-3.0\n%%BoundingBox: 0 0 9 9\n", "not a picture"),
+        (encoded(CLEAN)[:-200], "truncated"),
+        (encoded(CLEAN)[:20], "truncated"),
+        (encoded(CLEAN, "JPEG")[:-200], "truncated"),
+        (b"%PDF-1.7 and nothing more", "truncated"),
+        (png_header(11_000, 11_000), "120 megapixels"),
+        (png_header(90_000, 90_000), "120 megapixels"),
+        (np.zeros((3, 40, 50)), "channels last"),
+        (np.zeros((0, 5)), "no pixels"),
+        (np.full((4, 4), np.nan), "levels"),
+        (42, "not a path"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_bad_input_names_its_cause(source, cause):
+    with pytest.raises(InputError, match=cause):
+        open_image(source)
+
+
+def test_a_huge_file_is_refused(tmp_path):
+    with (tmp_path / "huge.png").open("wb") as file:
+        file.truncate(images.MAX_BYTES + 1)
+    with pytest.raises(InputError, match="100 MB"):
+        open_image(tmp_path / "huge.png")
+
+
+def test_heic_says_what_to_install(monkeypatch):
+    monkeypatch.setitem(sys.modules, "pillow_heif", None)
+    with pytest.raises(InputError, match="pip install pillow-heif"):
+        open_image(b"\0\0\0\x18ftypheic\0\0\0\0mif1heic")
+
+
+@pytest.mark.filterwarnings("ignore")
+@given(
+    st.sampled_from(["PNG", "JPEG", "TIFF", "GIF", "BMP", "WEBP"]),
+    st.integers(0, 300),
+    st.binary(min_size=1, max_size=3),
+)
+def test_damage_never_escapes_as_another_error(kind, at, junk):
+    data = encoded(CLEAN, kind)
+    try:
+        assert open_image(data[:at] + junk + data[at + len(junk) :]).mode in ("L", "RGB", "RGBA")
+    except InputError as error:
+        assert str(error).endswith(".")
+
+
+def test_pdf_page_and_box():
+    data = pdf("one", "#place(dx: 90pt, dy: 40pt, rect(width: 20pt, height: 20pt, fill: black))")
+    assert np.asarray(open_image(data, page=2, box=(102, 52, 118, 68))).max() == 0
+    assert np.asarray(open_image(data, page=2, box=(0, 0, 90, 40))).min() == 255
+    for options, cause in [
+        ({}, "which page"),
+        ({"page": 3}, "no page 3"),
+        ({"page": 1, "box": (300, 0, 400, 9)}, "200 by 100"),
+    ]:
+        with pytest.raises(InputError, match=cause):
+            open_image(data, **options)
+
+
+def test_pdf_text_layer_has_boxes_on_the_ink():
+    first, second = open_pages(pdf("Green tea #h(1fr) 4.50", "Total"))
+    assert [span.text for span in first.spans + second.spans] == ["Green tea", "4.50", "Total"]
+    rest = first.image.copy()
+    for span in first.spans:
+        rest.paste("white", tuple(np.add(span.box, (-2, -2, 2, 2)).tolist()))
+    assert np.asarray(first.image).min() < 50 < 250 < np.asarray(rest).min()
+
+
+def test_tiff_pages():
+    data = encoded(CLEAN, "TIFF", save_all=True, append_images=[Image.new("L", (9, 7))])
+    assert [page.image.size for page in open_pages(data)] == [CLEAN.size, (9, 7)]
+    assert open_image(data, page=2).size == (9, 7)
