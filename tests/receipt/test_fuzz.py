@@ -21,8 +21,8 @@ PRINT = [
 ASKED = """
     how much many what which is the of first last 2nd 0 1 2 3.5 99999999999999999999999999999999
     item items digit digits word letter phone address store total tax sum minus times price unit
-    quantity most cheapest from end flat white , . ? $ - 김밥 의 에서 몇 개 번째 자리 뒤 합계 가장 비싼
-    전화번호 품목 금액 더하면 얼마야 § ² ٣ İ
+    quantity most cheapest from end flat white , . ? $ - 김밥 의 에서 몇 개 번째 자리 뒤
+    합계 가장 비싼 전화번호 품목 금액 더하면 얼마야 § ² ٣ İ
 """.split()  # noqa: SIM905
 RECEIPTS = [till.record(text) for text in (till.CAFE, till.BUNSIK, "Total  5.00")]
 

@@ -471,6 +471,21 @@ def test_stores_and_addresses(head, store, address):
     assert values(f"{head}\nTotal  5.00", "store", "address") == (store, address)
 
 
+@pytest.mark.parametrize(
+    ("read", "meant"),
+    [
+        ("0live 0il", "Olive Oil"),
+        ("N0. 5, J1n Ria, 4320O", "NO. 5, Jln Ria, 43200"),
+        ("RMO.02", "RM0.02"),
+        ("RIA SDN 3HD", "RIA SDN BHD"),
+        ("상오: 행복백와점(추)", "상호: 행복백화점(주)"),
+        ("B1F U1A NO.15 10oz 주스 10인분", "B1F U1A NO.15 10oz 주스 10인분"),
+    ],
+)
+def test_lookalikes_are_mended_only_where_sure(read, meant):
+    assert record(read).text == meant
+
+
 def test_other_text_is_no_receipt():
     found = record("Chapter One\nIt was a dark and stormy night.")
     assert (found.store, found.warnings) == (None, ("The text is not that of a receipt.",))

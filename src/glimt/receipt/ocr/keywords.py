@@ -87,6 +87,12 @@ LABEL_WORDS_KO = """
 #: The syllables that Korean labels are made of.
 LABEL_SYLLABLES = "".join(LABEL_WORDS_KO) + "현이용최종실낼돈포함배달팁송비에누리쿠폰적후전원"
 
+#: Words so common on receipts that a near miss is taken for them.
+COMMON_KO = """
+    상호: 주소: 매장: 전화: 상호명 매장명 가맹점 사업자번호 전화번호 영수증 (주) 주식회사 백화점
+    편의점 서울특별시 서울시 광역시 특별자치 충청남도 충청북도 전라남도 전라북도 경상남도 경상북도
+""".split()  # noqa: SIM905
+
 PAYMENTS = {
     "visa": r"\bvisa\b",
     "mastercard": r"\bmaster ?(?:card)?\b",

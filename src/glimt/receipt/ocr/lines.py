@@ -44,7 +44,7 @@ class LineReader:
         strips = sorted(self._find(picture), key=lambda s: -min(s.length / s.height, 12))
         sample = _spread(strips)
         readings, korean = self._try(picture, sample)
-        if _clear_share(readings) < 0.9:
+        if _clear_share(readings) < 0.85:
             turned, turned_korean = self._try(picture, [_half_turn(strip) for strip in sample])
             if _clear_count(turned) > _clear_count(readings):
                 strips, readings, korean = list(map(_half_turn, strips)), turned, turned_korean
@@ -68,7 +68,7 @@ class LineReader:
         """Read a few lines with both recognisers, and say whether they are Korean."""
         latin = [self._latin.read(picture, strip) for strip in strips]
         both = [
-            _tidy(strip, merge(self._korean.read(picture, strip), own, strip.height / strip.length))
+            _merged(strip, self._korean.read(picture, strip, close=True), own)
             for strip, own in zip(strips, latin, strict=True)
         ]
         glyphs = [glyph for line in both for glyph in line.glyphs]
@@ -80,10 +80,15 @@ class LineReader:
     def _line(self, picture: Pixels, strip: Strip, korean: bool) -> Line:
         if not korean:
             return _tidy(strip, self._latin.read(picture, strip))
-        glyphs = self._korean.read(picture, strip)
-        if not glyphs or not all(is_hangul(g.character) or g.character in " :" for g in glyphs):
-            glyphs = merge(glyphs, self._latin.read(picture, strip), strip.height / strip.length)
-        return _tidy(strip, glyphs)
+        glyphs = self._korean.read(picture, strip, close=True)
+        line = _tidy(strip, glyphs)
+        if re.fullmatch(r"(?=.*[가-힣])[가-힣 :/.,()\[\]※*]+", line.text):
+            return line  # the costly recogniser would have nothing to add
+        return _merged(strip, glyphs, self._latin.read(picture, strip))
+
+
+def _merged(strip: Strip, korean: list[Glyph], latin: list[Glyph]) -> Line:
+    return _tidy(strip, merge(korean, latin, strip.height / strip.length))
 
 
 def _spread(strips: list[Strip]) -> list[Strip]:

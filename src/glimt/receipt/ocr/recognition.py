@@ -32,12 +32,21 @@ class Recogniser:
         alphabet = graph.metadata["character"]
         self._classes = ["", *alphabet.splitlines(), " "]
 
-    def read(self, picture: Pixels, strip: Strip) -> list[Glyph]:
-        """The characters in one strip of a BGR picture."""
-        width = round(HEIGHT * strip.length / strip.height / 8) * 8
+    def read(self, picture: Pixels, strip: Strip, *, close: bool = False) -> list[Glyph]:
+        """The characters in one strip of a BGR picture.
+
+        `close` cuts tighter, widens and sharpens, as dense Hangul needs.
+        """
+        width = round(HEIGHT * (1.25 if close else 1) * strip.length / strip.height / 8) * 8
+        if close:
+            x, y = strip.point(0.5, 0.54)
+            strip = Strip(x, y, strip.length, 0.87 * strip.height, strip.angle)
         crop = _cut(picture, strip, min(max(width, NARROWEST), WIDEST))
-        x = crop.transpose(2, 0, 1)[None].astype(np.float32) / 127.5 - 1
-        ((frames,),) = self._graph.run({"x": x}).values()
+        if close:
+            blurred = cv2.GaussianBlur(crop, (0, 0), 2)
+            crop = np.asarray(cv2.addWeighted(crop, 1.8, blurred, -0.8, 0), np.uint8)
+        levels = crop.transpose(2, 0, 1)[None].astype(np.float32) / 127.5 - 1
+        ((frames,),) = self._graph.run({"x": levels}).values()
         best = frames.argmax(1)
         # Where the odds are split between like characters, the blank wins with less than half.
         split = np.flatnonzero((best == 0) & (frames[:, 0] < 0.5))

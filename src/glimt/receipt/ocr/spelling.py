@@ -3,7 +3,11 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from functools import partial
 
+from rapidfuzz.distance import Levenshtein
+
+from glimt.receipt.ocr import keywords
 from glimt.receipt.ocr.recognition import Glyph
 
 _MENDS = [
@@ -27,11 +31,21 @@ _MENDS = [
         (r"(?<=\d/)[Oo](?=\d)|(?<![A-Za-z])O(?=\d[/-])", "0"),
         (r"(?<=\bB)[i1I](?=vd\b)", "l"),
         (r"(?<=\bP\.)0(?=\.)|(?<=\bP)0(?= B[Oo])|(?<=\bC)0(?=\.)", "O"),
+        (r"(?<=[가-힣])[0O](?=[가-힣])|^O(?=[가-힣]{2})", "이"),
         # SDN 3HD
         (r"(?:(?<=SDN )|(?<=SDN\.)|(?<=SDN\. ))[38](?=HD)", "B"),
         (r"(?<=SDN BH)[0O]\b|(?<=\bS)[0O](?=N\.? ?BHD)", "D"),
     )
 ]
+#: For each common word, a pattern for it with any one syllable changed.
+_KOREAN = {
+    word: re.compile(
+        "|".join(
+            f"{re.escape(word[:at])}[가-힣]{re.escape(word[at + 1 :])}" for at in range(len(word))
+        )
+    )
+    for word in keywords.COMMON_KO
+}
 
 
 def mend(glyphs: Sequence[Glyph]) -> str:
@@ -39,7 +53,16 @@ def mend(glyphs: Sequence[Glyph]) -> str:
     text = "".join(map(_plain, glyphs))
     for pattern, character in _MENDS:
         text = pattern.sub(character, text)
+    if not text.isascii():
+        for word, pattern in _KOREAN.items():
+            text = pattern.sub(partial(_snap, word), text)
     return text
+
+
+def _snap(word: str, match: re.Match[str]) -> str:
+    """The word, if what matched differs from it in one letter of one syllable."""
+    letters = (unicodedata.normalize("NFD", text) for text in (word, match[0]))
+    return word if Levenshtein.distance(*letters) == 1 else match[0]
 
 
 def _plain(glyph: Glyph) -> str:

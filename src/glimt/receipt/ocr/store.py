@@ -29,7 +29,7 @@ def find_store(
     for row in rows:
         label = re.search(keywords.STORE_LABEL, row.text.lower())
         name = _name_in(row, label.end()) if label else None
-        if name and not re.search(r"\d{3}$", name.text):
+        if name and not re.search(r"\d{3}$|주소|신고|[세니]요", name.text):
             return Found(name.text, (name,), name.clarity)
     head = list(takewhile(lambda row: row is not items, rows[:HEAD]))
     ends = {span.row: span.start for span in address.spans} if address else {}

@@ -203,7 +203,8 @@ def _part(asked: _Question, digits: bool = False) -> str:
     if len(counts) == 1 and counts[0] % 1 == 0 and 0 < counts[0] < 10**6:
         ends = min(asked.first("first", "last", "last_four", "ordinal"), len(asked.terms))
         if ends < at or at < asked.first("digit", "char") < len(asked.terms):
-            return f"{'suffix' if asked.has('last', 'back', 'last_four') else 'prefix'}_{int(counts[0])}"
+            side = "suffix" if asked.has("last", "back", "last_four") else "prefix"
+            return f"{side}_{int(counts[0])}"
     if position:
         return f"front_{position}" if position > 0 else f"back_{-position}"
     return "" if asked.has("ordinal", "cardinal", *_EXTREMES) else "identity"
