@@ -9,7 +9,7 @@ from glimt.train.formula.marks import CLASSES
 
 CLOSE, WIDE, SHRINK = 28, 20, 4  # a mark's close view, and its wide one at a quarter of the scale
 MOST_MARKS = 600
-LEAST_SCORE = -2.0  # the logit above which a peak is a mark
+LEAST_SCORE = -2.5  # the logit above which a peak is a mark
 
 
 def _convolution(inputs: int, outputs: int, stride: int = 1) -> nn.Sequential:

@@ -14,6 +14,11 @@ _LARGE = list(symbols.LARGE)
 _GRAFTS = (tree.Fraction, tree.Binomial, tree.Root, tree.Fenced, tree.Accent, tree.Scripts)
 
 
+def _typed(node: Node) -> Row:
+    """Type theory writes a colon for membership, and marks a definition."""
+    return [":"] if node == "∈" else [":", "≡"] if node == "=" else [node]
+
+
 class Mutation:
     """One formula's changes: letters are renamed throughout, and single nodes are replaced."""
 
@@ -23,9 +28,12 @@ class Mutation:
         self._rate = self._rng.choice(_RATES)
         # Logic and computing set whole names in one style.
         self._name_style = self._rng.choice(_NAME_STYLES) if parts.chance(0.09) else ""
+        self._is_typed = self._name_style == "sf" and parts.chance(0.7)
 
     def row(self, row: Row) -> Row:
         """A changed copy of a row."""
+        if self._is_typed:
+            row = [part for node in row for part in _typed(node)]
         return [self._node(node) for node in row]
 
     def _node(self, node: Node, is_base: bool = False) -> Node:

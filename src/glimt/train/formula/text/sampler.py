@@ -15,7 +15,7 @@ from glimt.train.formula.text.source import source_of
 from glimt.train.formula.text.stock import Stock
 from glimt.train.formula.text.tree import Row
 
-_UNCHANGED, _INVENTED = 0.33, 0.15  # shares of the stream; the rest is mutated
+_UNCHANGED, _INVENTED = 0.5, 0.1  # shares of the stream; the rest is mutated
 _AMPLE_CORPUS = 50_000  # lines; a smaller one shares its place with the idioms, down to half
 _LEAST_SHARD = 1000  # lines; a corpus that would give a worker fewer is not divided
 
