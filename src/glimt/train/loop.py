@@ -10,6 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import asdict, dataclass, field
+from itertools import chain
 from pathlib import Path
 
 import torch
@@ -106,12 +107,13 @@ class Loop:
             if team.leads:
                 self._metrics = stack.enter_context(Metrics(self.folder, tally.steps))
             stack.enter_context(closing(batches))
-            stop = stack.enter_context(_stop_requests())
             stack.enter_context(_fast_kernels(team.device))
+            ready = chain([next(batches)], batches)  # starting the workers is not training time
+            stop = stack.enter_context(_stop_requests())
             began = time.monotonic() - tally.seconds
             while self.progress < 1:
                 asked = time.monotonic()
-                batch = next(batches)
+                batch = next(ready)
                 self._waited += time.monotonic() - asked
                 self._step(batch)
                 tally.seconds, stopping = team.largest(time.monotonic() - began, stop.is_set())
