@@ -124,6 +124,17 @@ def test_doubts_follow_their_text_and_a_broken_reading_can_be_mended(visit, api,
     expect(page.locator("#formula-warnings")).to_be_empty()
 
 
+def test_a_phone_offers_its_camera(browser, api, examples):
+    with browser.new_context(is_mobile=True, has_touch=True) as phone:
+        page = phone.new_page()
+        page.goto(str(api.base_url))
+        with page.expect_file_chooser() as chooser:
+            page.get_by_role("button", name="Take a photo").tap()
+        assert chooser.value.element.get_attribute("capture") == "environment"
+        chooser.value.set_files(examples / "formula.png")
+        expect(page.get_by_label("Typst", exact=True)).to_be_visible()
+
+
 def test_failures_are_told_plainly_and_a_busy_server_is_waited_for(visit, api, examples):
     page = visit(api.base_url)
     page.set_input_files("#choose", examples / "receipt_questions.jsonl")

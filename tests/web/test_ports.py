@@ -124,6 +124,10 @@ def captures(examples):
         "framed": saved(ImageOps.expand(ImageOps.expand(roomy, 2, 0), 9, 230)),
         "rounded": saved(rounded),
         "edged": saved(edged),
+        "tight": saved(ImageOps.expand(plain.crop(ink.getbbox()).resize((40, 90)), (3, 0), 0)),
+        "empty field": saved(
+            ImageOps.expand(ImageOps.expand(Image.new("L", (200, 40), 255), 2), 5, 255)
+        ),
         "photo": saved(photo),
         "jpeg": saved(ImageOps.colorize(photo, "navy", "ivory"), "JPEG"),
         "turned": saved(plain.rotate(90, expand=True), "JPEG", exif=turned),
@@ -259,3 +263,30 @@ def test_decoding_gives_pythons_text_doubts_and_errors(port, monkeypatch):
         assert row["warnings"] == list(formula.warnings)
         assert row["confidence"] == pytest.approx(formula.confidence, rel=1e-3)
         assert [each[:2] for each in row["doubts"]] == [[d.start, d.end] for d in formula.doubts]
+
+
+def test_only_what_typst_refuses_is_taken_for_an_unclosed_call(port):
+    dice = random.Random(0)
+    parts = [
+        "vec(",
+        "mat(",
+        "sin(",
+        "f(",
+        "^(",
+        "(",
+        ")",
+        ")",
+        ")",
+        "[",
+        "]",
+        "{",
+        "⟩",
+        '"("',
+        r"\(",
+        ",",
+    ]
+    texts = [" x ".join(["", *dice.choices(parts, k=4), ""]) for _ in range(150)]
+    flagged = port("hasUnclosedCall", texts)
+    assert 20 < sum(flagged) < 130
+    for typst, is_flagged in zip(texts, flagged, strict=True):
+        assert is_flagged == ("unclosed" in (compiler.problem(typst) or "")), typst

@@ -12,8 +12,11 @@ async function start() {
   const backend = new Backend(settings);
 
   const has = { server: onServer, device: !onServer, questions: onServer || Boolean(settings.vqa) };
-  for (const part of document.querySelectorAll("[data-needs]")) part.hidden = !has[part.dataset.needs];
-  document.querySelector("#choose").accept = onServer ? "image/*,.pdf,.heic,.heif,.tif,.tiff" : "image/*";
+  for (const part of document.querySelectorAll("[data-needs]"))
+    part.hidden = !has[part.dataset.needs];
+  document.querySelector("#choose").accept = onServer
+    ? "image/*,.pdf,.heic,.heif,.tif,.tiff"
+    : "image/*";
 
   const views = {
     formula: new FormulaView(document.querySelector("#formula-view"), backend),
@@ -34,4 +37,6 @@ async function start() {
 
 const notice = document.querySelector("#not-started");
 say(notice, null);
-start().catch((error) => say(notice, `The page could not start (${error.message}). Try reloading it.`));
+start().catch((error) =>
+  say(notice, `The page could not start (${error.message}). Try reloading it.`),
+);

@@ -39,9 +39,17 @@ async function decode(blob) {
 
 /** A canvas with a box of the image, no larger than `most` pixels a side. */
 export function draw(image, box, most = Infinity) {
-  const { left, top, width, height } = box ?? { left: 0, top: 0, width: image.width, height: image.height };
+  const { left, top, width, height } = box ?? {
+    left: 0,
+    top: 0,
+    width: image.width,
+    height: image.height,
+  };
   const scale = Math.min(1, most / Math.max(width, height));
-  const canvas = element("canvas", { width: Math.ceil(width * scale), height: Math.ceil(height * scale) });
+  const canvas = element("canvas", {
+    width: Math.ceil(width * scale),
+    height: Math.ceil(height * scale),
+  });
   const context = canvas.getContext("2d");
   context.imageSmoothingQuality = "high";
   context.drawImage(image, left, top, width, height, 0, 0, canvas.width, canvas.height);
@@ -62,7 +70,11 @@ export function createPager(root, turnTo) {
     else number.value = shown.page;
   };
   const step = (label, sign, by) =>
-    element("button", { class: "quiet", "aria-label": label, onclick: () => go(shown.page + by) }, sign);
+    element(
+      "button",
+      { class: "quiet", "aria-label": label, onclick: () => go(shown.page + by) },
+      sign,
+    );
   const number = element("input", { type: "number", min: 1, "aria-label": "Page" });
   number.addEventListener("change", () => go(number.valueAsNumber));
   const total = element("span");

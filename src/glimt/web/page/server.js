@@ -43,7 +43,7 @@ export class Backend {
   }
 
   async #post(path, body, tell = () => {}) {
-    for (let waited = 0; ; ) {
+    for (let waited = 0; ;) {
       const token = sessionStorage.getItem("token");
       const headers = token ? { Authorization: `Bearer ${token}` } : {};
       const response = await fetch(`v1/${path}`, { method: "POST", headers, body }).catch(() => {

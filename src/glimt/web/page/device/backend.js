@@ -47,7 +47,9 @@ export class Backend {
       else resolve(row);
     };
     worker.onerror = () => {
-      const failure = new Error("The models could not be started: check the connection, or try a newer browser.");
+      const failure = new Error(
+        "The models could not be started: check the connection, or try a newer browser.",
+      );
       for (const { reject } of this.#calls.values()) reject(failure);
       this.#calls.clear();
       worker.terminate();

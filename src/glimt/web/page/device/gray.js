@@ -5,7 +5,8 @@ const PRECISION = 22; // bits of a weight's fraction
 export const BILINEAR = { support: 1, weight: (x) => (x < 1 ? 1 - x : 0) };
 export const BICUBIC = {
   support: 2,
-  weight: (x) => (x < 1 ? (1.5 * x - 2.5) * x * x + 1 : x < 2 ? (((x - 5) * x + 8) * x - 4) * -0.5 : 0),
+  weight: (x) =>
+    x < 1 ? (1.5 * x - 2.5) * x * x + 1 : x < 2 ? (((x - 5) * x + 8) * x - 4) * -0.5 : 0,
 };
 
 export class Gray {
@@ -39,7 +40,10 @@ export class Gray {
     crop.data.fill(fill);
     const [from, to] = [Math.max(left, 0), Math.min(right, this.width)];
     for (let y = Math.max(top, 0); y < Math.min(bottom, this.height); y++) {
-      crop.data.set(this.data.subarray(y * this.width + from, y * this.width + to), (y - top) * crop.width + from - left);
+      crop.data.set(
+        this.data.subarray(y * this.width + from, y * this.width + to),
+        (y - top) * crop.width + from - left,
+      );
     }
     return crop;
   }
@@ -64,14 +68,17 @@ export class Gray {
     const counts = new Uint32Array(256);
     for (let index = 0; index < this.data.length; index++) counts[this.data[index]]++;
     for (let level = 1; level < 256; level++) counts[level] += counts[level - 1];
-    return (rank) => counts.findIndex((count) => count > (rank < 0 ? this.data.length + rank : rank));
+    return (rank) =>
+      counts.findIndex((count) => count > (rank < 0 ? this.data.length + rank : rank));
   }
 
   resized(width, height, filter) {
     const across = (gray) => {
       if (width === gray.width) return gray;
       const taps = tapsFor(gray.width, width, filter);
-      return Gray.from(width, gray.height, (x, y) => weighed(gray.data, y * gray.width, 1, taps[x]));
+      return Gray.from(width, gray.height, (x, y) =>
+        weighed(gray.data, y * gray.width, 1, taps[x]),
+      );
     };
     const down = (gray) => {
       if (height === gray.height) return gray;
@@ -93,15 +100,19 @@ function tapsFor(before, after, filter) {
     const centre = (index + 0.5) * scale;
     const first = Math.max(Math.trunc(centre - support + 0.5), 0);
     const length = Math.min(Math.trunc(centre + support + 0.5), before) - first;
-    const exact = Array.from({ length }, (_, tap) => filter.weight(Math.abs((tap + first - centre + 0.5) * (1 / stretch))));
+    const exact = Array.from({ length }, (_, tap) =>
+      filter.weight(Math.abs((tap + first - centre + 0.5) * (1 / stretch))),
+    );
     const sum = exact.reduce((total, weight) => total + weight);
-    const fixed = (weight) => Math.trunc((weight / sum) * 2 ** PRECISION + (weight < 0 ? -0.5 : 0.5));
+    const fixed = (weight) =>
+      Math.trunc((weight / sum) * 2 ** PRECISION + (weight < 0 ? -0.5 : 0.5));
     return { first, weights: Int32Array.from(exact, fixed) };
   });
 }
 
 function weighed(data, start, stride, { first, weights }) {
   let sum = 1 << (PRECISION - 1);
-  for (let tap = 0; tap < weights.length; tap++) sum += data[start + (first + tap) * stride] * weights[tap];
+  for (let tap = 0; tap < weights.length; tap++)
+    sum += data[start + (first + tap) * stride] * weights[tap];
   return Math.min(Math.max(sum >> PRECISION, 0), 255);
 }

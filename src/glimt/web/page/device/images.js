@@ -5,14 +5,17 @@ import { Gray } from "./gray.js";
 
 /** The canvas only hands over the decoded pixels: nothing is scaled or colour-managed on it. */
 export async function decode(blob) {
-  if (blob.size > images.MAX_BYTES) throw new Error(`The file is larger than ${images.MAX_BYTES / 1e6} MB.`);
+  if (blob.size > images.MAX_BYTES)
+    throw new Error(`The file is larger than ${images.MAX_BYTES / 1e6} MB.`);
   const bitmap = await createImageBitmap(blob, { colorSpaceConversion: "none" }).catch(() => {
     throw new Error("The picture is damaged, or of a kind that this browser can't read.");
   });
   try {
     const { width, height } = bitmap;
     if (width * height > images.MAX_PIXELS) throw new Error(images.TOO_MANY_PIXELS);
-    const context = new OffscreenCanvas(width, height).getContext("2d", { willReadFrequently: true });
+    const context = new OffscreenCanvas(width, height).getContext("2d", {
+      willReadFrequently: true,
+    });
     context.drawImage(bitmap, 0, 0);
     return context.getImageData(0, 0, width, height);
   } finally {
@@ -62,8 +65,14 @@ export function reduced(image, factor) {
   const [width, height] = [Math.ceil(image.width / factor), Math.ceil(image.height / factor)];
   const data = new Uint8ClampedArray(4 * width * height);
   for (let index = 0; index < data.length; index++) {
-    const [left, top] = [((index >> 2) % width) * factor, Math.floor((index >> 2) / width) * factor];
-    const [right, bottom] = [Math.min(left + factor, image.width), Math.min(top + factor, image.height)];
+    const [left, top] = [
+      ((index >> 2) % width) * factor,
+      Math.floor((index >> 2) / width) * factor,
+    ];
+    const [right, bottom] = [
+      Math.min(left + factor, image.width),
+      Math.min(top + factor, image.height),
+    ];
     const count = (right - left) * (bottom - top);
     let sum = count >> 1;
     for (let y = top; y < bottom; y++) {
@@ -78,5 +87,8 @@ export function reduced(image, factor) {
 export function toFloats(gray, { centred }) {
   const table = Float32Array.from({ length: 256 }, (_, level) => level / 255);
   const scaled = centred ? table.map((value) => Math.fround(value - 0.5) / 0.5) : table;
-  return { values: Float32Array.from(gray.data, (level) => scaled[level]), shape: [1, 1, gray.height, gray.width] };
+  return {
+    values: Float32Array.from(gray.data, (level) => scaled[level]),
+    shape: [1, 1, gray.height, gray.width],
+  };
 }

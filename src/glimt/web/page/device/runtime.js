@@ -18,11 +18,13 @@ export function integers(values, shape) {
 export async function loadRelease(files, tell) {
   const total = Object.values(files).reduce((sum, file) => sum + file.bytes, 0);
   let arrived = 0;
-  const count = (bytes) => tell(`Fetching the model: ${Math.floor((100 * (arrived += bytes)) / total)}%`);
+  const count = (bytes) =>
+    tell(`Fetching the model: ${Math.floor((100 * (arrived += bytes)) / total)}%`);
   const parts = [files.encoder, files.decoder, files.tokens];
   const [encoder, decoder, tokens] = await Promise.all(parts.map((file) => fetchFile(file, count)));
   tell("Starting the model…");
-  const open = (graph) => ort.InferenceSession.create(graph, { logSeverityLevel: 3, enableMemPattern: false });
+  const open = (graph) =>
+    ort.InferenceSession.create(graph, { logSeverityLevel: 3, enableMemPattern: false });
   return {
     encoder: await open(encoder),
     decoder: await open(decoder),
@@ -39,7 +41,9 @@ async function fetchFile({ path, sha256 }, count) {
     },
   });
   const response = await fetch(site(path)).catch(() => null);
-  const content = response?.ok && (await new Response(response.body.pipeThrough(counter)).arrayBuffer().catch(() => null));
+  const content =
+    response?.ok &&
+    (await new Response(response.body.pipeThrough(counter)).arrayBuffer().catch(() => null));
   if (!content) throw failed("could not be fetched");
   // A page on plain HTTP beyond localhost is given no means of hashing.
   if (crypto.subtle && hexadecimal(await crypto.subtle.digest("SHA-256", content)) !== sha256) {

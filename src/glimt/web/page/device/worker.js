@@ -19,8 +19,11 @@ async function answer({ model, release, picture, question }) {
 }
 
 onmessage = ({ data }) => {
-  queue = queue.then(() => answer(data)).then(
-    (row) => postMessage({ number: data.number, row }),
-    (error) => postMessage({ number: data.number, error: error?.message || "The model failed to run." }),
-  );
+  queue = queue
+    .then(() => answer(data))
+    .then(
+      (row) => postMessage({ number: data.number, row }),
+      (error) =>
+        postMessage({ number: data.number, error: error?.message || "The model failed to run." }),
+    );
 };

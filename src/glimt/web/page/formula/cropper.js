@@ -65,8 +65,12 @@ export class Cropper {
     };
     root.onpointerup = root.onpointercancel = (event) => {
       root.onpointermove = root.onpointerup = root.onpointercancel = null;
-      const moved = Math.min(Math.abs(event.clientX - down.clientX), Math.abs(event.clientY - down.clientY));
-      const isBox = event.type === "pointerup" && moved >= LEAST_DRAG && this.#box?.width && this.#box.height;
+      const moved = Math.min(
+        Math.abs(event.clientX - down.clientX),
+        Math.abs(event.clientY - down.clientY),
+      );
+      const isBox =
+        event.type === "pointerup" && moved >= LEAST_DRAG && this.#box?.width && this.#box.height;
       if (isBox) choose(this.#box);
       else this.#draw(this.#chosen);
     };
@@ -84,7 +88,10 @@ export class Cropper {
     const whole = this.#picture.image;
     const box = { left: 0, top: 0, width: whole.width, height: whole.height, ...this.#box };
     const isNew = !this.#box && !resizes; // the whole picture has no room to move
-    for (const [start, size, sign] of [["left", "width", across], ["top", "height", down]]) {
+    for (const [start, size, sign] of [
+      ["left", "width", across],
+      ["top", "height", down],
+    ]) {
       const step = Math.ceil(KEY_STEP * whole[size]);
       if (isNew) [box[start], box[size]] = [whole[size] >> 2, Math.ceil(whole[size] / 2)];
       else if (resizes) box[size] = clamp(box[size] + sign * step, step, whole[size] - box[start]);

@@ -39,7 +39,8 @@ export class Editor {
   }
 
   selectNextDoubt() {
-    const next = this.#doubts.find(({ start }) => start >= this.#area.selectionEnd) ?? this.#doubts[0];
+    const next =
+      this.#doubts.find(({ start }) => start >= this.#area.selectionEnd) ?? this.#doubts[0];
     this.#area.focus();
     this.#area.setSelectionRange(next.start, next.end);
   }

@@ -58,9 +58,14 @@ export class Result {
     const isAsRead = text === row.typst;
     const confidence = `${Math.round(100 * row.confidence)}% confidence`;
     say(this.#root.querySelector(".confidence"), isAsRead ? confidence : "Edited");
-    say(this.#root.querySelector(".doubts"), doubts.length ? counted(doubts.length, "doubtful symbol") : null);
+    say(
+      this.#root.querySelector(".doubts"),
+      doubts.length ? counted(doubts.length, "doubtful symbol") : null,
+    );
     const warnings = new Set([...(isAsRead ? row.warnings : []), this.#problem].filter(Boolean));
-    this.#root.querySelector(".notes").replaceChildren(...[...warnings].map((warning) => note(warning)));
+    this.#root
+      .querySelector(".notes")
+      .replaceChildren(...[...warnings].map((warning) => note(warning)));
   }
 
   /** Gives the notations of the text as it is now, or `{problem}`. */
@@ -76,7 +81,8 @@ export class Result {
     this.#problem = outcome.problem;
     const figure = this.#root.querySelector(".preview");
     figure.classList.toggle("stale", !outcome.svg);
-    if (outcome.svg) showBlob(figure.querySelector("img"), new Blob([outcome.svg], { type: "image/svg+xml" }));
+    if (outcome.svg)
+      showBlob(figure.querySelector("img"), new Blob([outcome.svg], { type: "image/svg+xml" }));
     this.#describe();
     return outcome;
   }
@@ -86,6 +92,7 @@ export class Result {
     const forms = notation === "typst" ? { typst: this.#reading.text } : await this.#preview();
     if (forms.problem) toast(`Only a formula that compiles can be copied as ${name}.`);
     else if (forms[notation] == null) toast(`This formula has no ${name} form.`);
-    else toast((await copy(forms[notation])) ? `Copied as ${name}` : "The browser refused to copy.");
+    else
+      toast((await copy(forms[notation])) ? `Copied as ${name}` : "The browser refused to copy.");
   }
 }

@@ -10,7 +10,8 @@ const KEPT = 30;
 const THUMBNAIL = 460;
 
 /** A whole page of a PDF waits for a box; a PDF of one formula does not. */
-const isDocument = ({ file, pages, image }) => isPdf(file) && (pages > 1 || image.height > image.width / 2);
+const isDocument = ({ file, pages, image }) =>
+  isPdf(file) && (pages > 1 || image.height > image.width / 2);
 
 export class FormulaView {
   #backend;
@@ -24,10 +25,13 @@ export class FormulaView {
   constructor(root, backend) {
     this.root = root;
     this.#backend = backend;
-    const readBox = (box) => this.#attempt("Reading…", (steps) => this.#read(this.#picture, box, steps));
+    const readBox = (box) =>
+      this.#attempt("Reading…", (steps) => this.#read(this.#picture, box, steps));
     this.#cropper = new Cropper(root.querySelector(".cropper"), readBox);
     onAction(root, "whole", () => readBox(null));
-    this.#showPage = createPager(root.querySelector(".pager"), (page) => this.#open(this.#picture.file, page));
+    this.#showPage = createPager(root.querySelector(".pager"), (page) =>
+      this.#open(this.#picture.file, page),
+    );
     this.#result = new Result(root.querySelector(".result"), backend, (reading) => {
       reading.button.querySelector("code").textContent = reading.text;
     });

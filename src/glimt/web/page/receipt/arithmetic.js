@@ -28,20 +28,30 @@ export function checkArithmetic(record) {
 function checkItem({ quantity, unit_price: price, total }, index) {
   if (quantity === null || price === null) return [];
   const [product, printed] = [Decimal.of(quantity).times(Decimal.of(price)), Decimal.of(total)];
-  if (product.abs().minus(printed.abs()).abs().compare(new Decimal(1n, printed.places)) < 0) return [];
-  return [outcome(`Item ${index + 1}: ${quantity} × ${price} = ${product}`, product, "total", printed)];
+  if (product.abs().minus(printed.abs()).abs().compare(new Decimal(1n, printed.places)) < 0)
+    return [];
+  return [
+    outcome(`Item ${index + 1}: ${quantity} × ${price} = ${product}`, product, "total", printed),
+  ];
 }
 
 /** A subtotal may be printed after the discount, or net of a tax that the prices include. */
 function checkSubtotal(sum, { subtotal, discount, tax }) {
-  const terms = [["discount", discount?.abs().negated()], ["tax", tax?.negated()]];
+  const terms = [
+    ["discount", discount?.abs().negated()],
+    ["tax", tax?.negated()],
+  ];
   const { text, reached } = bestSum("Items", sum, terms, subtotal, 0);
   return outcome(text, reached, "subtotal", subtotal);
 }
 
 /** The tax may be in the prices, the discount already taken, and the tip written under the total. */
 function checkTotal(label, base, { total, discount, tax, tip }) {
-  const terms = [["discount", discount?.abs().negated()], ["tax", tax], ["tip", tip]];
+  const terms = [
+    ["discount", discount?.abs().negated()],
+    ["tax", tax],
+    ["tip", tip],
+  ];
   const { text, reached } = bestSum(label, base, terms, total, -1);
   return outcome(text, reached, "total", total);
 }
@@ -51,13 +61,21 @@ function bestSum(label, base, terms, target, usual) {
   let sums = [{ text: `${label} ${base}`, reached: base }];
   for (const [name, amount] of terms.filter(([, term]) => term?.units)) {
     const words = ` ${amount.units < 0n ? "−" : "+"} ${name} ${amount.abs()}`;
-    sums = [...sums, ...sums.map(({ text, reached }) => ({ text: text + words, reached: reached.plus(amount) }))];
+    sums = [
+      ...sums,
+      ...sums.map(({ text, reached }) => ({ text: text + words, reached: reached.plus(amount) })),
+    ];
   }
   const best = sums.find(({ reached }) => isEqual(reached, target)) ?? sums.at(usual);
-  return best === sums[0] ? { ...best, text: `${label}: ${base}` } : { ...best, text: `${best.text} = ${best.reached}` };
+  return best === sums[0]
+    ? { ...best, text: `${label}: ${base}` }
+    : { ...best, text: `${best.text} = ${best.reached}` };
 }
 
 function outcome(sum, reached, name, printed) {
   if (isEqual(reached, printed)) return { holds: true, text: `${sum}, which is the ${name}.` };
-  return { holds: false, text: `${sum}, but the ${name} is ${printed} (${reached.minus(printed).abs()} apart).` };
+  return {
+    holds: false,
+    text: `${sum}, but the ${name} is ${printed} (${reached.minus(printed).abs()} apart).`,
+  };
 }

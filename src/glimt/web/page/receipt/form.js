@@ -30,11 +30,18 @@ export class RecordForm {
     this.#inputs.clear();
     if (!draft) return;
     const labelled = (cell) =>
-      element("label", { class: cell.name }, element("span", {}, title(cell.name)), this.#input(cell));
+      element(
+        "label",
+        { class: cell.name },
+        element("span", {}, title(cell.name)),
+        this.#input(cell),
+      );
     const [details, amounts] = this.#root.querySelectorAll(".fields");
     details.replaceChildren(...draft.fields.slice(0, DETAILS.length).map(labelled));
     amounts.replaceChildren(...draft.fields.slice(DETAILS.length).map(labelled));
-    this.#root.querySelector("tbody").replaceChildren(...draft.items.map((cells, index) => this.#row(cells, index)));
+    this.#root
+      .querySelector("tbody")
+      .replaceChildren(...draft.items.map((cells, index) => this.#row(cells, index)));
     this.#showChecks();
   }
 
@@ -49,8 +56,14 @@ export class RecordForm {
       this.#root.querySelector("[data-action=add-item]").focus();
       this.#edited();
     };
-    const remove = element("button", { class: "quiet", "aria-label": `Remove item ${index + 1}`, onclick }, "×");
-    const inputs = cells.map((cell) => this.#input(cell, `${title(cell.name)} of item ${index + 1}`));
+    const remove = element(
+      "button",
+      { class: "quiet", "aria-label": `Remove item ${index + 1}`, onclick },
+      "×",
+    );
+    const inputs = cells.map((cell) =>
+      this.#input(cell, `${title(cell.name)} of item ${index + 1}`),
+    );
     return element("tr", {}, ...[...inputs, remove].map((part) => element("td", {}, part)));
   }
 
@@ -83,11 +96,16 @@ export class RecordForm {
 
   #showChecks() {
     const { faults, checks, warnings } = this.#draft;
-    const isSaidBelow = (warning) => warning.includes("add up") && checks.some((check) => !check.holds);
-    this.#root.querySelector(".checks").replaceChildren(
-      ...faults.map((fault) => note(fault, "error")),
-      ...warnings.filter((warning) => !isSaidBelow(warning)).map((warning) => note(warning)),
-      ...checks.map(({ holds, text }) => (holds ? element("p", { class: "good" }, text) : note(text))),
-    );
+    const isSaidBelow = (warning) =>
+      warning.includes("add up") && checks.some((check) => !check.holds);
+    this.#root
+      .querySelector(".checks")
+      .replaceChildren(
+        ...faults.map((fault) => note(fault, "error")),
+        ...warnings.filter((warning) => !isSaidBelow(warning)).map((warning) => note(warning)),
+        ...checks.map(({ holds, text }) =>
+          holds ? element("p", { class: "good" }, text) : note(text),
+        ),
+      );
   }
 }

@@ -39,14 +39,17 @@ export class Sheet {
   /** Light these boxes up, on whichever page the first one is. */
   async point(evidence) {
     this.#lit = evidence;
-    if (evidence.length && this.#picture && evidence[0].page !== this.#picture.page) await this.#open(evidence[0].page);
+    if (evidence.length && this.#picture && evidence[0].page !== this.#picture.page)
+      await this.#open(evidence[0].page);
     this.#drawBoxes();
     this.#scrollToLit();
   }
 
   async #open(page) {
     // A file that can't be opened can't be read or asked about either, and the cause is shown there.
-    const opening = (this.#opening = openPicture(this.#backend, this.#file, page).catch(() => null));
+    const opening = (this.#opening = openPicture(this.#backend, this.#file, page).catch(
+      () => null,
+    ));
     const picture = await opening;
     if (opening === this.#opening) this.#showPicture(picture);
   }
@@ -68,7 +71,10 @@ export class Sheet {
       const points = evidence.corners.join(" ");
       const polygon = svg.appendChild(document.createElementNS(svg.namespaceURI, "polygon"));
       polygon.setAttribute("points", points);
-      polygon.classList.toggle("lit", this.#lit.some((lit) => lit.corners.join(" ") === points));
+      polygon.classList.toggle(
+        "lit",
+        this.#lit.some((lit) => lit.corners.join(" ") === points),
+      );
       polygon.addEventListener("click", () => this.#picked(evidence));
     }
   }
@@ -79,6 +85,9 @@ export class Sheet {
     const box = stage.querySelector(".lit")?.getBoundingClientRect();
     if (!box) return;
     const view = stage.getBoundingClientRect();
-    stage.scrollBy(box.x + box.width / 2 - view.x - view.width / 2, box.y + box.height / 2 - view.y - view.height / 2);
+    stage.scrollBy(
+      box.x + box.width / 2 - view.x - view.width / 2,
+      box.y + box.height / 2 - view.y - view.height / 2,
+    );
   }
 }

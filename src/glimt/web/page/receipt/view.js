@@ -20,7 +20,9 @@ export class ReceiptView {
   constructor(root, backend) {
     this.root = root;
     this.#backend = backend;
-    this.#sheet = new Sheet(this.#part(".sheet"), backend, (evidence) => this.#form.focus(evidence));
+    this.#sheet = new Sheet(this.#part(".sheet"), backend, (evidence) =>
+      this.#form.focus(evidence),
+    );
     this.#form = new RecordForm(this.#part(".record"), {
       point: (evidence) => this.#sheet.point(evidence),
       edited: () => {
@@ -66,7 +68,8 @@ export class ReceiptView {
   }
 
   #enqueue(receipts) {
-    for (const receipt of receipts) label(Object.assign(receipt, { state: "waiting", error: null }));
+    for (const receipt of receipts)
+      label(Object.assign(receipt, { state: "waiting", error: null }));
     this.#readMore();
   }
 
@@ -79,7 +82,8 @@ export class ReceiptView {
   async #read(receipt) {
     this.#update(receipt, { state: "reading" });
     try {
-      if (this.#backend.onServer) receipt.draft = new Draft(await this.#backend.readReceipt(receipt.file));
+      if (this.#backend.onServer)
+        receipt.draft = new Draft(await this.#backend.readReceipt(receipt.file));
       else await openPicture(this.#backend, receipt.file);
       this.#update(receipt, { state: "read" });
     } catch (error) {
@@ -100,8 +104,13 @@ export class ReceiptView {
     this.#part(".bench").hidden = all === 0;
     const count = pending ? `Reading: ${all - pending} of ${all} done` : counted(all, "receipt");
     this.#part(".count").textContent = failed ? `${count}, ${failed} failed` : count;
-    Object.assign(this.#part("progress"), { max: all || 1, value: all - pending, hidden: !pending || all < 2 });
-    for (const button of this.root.querySelectorAll("[data-download]")) button.disabled = pending > 0;
+    Object.assign(this.#part("progress"), {
+      max: all || 1,
+      value: all - pending,
+      hidden: !pending || all < 2,
+    });
+    for (const button of this.root.querySelectorAll("[data-download]"))
+      button.disabled = pending > 0;
   }
 
   #choose(receipt) {
@@ -112,7 +121,10 @@ export class ReceiptView {
     const cells = draft ? [...draft.fields, ...draft.items.flat()] : [];
     this.#sheet.show(file, [...new Set(cells.map((cell) => cell.evidence).filter(Boolean))]);
     this.#form.show(draft);
-    say(this.#part(".column > .progress"), { waiting: "Waiting for its turn…", reading: "Reading…" }[state]);
+    say(
+      this.#part(".column > .progress"),
+      { waiting: "Waiting for its turn…", reading: "Reading…" }[state],
+    );
     this.#part(".failure").hidden = !error;
     this.#part(".failure span").textContent = error;
     this.#part(".questions").hidden = state !== "read";
@@ -120,7 +132,11 @@ export class ReceiptView {
   }
 
   #remove(receipt) {
-    if (receipt.draft?.corrected.length && !confirm("Remove this receipt and your corrections to it?")) return;
+    if (
+      receipt.draft?.corrected.length &&
+      !confirm("Remove this receipt and your corrections to it?")
+    )
+      return;
     const index = this.#receipts.indexOf(receipt);
     this.#receipts.splice(index, 1);
     receipt.button.parentElement.remove();
@@ -150,11 +166,19 @@ export class ReceiptView {
         this.#choose(faulty);
         throw new Error(`${faulty.file.name}: ${faulty.draft.faults[0]}`);
       }
-      const records = this.#receipts.map(({ file, draft, error }) => draft?.toRecord() ?? Draft.failed(file.name, error));
+      const records = this.#receipts.map(
+        ({ file, draft, error }) => draft?.toRecord() ?? Draft.failed(file.name, error),
+      );
       if (kind === "json") {
-        download("receipts.json", new Blob([JSON.stringify(records, null, 2)], { type: "application/json" }));
+        download(
+          "receipts.json",
+          new Blob([JSON.stringify(records, null, 2)], { type: "application/json" }),
+        );
       } else {
-        const brief = records.map(({ text, evidence, ...rest }) => ({ ...rest, evidence: { phone: evidence?.phone } }));
+        const brief = records.map(({ text, evidence, ...rest }) => ({
+          ...rest,
+          evidence: { phone: evidence?.phone },
+        }));
         download(`${kind}.csv`, await this.#backend.table(brief, kind));
       }
       this.#hasUnsavedCorrections = false;
@@ -167,7 +191,9 @@ export class ReceiptView {
 
 /** A receipt's place on the shelf says what it is, and whether it needs a look. */
 function label({ file, state, draft, button }) {
-  const isUnsure = draft && [...draft.faults, ...draft.warnings, ...draft.checks.filter((check) => !check.holds)].length;
+  const isUnsure =
+    draft &&
+    [...draft.faults, ...draft.warnings, ...draft.checks.filter((check) => !check.holds)].length;
   const about = draft ? (draft.field("date").value ?? "No date") : "Ready";
   const status = { waiting: "Waiting", reading: "Reading…", failed: "Could not be read" }[state];
   button.className = isUnsure ? "unsure" : state;

@@ -5,16 +5,24 @@ import { BILINEAR, Gray } from "../gray.js";
 import { onPaper, reduced } from "../images.js";
 import { luminance, paperLevel, rim, widened } from "./preprocessing.js";
 
-const { FOREGROUND_DELTA, FRAME_FILL, MAX_AREA } = cleaning;
-
-const range = (start, stop) => Array.from({ length: stop - start }, (_, index) => start + index);
+const { EVEN_PAPER, FOREGROUND_DELTA, FRAME_FILL, MAX_AREA } = cleaning;
 
 export function clean(image) {
   image = onPaper(image);
   const factor = Math.floor(Math.sqrt((image.width * image.height) / MAX_AREA));
   if (factor > 1) image = reduced(image, Math.min(factor, image.width, image.height));
-  const gray = withoutEdgeLines(withoutFrames(luminance(image)));
-  const [paper, ranked] = [paperLevel(gray), gray.ranked()];
+  let gray = withoutEdgeLines(withoutFrames(luminance(image)));
+  let paper = paperLevel(gray);
+  const commonest = median(gray);
+  if (Math.abs(paper - commonest) > 64) {
+    // A tight crop, with ink along its edges.
+    gray = gray.cropped(
+      { left: -1, top: -1, right: gray.width + 1, bottom: gray.height + 1 },
+      commonest,
+    );
+    paper = commonest;
+  }
+  const ranked = gray.ranked();
   const isLightInk = ranked(-1) - paper > paper - ranked(0);
   return evenlyLit(isLightInk ? gray.mapped((level) => 255 - level) : gray);
 }
@@ -22,41 +30,60 @@ export function clean(image) {
 /** Whether nothing stands out from the paper's own noise. */
 export function isBlank(gray) {
   const ranked = gray.ranked();
-  const [low, middle, high] = [0.25, 0.5, 0.75].map((share) => ranked(Math.ceil(share * gray.data.length) - 1));
+  const [low, middle, high] = [0.25, 0.5, 0.75].map((part) =>
+    ranked(Math.ceil(part * gray.data.length) - 1),
+  );
   const contrast = Math.max(ranked(-1) - middle, middle - ranked(0));
   return contrast < FOREGROUND_DELTA || contrast < Math.min(60, 5 * (high - low));
+}
+
+function median(gray) {
+  return gray.ranked()(Math.ceil(gray.data.length / 2) - 1);
+}
+
+/** The share of a list of 0 and 1 that is 1. */
+function share(flags) {
+  return flags.reduce((sum, flag) => sum + flag, 0) / flags.length;
 }
 
 function differing(gray, paper, least) {
   return gray.mapped((level) => Math.abs(level - paper) > least);
 }
 
-/** Step into boxes and panels for as long as something is left inside. */
+/** Step into boxes and panels. An empty one may be a glyph, unless it is large and wide. */
 function withoutFrames(gray) {
-  let [best, corner] = [gray, 0];
+  let [best, radius] = [gray, 0];
   for (let depth = 0; depth < 6; depth++) {
     const differs = differing(gray, paperLevel(gray), FOREGROUND_DELTA >> 1);
     const box = differs.bounds();
-    if (!box) break;
-    const inside = differs.cropped(box);
-    const { width, height } = inside;
-    if (Math.min(width, height) < 12) break;
-    const inRows = (y) => (x) => inside.at(x, y) || inside.at(x, y + 1);
-    const inColumns = (x) => (y) => inside.at(x, y) || inside.at(x + 1, y);
-    const isDrawn = (length, hasInk) => {
-      const middle = range(length >> 2, length - (length >> 2));
-      return middle.filter(hasInk).length / middle.length >= FRAME_FILL;
-    };
-    const isFrame =
-      [0, height - 2].every((y) => isDrawn(width, inRows(y))) &&
-      [0, width - 2].every((x) => isDrawn(height, inColumns(x)));
-    if (!isFrame) break;
-    corner = Math.max(corner, range(0, width).findIndex(inRows(0)));
+    const corner = box && cornerOfBox(differs.cropped(box));
+    if (corner === null) break;
+    // Where the rim is ink that does not go all round, this is a tight crop, as of |x|.
+    const isEnclosed =
+      Math.min(box.left, box.top, gray.width - box.right, gray.height - box.bottom) > 0;
+    if (!isEnclosed && share(differs.data) >= 0.5) break;
     gray = gray.cropped(widened(box, -1));
-    const cut = withoutCorners(gray, corner);
-    if (!isBlank(cut)) best = cut;
+    radius = Math.max(radius, corner);
+    const inside = withoutCorners(gray, radius);
+    if (!isBlank(inside) || (48 <= 2 * inside.height && 2 * inside.height <= inside.width))
+      best = inside;
   }
   return best;
+}
+
+/** How far its corners are rounded, if the shape's outline is a rectangle; else null. */
+function cornerOfBox(shape) {
+  const { width, height } = shape;
+  if (Math.min(width, height) < 12) return null;
+  const rows = (y) => Array.from({ length: width }, (_, x) => shape.at(x, y) | shape.at(x, y + 1));
+  const columns = (x) =>
+    Array.from({ length: height }, (_, y) => shape.at(x, y) | shape.at(x + 1, y));
+  const sides = [rows(0), rows(height - 2), columns(0), columns(width - 2)];
+  const corner = Math.max(
+    ...sides.flatMap((side) => [side.indexOf(1), side.length - 1 - side.lastIndexOf(1)]),
+  );
+  const isDrawn = (side) => share(side.slice(corner, side.length - corner)) >= FRAME_FILL;
+  return corner <= Math.min(width, height) >> 3 && sides.every(isDrawn) ? corner : null;
 }
 
 /** Paper over what a rounded frame leaves behind. */
@@ -65,20 +92,20 @@ function withoutCorners(gray, radius) {
   const { width, height } = gray;
   const paper = paperLevel(gray);
   return Gray.from(width, height, (x, y) =>
-    Math.min(x, width - 1 - x) + Math.min(y, height - 1 - y) <= radius + 2 ? paper : gray.at(x, y),
+    Math.min(x, width - 1 - x) + Math.min(y, height - 1 - y) <= 2 * radius + 2
+      ? paper
+      : gray.at(x, y),
   );
 }
 
 /** Cut off a window's or table's edge: a line along a whole side, well apart from the ink. */
 function withoutEdgeLines(gray) {
   const { width, height } = gray;
-  const sample = Gray.from(Math.ceil(width / 3), Math.ceil(height / 3), (x, y) => gray.at(3 * x, 3 * y));
-  const [ranked, count] = [sample.ranked(), sample.data.length];
-  const differs = differing(gray, (ranked((count - 1) >> 1) + ranked(count >> 1)) >> 1, FOREGROUND_DELTA);
+  const differs = differing(gray, median(gray), FOREGROUND_DELTA);
   const within = differs.mapped((flag) => !flag).bounds();
   const ink = within && differs.cropped(within).bounds();
   if (!ink) return gray;
-  const gap = Math.max(4, Math.min(ink.bottom - ink.top, ink.right - ink.left) >> 2);
+  const gap = Math.max(8, Math.floor(Math.min(ink.bottom - ink.top, ink.right - ink.left) / 3));
   return gray.cropped({
     left: ink.left >= gap ? within.left : 0,
     top: ink.top >= gap ? within.top : 0,
@@ -87,7 +114,7 @@ function withoutEdgeLines(gray) {
   });
 }
 
-/** Divide by the paper's own level, block by block, where it varies as it does in a photo. */
+/** Take out the paper's own level, block by block, where it varies as it does in a photo. */
 function evenlyLit(gray) {
   const { width, height } = gray;
   const border = rim(gray);
@@ -96,9 +123,16 @@ function evenlyLit(gray) {
   const [columns, rows] = [Math.floor(width / side), Math.floor(height / side)];
   if (high - low < FOREGROUND_DELTA >> 1 || !(rows * columns)) return gray;
   const levels = Gray.from(columns, rows, (x, y) => {
-    const block = gray.cropped({ left: x * side, top: y * side, right: (x + 1) * side, bottom: (y + 1) * side });
+    const block = gray.cropped({
+      left: x * side,
+      top: y * side,
+      right: (x + 1) * side,
+      bottom: (y + 1) * side,
+    });
     return block.ranked()(Math.floor((side * side * 3) / 4));
   });
   const paper = levels.resized(width, height, BILINEAR);
-  return Gray.from(width, height, (x, y) => Math.min(Math.floor((gray.at(x, y) * 255) / Math.max(paper.at(x, y), 1)), 255));
+  return Gray.from(width, height, (x, y) =>
+    Math.min(Math.max(gray.at(x, y) - paper.at(x, y) + EVEN_PAPER, 0), 255),
+  );
 }

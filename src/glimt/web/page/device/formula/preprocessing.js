@@ -3,7 +3,8 @@
 import { preprocessing } from "../constants.js";
 import { BICUBIC, Gray } from "../gray.js";
 
-const { BORDER, FOREGROUND_DELTA, INK_THRESHOLD, MAX_AREA, MAX_HEIGHT, MAX_WIDTH, SIDE } = preprocessing;
+const { BORDER, FOREGROUND_DELTA, INK_THRESHOLD, MAX_AREA, MAX_HEIGHT, MAX_WIDTH, SIDE } =
+  preprocessing;
 
 /** Of a picture without transparency, by TypLens's weights. */
 export function luminance({ width, height, data }) {
@@ -50,7 +51,9 @@ export function contentBox(gray) {
 export function toInk(gray) {
   const paper = paperLevel(gray);
   const depth = Math.max(paper - gray.ranked()(0), FOREGROUND_DELTA);
-  return gray.mapped((level) => Math.min(Math.max(Math.floor(((paper - level) * 255) / depth), 0), 255));
+  return gray.mapped((level) =>
+    Math.min(Math.max(Math.floor(((paper - level) * 255) / depth), 0), 255),
+  );
 }
 
 /** Crop to the ink and resize so that the typical glyph has this height. Null if blank. */
@@ -66,7 +69,12 @@ export function scaleGlyphs(ink, glyphHeight) {
     bottom: Math.min(box.bottom + 1, ink.height),
   });
   const { width, height } = crop;
-  const scale = Math.min(glyphHeight / size, MAX_HEIGHT / height, MAX_WIDTH / width, Math.sqrt(MAX_AREA / (width * height)));
+  const scale = Math.min(
+    glyphHeight / size,
+    MAX_HEIGHT / height,
+    MAX_WIDTH / width,
+    Math.sqrt(MAX_AREA / (width * height)),
+  );
   const scaled = (length) => Math.max(1, roundHalfEven(length * scale));
   return crop.resized(scaled(width), scaled(height), BICUBIC);
 }
@@ -103,7 +111,11 @@ function shapes({ width, data }) {
         pending.push(at + step);
       }
     }
-    found.push({ width: right - left + 1, height: Math.floor(last / width) - Math.floor(seed / width) + 1, area });
+    found.push({
+      width: right - left + 1,
+      height: Math.floor(last / width) - Math.floor(seed / width) + 1,
+      area,
+    });
   }
   return found;
 }
@@ -111,5 +123,10 @@ function shapes({ width, data }) {
 /** Paper above and to the left, and at least as much more up to a multiple of 16. */
 export function pad(ink) {
   const end = (length) => 16 * Math.ceil((length + 2 * BORDER) / 16) - BORDER;
-  return ink.cropped({ left: -BORDER, top: -BORDER, right: end(ink.width), bottom: end(ink.height) });
+  return ink.cropped({
+    left: -BORDER,
+    top: -BORDER,
+    right: end(ink.width),
+    bottom: end(ink.height),
+  });
 }

@@ -28,7 +28,7 @@ export class FormulaReader {
       return toFormula(await greedy(step, MAX_TOKENS), this.#files.tokens);
     }
     const best = await this.#surest(toInk(gray));
-    if (best.complete && best.confidence < DOUBTFUL) {
+    if (best.compiles !== false && best.confidence < DOUBTFUL) {
       best.warnings.push("The reading is doubtful: compare it with the picture.");
     }
     return best;
@@ -50,17 +50,27 @@ export class FormulaReader {
       }
     }
     if (!readings.length) throw errors[0];
-    return readings.sort((one, other) => other.confidence - one.confidence || other.complete - one.complete)[0];
+    return readings.sort(
+      (one, other) => other.confidence - one.confidence || other.complete - one.complete,
+    )[0];
   }
 
   /** A decoder input is the encoder's output of that name, or starts empty; `x_out` is the next `x`. */
   async #start({ values, shape }) {
     const { encoder, decoder } = this.#files;
-    const state = { ...(await encoder.run({ pixel_values: new Tensor("float32", values, shape) })) };
-    const carried = decoder.inputMetadata.filter(({ name }) => decoder.outputNames.includes(`${name}_out`));
+    const state = {
+      ...(await encoder.run({ pixel_values: new Tensor("float32", values, shape) })),
+    };
+    const carried = decoder.inputMetadata.filter(({ name }) =>
+      decoder.outputNames.includes(`${name}_out`),
+    );
     for (const { name, shape: axes } of carried) {
       const empty = axes.map((axis) => (typeof axis === "number" ? axis : 0));
-      state[name] ??= new Tensor("float32", new Float32Array(empty.reduce((size, axis) => size * axis, 1)), empty);
+      state[name] ??= new Tensor(
+        "float32",
+        new Float32Array(empty.reduce((size, axis) => size * axis, 1)),
+        empty,
+      );
     }
     return async (token) => {
       const outputs = await decoder.run({ ...state, token_ids: integers([token], [1, 1]) });

@@ -42,7 +42,9 @@ export class VqaModel {
     const answer = recomputedAnswer(rationale, this.#release.published);
     const warnings = rationale.answer === null ? ["The model wrote no complete answer."] : [];
     if (image.height > image.width) {
-      warnings.push("The picture is tall, and the model sees it squeezed to 672x320, where small print is lost.");
+      warnings.push(
+        "The picture is tall, and the model sees it squeezed to 672x320, where small print is lost.",
+      );
     }
     return {
       ...rationale,
@@ -58,9 +60,14 @@ export class VqaModel {
 
   #step(encoded) {
     const decoder = this.#decoder;
-    const inputs = Object.fromEntries(Object.entries(encoded).filter(([name]) => decoder.inputNames.includes(name)));
+    const inputs = Object.fromEntries(
+      Object.entries(encoded).filter(([name]) => decoder.inputNames.includes(name)),
+    );
     inputs.family_ids = encoded.selected_family_ids;
-    return (decoder.inputNames.includes("past_padding_mask") ? cachedStep : prefixStep)(decoder, inputs);
+    return (decoder.inputNames.includes("past_padding_mask") ? cachedStep : prefixStep)(
+      decoder,
+      inputs,
+    );
   }
 }
 
@@ -69,7 +76,10 @@ function prefixStep(decoder, inputs) {
   const prefix = [];
   return async (token) => {
     prefix.push(token);
-    const { logits } = await decoder.run({ ...inputs, decoder_input_ids: integers(prefix, [1, prefix.length]) });
+    const { logits } = await decoder.run({
+      ...inputs,
+      decoder_input_ids: integers(prefix, [1, prefix.length]),
+    });
     return logits.data.subarray(-logits.dims.at(-1));
   };
 }
@@ -78,7 +88,8 @@ function prefixStep(decoder, inputs) {
 function cachedStep(decoder, inputs) {
   const past = { past_padding_mask: new Tensor("bool", [], [1, 0]) };
   for (const [name, { dims }] of Object.entries(inputs)) {
-    if (name.startsWith("cross_")) past[name.replace("cross_", "past_")] = new Tensor("float32", [], dims.with(2, 0));
+    if (name.startsWith("cross_"))
+      past[name.replace("cross_", "past_")] = new Tensor("float32", [], dims.with(2, 0));
   }
   return async (token) => {
     const outputs = await decoder.run({

@@ -53,7 +53,9 @@ function position(value, kind, number) {
 
 function digits(value, kind) {
   if (!/^[0-9]+$/.test(value)) return null;
-  return String(kind === "count" ? value.length : [...value].reduce((sum, digit) => sum + Number(digit), 0));
+  return String(
+    kind === "count" ? value.length : [...value].reduce((sum, digit) => sum + Number(digit), 0),
+  );
 }
 
 function pair(separator, combine) {

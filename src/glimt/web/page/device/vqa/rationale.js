@@ -6,7 +6,8 @@ import { pattern, words } from "./patterns.js";
 
 const DIRECT = /^(?:identity|copy|item_[0-9]+_(?:name|unit_price|quantity|total))$/;
 const PUBLISHED_ROAD = pattern`(?i)(\S+ (?:st|street|rd|road|ave|avenue|blvd)\.*|\S+) [0-9]+$`;
-const PUBLISHED_NAME = /^(?:(min|max)(_unit_price|_quantity)?_name|reverse_(total|unit_price|quantity))$/;
+const PUBLISHED_NAME =
+  /^(?:(min|max)(_unit_price|_quantity)?_name|reverse_(total|unit_price|quantity))$/;
 
 /** `{field, value, op, answer}`: the text of each block, or null where there is no complete one. */
 export function parse(generated) {

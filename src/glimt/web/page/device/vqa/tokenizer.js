@@ -27,8 +27,12 @@ export class Tokenizer {
 
   /** Token ids, without <bos> or <eos>. */
   encode(text) {
-    if (/\p{Surrogate}/u.test(text)) throw new Error("The text is not valid Unicode: it holds a lone surrogate.");
-    return text.normalize("NFC").split(BOUNDARY).flatMap((piece) => this.#encodePiece(piece));
+    if (/\p{Surrogate}/u.test(text))
+      throw new Error("The text is not valid Unicode: it holds a lone surrogate.");
+    return text
+      .normalize("NFC")
+      .split(BOUNDARY)
+      .flatMap((piece) => this.#encodePiece(piece));
   }
 
   /** The ids that the encoder takes. A question past `limit` is refused, not cut short. */
@@ -51,7 +55,8 @@ export class Tokenizer {
 
   #encodePiece(piece) {
     const symbols = TAGS.includes(piece) ? [piece] : [...piece];
-    const rankAt = (index) => this.#ranks.get(pairKey(symbols[index], symbols[index + 1])) ?? Infinity;
+    const rankAt = (index) =>
+      this.#ranks.get(pairKey(symbols[index], symbols[index + 1])) ?? Infinity;
     for (;;) {
       const best = Math.min(...symbols.slice(1).map((_, index) => rankAt(index)));
       if (best === Infinity) break;
@@ -59,6 +64,8 @@ export class Tokenizer {
         if (rankAt(index) === best) symbols.splice(index, 2, symbols[index] + symbols[index + 1]);
       }
     }
-    return symbols.flatMap((symbol) => this.#ids.get(symbol) ?? utf8(symbol).map((byte) => FIRST_BYTE + byte));
+    return symbols.flatMap(
+      (symbol) => this.#ids.get(symbol) ?? utf8(symbol).map((byte) => FIRST_BYTE + byte),
+    );
   }
 }
