@@ -158,3 +158,14 @@ def test_a_native_release_that_cannot_be_used_is_named(native, tmp_path):
     config["encoder"]["num_channels"] = 3
     (native / "config.json").write_text(json.dumps(config))
     refused("V1, which has three channels")
+
+
+def test_a_hub_id_is_fine_tuned_without_fetching_its_graphs(folder, hub, glimt, tmp_path):
+    hub.models["someone/TypLens"] = folder / "release"
+    arguments = ["--from", "someone/TypLens", "--steps", 1, "--batch", 1, "--workers", 0]
+    arguments += ["--data", folder, "--data-share", 1]
+    done = glimt("train", "formula", "--out", tmp_path / "run", *arguments, env=hub.env)
+    assert done.returncode == 0, done.stderr
+    checkpoint = load_checkpoint(tmp_path / "run" / "model.safetensors")
+    assert (checkpoint.recipe, checkpoint.training["validation"]) == ("typlens", {"exact": 1})
+    assert not any(request.endswith(".onnx") for request in hub.requests)
