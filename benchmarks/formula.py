@@ -3,7 +3,8 @@
     python benchmarks/formula.py
 
 Both the baseline and the full-size network have untrained weights and write 45 tokens, which costs
-what trained ones would. The bundled model reads formulas of about that length. Needs the train extra.
+what trained ones would. The bundled model reads formulas of about that length.
+Needs the train extra.
 """
 
 import os
@@ -137,7 +138,8 @@ def main() -> None:
             options = ["--model", model] if model else []
             cold, megabytes = min(command("formula", paths[0], *options) for _ in range(ROUNDS))
             print(
-                f"{name}: one formula {one * 1e3:.0f} ms ({slow / one:.1f}x), a folder {many * 1e3:.0f} ms each "
+                f"{name}: one formula {one * 1e3:.0f} ms ({slow / one:.1f}x), "
+                f"a folder {many * 1e3:.0f} ms each "
                 f"({slow / many:.1f}x), cold start {cold:.2f} s, {megabytes:.0f} MB"
             )
 

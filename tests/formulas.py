@@ -1,4 +1,4 @@
-"""Pictures of formulas, and small releases with TypLens's signatures that say what they are told."""
+"""Pictures of formulas, and releases with TypLens's signatures that say what they are told."""
 
 import io
 import json
@@ -28,23 +28,26 @@ def spelt(text):
 
 
 def write_scripted(folder, tokens, layout="onnx/int8/{}.onnx", channels=1, positions=578, tie=None):
-    """The decoder gives `tokens` in turn, going by its cache's length, and the last one ever after."""
+    """The decoder gives `tokens` in turn, by its cache's length, and then the last for ever."""
     import onnx
     from onnx import numpy_helper, parser
 
     header = '<ir_version: 9, opset_import: ["" : 20]>'
     cross = f"float[6,1,8,{positions},32]"
     encoder = parser.parse_model(f"""{header}
-        encoder (float[1,{channels},384,384] pixel_values) => ({cross} cross_keys, {cross} cross_values) {{
+        encoder (float[1,{channels},384,384] pixel_values)
+            => ({cross} cross_keys, {cross} cross_values) {{
             shape = Constant <value_ints = [6, 1, 8, {positions}, 32]> ()
             mean = ReduceMean <keepdims = 0> (pixel_values)
             cross_keys = Expand (mean, shape)
             cross_values = Expand (mean, shape)
         }}""")
     decoder = parser.parse_model(f"""{header}
-        decoder (int64[1,1] token_ids, float[6,1,8,past,32] self_keys, float[6,1,8,past,32] self_values,
+        decoder (int64[1,1] token_ids, float[6,1,8,past,32] self_keys,
+                 float[6,1,8,past,32] self_values,
                  float[6,1,8,578,32] cross_keys, float[6,1,8,578,32] cross_values)
-            => (float[1,{len(PIECES)}] logits, float[6,1,8,next,32] self_keys_out, float[6,1,8,next,32] self_values_out) {{
+            => (float[1,{len(PIECES)}] logits, float[6,1,8,next,32] self_keys_out,
+                float[6,1,8,next,32] self_values_out) {{
             past = Shape <start = 3, end = 4> (self_keys)
             row = Min (past, last)
             logits = Gather (script, row)

@@ -1,4 +1,4 @@
-"""Read pictures on your own CPU, offline: formulas into Typst, receipts into records and answers."""
+"""Read pictures on your own CPU: formulas into Typst, receipts into records and answers."""
 
 import importlib
 from typing import TYPE_CHECKING, Any

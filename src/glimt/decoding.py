@@ -25,7 +25,7 @@ class Generation:
 def greedy(
     step: Step, limit: int, is_stuck: Callable[[Sequence[int]], bool] | None = None
 ) -> Generation:
-    """Take the first maximum at each step, for at most `limit` tokens with EOS, never forcing EOS."""
+    """Take the first maximum at each step, up to `limit` tokens with EOS, never forcing EOS."""
     tokens: list[int] = []
     probabilities: list[float] = []
     token = BOS

@@ -83,7 +83,7 @@ def on_paper(image: Image.Image) -> Image.Image:
 
 
 def load(source: Source) -> bytes | Image.Image:
-    """A file's bytes, within the limit and not yet decoded; or the picture, if it is one already."""
+    """A file's bytes, within the limit and not yet decoded; or the picture, if it is one."""
     if isinstance(source, Image.Image):
         return source
     if isinstance(source, np.ndarray):

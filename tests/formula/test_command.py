@@ -48,7 +48,8 @@ def test_bad_inputs_stop_nothing_and_keep_their_place(glimt, examples, tmp_path)
 
 
 def test_a_box_on_a_pdf_page(glimt, tmp_path):
-    source = f"#set page(width: 300pt, height: 200pt, margin: 20pt)\nOne#pagebreak()Words above.#place(dy: 60pt)[$ {QUADRATIC} $]"
+    source = "#set page(width: 300pt, height: 200pt, margin: 20pt)\nOne#pagebreak()"
+    source += f"Words above.#place(dy: 60pt)[$ {QUADRATIC} $]"
     (tmp_path / "paper.pdf").write_bytes(typst.compile(source.encode()))
     assert (
         glimt("formula", tmp_path / "paper.pdf", "--page", 2, "--box", "10,60,290,130").stdout

@@ -12,13 +12,27 @@ from glimt.formula import compiler, guard
 @pytest.mark.parametrize(
     "text",
     [
-        'std.read("secret.txt")', '2std.eval("1")', '#read("secret.txt")', '#import "@preview/a:1.0.0"',
-        "x $ y", "#while true {}", "mat(delim: #none.x, 1)", "mat(align: #left.axis(), 1)",
-        'x // " \n #panic() // "', '/* " */ #panic() /* " */', r'"\\" #panic() "\\"', '"open',
-        "frac.with(a)(b)", "thin.func()(a)", "#h(1em).func()", "(" * 41, "x " * 5000, "\ud800",
+        'std.read("secret.txt")',
+        '2std.eval("1")',
+        '#read("secret.txt")',
+        '#import "@preview/a:1.0.0"',
+        "x $ y",
+        "#while true {}",
+        "mat(delim: #none.x, 1)",
+        "mat(align: #left.axis(), 1)",
+        'x // " \n #panic() // "',
+        '/* " */ #panic() /* " */',
+        r'"\\" #panic() "\\"',
+        '"open',
+        "frac.with(a)(b)",
+        "thin.func()(a)",
+        "#h(1em).func()",
+        "(" * 41,
+        "x " * 5000,
+        "\ud800",
     ],
     ids=lambda text: ascii(text[:24]),
-)  # fmt: skip
+)
 def test_code_is_refused_before_typst_sees_it(text):
     assert guard.objection(text)
     with pytest.raises(InputError, match="was not compiled"):
@@ -28,16 +42,22 @@ def test_code_is_refused_before_typst_sees_it(text):
 @pytest.mark.parametrize(
     "text",
     [
-        r'\# \$ "#std $ // text" a\/\/b', "mat(delim: #none, align: #right, 1; 2)", "dot.double(x) pi.alt(x)",
-        "mat(augment: #(hline: 1, vline: (1, 2)), 1, 2, 3; 4, 5, 6)", "cases(reverse: #true, a, b)", "a #h(2em) b",
+        r'\# \$ "#std $ // text" a\/\/b',
+        "mat(delim: #none, align: #right, 1; 2)",
+        "dot.double(x) pi.alt(x)",
+        "mat(augment: #(hline: 1, vline: (1, 2)), 1, 2, 3; 4, 5, 6)",
+        "cases(reverse: #true, a, b)",
+        "a #h(2em) b",
     ],
-)  # fmt: skip
+)
 def test_plain_math_compiles(text):
     assert compiler.problem(text) is None
 
 
 def test_every_name_in_typst_math_that_is_no_symbol_is_known():
-    listing = b"#for (name, value) in dictionary(math) { if type(value) in (function, content) [|#name|] }"
+    listing = (
+        b"#for (name, it) in dictionary(math) { if type(it) in (function, content) [|#name|] }"
+    )
     names = set(re.findall(r"\|(\w+)\|", typst.compile(listing, format="html").decode()))
     assert names == guard.FUNCTIONS | guard.CONTENT | {"equation"}
 

@@ -15,7 +15,8 @@ from glimt.formula.mathml import to_mathml
     [
         ("frac(-b plus.minus sqrt(b^2), 2 a)", r"\frac{-b \pm \sqrt{b^2}}{2a}"),
         ("x ^ ( 2 ) space.nobreak y zws", "x^2~y"),
-        ("bold(upright(x)) bold(alpha) cal(A) scr(A) RR frak(g)", r"\mathbf{x}\boldsymbol{\alpha}\mathcal{A}\mathscr{A}\mathbb{R}\mathfrak{g}"),
+        ("cal(A) scr(A) RR", r"\mathcal{A}\mathscr{A}\mathbb{R}"),
+        ("bold(upright(x)) bold(alpha) frak(g)", r"\mathbf{x}\boldsymbol{\alpha}\mathfrak{g}"),
         ("phi phi.alt epsilon epsilon.alt", r"\varphi \phi \varepsilon \epsilon"),
         ("dot.double(x) overline(a b) arrow(v)", r"\ddot{x}\overline{ab}\vec{v}"),
         ('vec(delim: "[", 1, 2)', r"\begin{bmatrix} 1 \\ 2 \end{bmatrix}"),

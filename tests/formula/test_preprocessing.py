@@ -1,4 +1,4 @@
-"""TypLens's seven steps against a slow transcription of its contract, Pillow's resampling included."""
+"""TypLens's seven steps against a slow transcription of its contract, resampling included."""
 
 import math
 

@@ -1,5 +1,6 @@
 """Run a task on a Ray cluster. Ray Data schedules the actors, and retries what a dead one held."""
 
+import logging
 import os
 import pickle
 from collections.abc import Iterable, Iterator
@@ -24,7 +25,7 @@ class _Actor:
 def run_on_ray(
     task: Task, jobs: Iterable[Job], address: str, workers: int | None = None
 ) -> Iterator[list[Row]]:
-    """Each job's rows, in input order. Workers open the pictures, so all must see the same paths."""
+    """Each job's rows, in input order. Workers open the pictures, so must see the same paths."""
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
     try:
         import ray
@@ -43,7 +44,7 @@ def run_on_ray(
         {"include_dashboard": False, "_node_ip_address": "127.0.0.1"} if address == "local" else {}
     )
     try:
-        ray.init(address, logging_level="ERROR", log_to_driver=False, **local)
+        ray.init(address, logging_level=logging.ERROR, log_to_driver=False, **local)
     except (ConnectionError, ValueError) as error:
         raise GlimtError(f"No Ray cluster answers at {address}.") from error
     try:
@@ -52,7 +53,7 @@ def run_on_ray(
         context.enable_progress_bars = False
         size = min(workers or int(ray.cluster_resources().get("CPU", 1)), len(blocks))
         done = ray.data.from_items(blocks, override_num_blocks=len(blocks)).map(
-            _Actor,  # type: ignore[arg-type]
+            _Actor,
             fn_constructor_args=(task,),
             compute=ray.data.ActorPoolStrategy(min_size=1, max_size=max(size, 1)),
             num_cpus=1,

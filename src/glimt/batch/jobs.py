@@ -46,7 +46,7 @@ class Task(ABC):
     def row(self, job: Job, question: str | None, read: Callable[[], Mapping[str, Any]]) -> Row:
         """What `read` gives, as a row; or the same keys, null, beside the cause of its failure."""
         head = {"image": job.image} | ({} if question is None else {"question": question})
-        blank = head | dict.fromkeys(self.keys) | {"warnings": [], "error": None}
+        blank: Row = head | dict.fromkeys(self.keys) | {"warnings": [], "error": None}
         try:
             return blank | dict(read()) | head
         except GlimtError as error:
@@ -56,7 +56,7 @@ class Task(ABC):
 
 
 def find_jobs(names: Iterable[str], questions: tuple[str, ...] = ()) -> Iterator[Job]:
-    """Files as given, folders' pictures in sorted order at any depth, and `-` for standard input."""
+    """Files as given, folders' pictures by name at any depth, and `-` for standard input."""
     for name in names:
         if name == "-":
             yield Job(name, _standard_input(), questions)

@@ -19,7 +19,7 @@ from glimt.errors import InputError
 
 class Output:
     def __init__(self, file: BinaryIO, layout: Format) -> None:
-        """Take stock of what the file holds; raises ValueError, changing nothing, if it isn't ours."""
+        """Take stock of the file. If it isn't ours, raise ValueError and change nothing."""
         self.skipped = self.skipped_failures = 0
         self._file, self._layout = file, layout
         self._done: Counter[Key] = Counter()
@@ -110,5 +110,5 @@ def open_output(path: Path, layout: Format) -> Iterator[Output]:
         raise InputError(f"Another glimt is writing to {path}.") from None
     except OSError as error:
         raise InputError(
-            f"{path} can't be written: {error.strerror}; the same command goes on where this stopped."
+            f"{path} can't be written: {error.strerror}; the same command resumes the run."
         ) from None

@@ -1,4 +1,4 @@
-"""Text for a person. What a picture or a file name holds never reaches the terminal as a command."""
+"""Text for a person. What a picture or file name holds never reaches the terminal as a command."""
 
 import io
 import sys

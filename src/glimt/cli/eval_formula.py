@@ -9,6 +9,10 @@ from typer import Argument
 from glimt.cli.console import say, tell
 from glimt.cli.options import JsonOption, ModelOption, PrecisionOption, WorkersOption
 
+_COLUMNS = (
+    "{pictures:5d}  {compiles:8.1%}  {content_match:13.1%}  {similarity:10.4f}  {surer_half:19.1%}"
+)
+
 
 def eval_formula(
     truths: Annotated[
@@ -56,5 +60,4 @@ def eval_formula(
     width = max(len(subset) for subset, _ in lines)
     say(f"{'subset':<{width}}      n  compiles  content match  similarity  match in surer half")
     for subset, figures in lines:
-        row_format = "{pictures:5d}  {compiles:8.1%}  {content_match:13.1%}  {similarity:10.4f}  {surer_half:19.1%}"
-        say(f"{subset:<{width}}  " + row_format.format(**figures))
+        say(f"{subset:<{width}}  " + _COLUMNS.format(**figures))

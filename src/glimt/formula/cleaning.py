@@ -1,7 +1,7 @@
 """For our own releases: any capture of a formula becomes dark ink on even, unframed paper."""
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from PIL import Image
 
 from glimt.formula.preprocessing import FOREGROUND_DELTA, Gray, luminance, paper_level, rim
@@ -44,7 +44,7 @@ def _differs(gray: Gray, least: int) -> Mask:
     return (gray < paper - least) | (gray > paper + least)
 
 
-def _span(flags: Mask) -> slice:
+def _span(flags: ArrayLike) -> slice:
     found = np.flatnonzero(flags)
     return slice(found[0], found[-1] + 1) if len(found) else slice(0, 0)
 
@@ -73,7 +73,7 @@ def _corner_of_box(shape: Mask) -> int | None:
     """How far its corners are rounded, if the shape's outline is a rectangle."""
     if min(shape.shape) < 12:
         return None
-    sides = [side.any(axis=0) for side in (shape[:2], shape[-2:], shape[:, :2].T, shape[:, -2:].T)]
+    sides = [side.max(axis=0) for side in (shape[:2], shape[-2:], shape[:, :2].T, shape[:, -2:].T)]
     corner = max(int(end.argmax()) for side in sides for end in (side, side[::-1]))
     is_box = corner <= min(shape.shape) // 8 and all(
         side[corner : len(side) - corner].mean() >= _FRAME_FILL for side in sides
@@ -118,4 +118,5 @@ def _evenly_lit(gray: Gray) -> Gray:
     blocks = gray[: rows * side, : columns * side].reshape(rows, side, columns, side).swapaxes(1, 2)
     levels = np.sort(blocks.reshape(rows, columns, -1))[..., side * side * 3 // 4]
     paper = Image.fromarray(levels).resize(gray.shape[::-1], Image.Resampling.BILINEAR)
-    return (gray.astype(np.int16) - np.asarray(paper) + _EVEN_PAPER).clip(0, 255).astype(np.uint8)
+    evened = gray.astype(np.int16) - np.asarray(paper) + _EVEN_PAPER
+    return np.asarray(evened.clip(0, 255), np.uint8)

@@ -12,7 +12,10 @@ from glimt.formula.guard import objection
 
 PictureFormat = Literal["png", "svg", "pdf"]
 
-_PAGE = '#set page(width: auto, height: auto, margin: 6pt)\n#set text(size: 14pt, top-edge: "bounds", bottom-edge: "bounds")\n'
+_PAGE = """
+#set page(width: auto, height: auto, margin: 6pt)
+#set text(size: 14pt, top-edge: "bounds", bottom-edge: "bounds")
+"""
 # Typst's MathML leaves these elements out, so they are restated as ones that it keeps.
 _RESTATED = r"""
 #show math.overline: it => math.accent(it.body, "\u{305}")

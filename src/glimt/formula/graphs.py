@@ -1,7 +1,7 @@
 """A formula encoder and decoder, as one `Step` for the greedy loop.
 
-TypLens's graphs and ours keep to one convention. A decoder input is the encoder's output of the same
-name, or else starts empty; and a decoder output `x_out` is the next step's input `x`.
+TypLens's graphs and ours keep to one convention. A decoder input is the encoder's output of the
+same name, or else starts empty; and a decoder output `x_out` is the next step's input `x`.
 """
 
 from typing import Any
@@ -56,7 +56,7 @@ class Graphs:
             raise ModelError(f"{release.encoder} and {release.decoder} don't belong together.")
         if self.decoder.outputs.get("logits", [None])[-1] != len(release.pieces):
             raise ModelError(
-                f"{release.decoder} does not belong with the {len(release.pieces):,} tokens beside it."
+                f"{release.decoder} does not fit the {len(release.pieces):,} tokens beside it."
             )
 
     def _shapes_agree(self) -> bool:

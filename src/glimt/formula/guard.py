@@ -12,9 +12,9 @@ MAX_DEPTH = 40
 #: Typst's math functions that only lay out their arguments.
 FUNCTIONS = frozenset(
     """abs accent attach bb binom bold cal cancel cases class display frac frak inline italic limits
-    lr mat mid mono norm op overbrace overbracket overline overparen overshell primes root round sans
-    scr script scripts serif sqrt sscript stretch text underbrace underbracket underline underparen
-    undershell upright vec""".split()  # noqa: SIM905
+    lr mat mid mono norm op overbrace overbracket overline overparen overshell primes root round
+    sans scr script scripts serif sqrt sscript stretch text underbrace underbracket underline
+    underparen undershell upright vec""".split()  # noqa: SIM905
 )
 #: Names of ready-made content, such as operators and spaces. Every other name is a symbol.
 CONTENT = frozenset(

@@ -28,8 +28,8 @@ _IN_TEXT = {char: f"\\{char}" for char in "#$%&_{}"} | {
 _STYLES = (
     ("BOLD SCRIPT", "\\boldsymbol{\\mathcal{%s}}"), ("BOLD ITALIC", "\\boldsymbol{%s}"),
     ("SCRIPT", "\\mathcal{%s}"), ("FRAKTUR", "\\mathfrak{%s}"), ("BLACK-LETTER", "\\mathfrak{%s}"),
-    ("DOUBLE-STRUCK", "\\mathbb{%s}"), ("SANS-SERIF", "\\mathsf{%s}"), ("MONOSPACE", "\\mathtt{%s}"),
-    ("BOLD", "\\mathbf{%s}"),
+    ("DOUBLE-STRUCK", "\\mathbb{%s}"), ("SANS-SERIF", "\\mathsf{%s}"),
+    ("MONOSPACE", "\\mathtt{%s}"), ("BOLD", "\\mathbf{%s}"),
 )  # fmt: skip
 #: Each accent's command on one symbol, and on several.
 _ACCENTS = {
@@ -37,8 +37,9 @@ _ACCENTS = {
     "\u0303": ("tilde", "widetilde"), "\u0304": ("bar", "overline"), "\u0305": ("overline",),
     "\u0306": ("breve",), "\u0307": ("dot",), "\u0308": ("ddot",), "\u20db": ("dddot",),
     "\u030a": ("mathring",), "\u030c": ("check",), "\u0332": ("underline",), "\u0338": ("cancel",),
-    "\u20d6": ("overleftarrow",), "\u20d7": ("vec", "overrightarrow"), "\u20e1": ("overleftrightarrow",),
-    "\u20d1": ("overset{\\rightharpoonup}",), "⏞": ("overbrace",), "⏟": ("underbrace",),
+    "\u20d6": ("overleftarrow",), "\u20d7": ("vec", "overrightarrow"),
+    "\u20e1": ("overleftrightarrow",), "\u20d1": ("overset{\\rightharpoonup}",),
+    "⏞": ("overbrace",), "⏟": ("underbrace",),
 }  # fmt: skip
 _OPERATORS = re.compile(
     "arccos|arcsin|arctan|arg|cosh?|coth?|csc|deg|det|dim|exp|gcd|hom|inf|ker|lg|lim|liminf|limsup"

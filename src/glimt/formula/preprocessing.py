@@ -67,8 +67,8 @@ def content_box(gray: Gray) -> Pixels:
         gray = padded[top : top + height + 2 * margin, left : left + width + 2 * margin]
     square = np.asarray(Image.fromarray(gray).resize((SIDE, SIDE), Image.Resampling.BICUBIC))
     half = np.float32(0.5)
-    pixels: Pixels = (square.astype(np.float32) / np.float32(255) - half) / half
-    return pixels[None, None]
+    pixels = (square.astype(np.float32) / np.float32(255) - half) / half
+    return np.asarray(pixels, np.float32)[None, None]
 
 
 def to_ink(gray: Gray) -> Gray:

@@ -3,7 +3,6 @@
 import json
 import logging
 import pkgutil
-import warnings
 from contextlib import ExitStack
 from dataclasses import replace
 from itertools import islice
@@ -14,6 +13,7 @@ import torch
 from glimt.errors import InputError, ModelError
 from glimt.releases import locate
 from glimt.train.checkpoints import FILE_NAME, load_checkpoint, load_optimiser, write_atomically
+from glimt.train.exporting import quiet
 from glimt.train.folders import claim_run, new_folder, run_settings
 from glimt.train.loop import Loop, Schedule, Tally, restore
 from glimt.train.metrics import console
@@ -84,7 +84,7 @@ def export(run: Path, release: Path, options: ExportOptions | None = None) -> di
         options = replace(options or ExportOptions(), training=checkpoint.training)
         # torch's exporter remarks on its own internals, and on packages that glimt doesn't use.
         logging.getLogger("torch.onnx").setLevel(logging.ERROR)
-        with warnings.catch_warnings(action="ignore"):
+        with quiet():
             return recipe.export(folder, options)
 
 

@@ -110,7 +110,7 @@ class _Reading:
                 fence = _FENCE_OPTIONS.get(
                     "".join(self.lexemes[first : self.at - 1]).strip('"'), ""
                 )
-        across, down = {"mat(": ",;", "cases(": "&,"}.get(name, ",;")
+        across, down = ("&", ",") if name == "cases(" else (",", ";")
         rows: list[list[Strokes]] = [[]]
         separators = []
         while True:

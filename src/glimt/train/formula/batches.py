@@ -58,7 +58,7 @@ def mark_batches(
 def cell_batches(
     pictures: Pictures, vocabulary: Vocabulary, glyph_height: float, size: int, stream: Stream
 ) -> Iterator[Batch]:
-    """Ink as bytes [B, 1, H, W] and tokens, in a few shapes, with as many cells as `size` typical pictures."""
+    """Ink [B, 1, H, W] in a few shapes, with as many cells as `size` typical pictures; tokens."""
     rng = random.Random(stream.seed)
     waiting: dict[tuple[int, int], list[Example]] = defaultdict(list)
     for example in _examples(pictures, vocabulary, glyph_height, stream, 3):

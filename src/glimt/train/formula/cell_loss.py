@@ -1,4 +1,4 @@
-"""The loss of a network that reads cells: spell the label, guess ahead, and at first count symbols."""
+"""The loss of a network that reads cells: spell the label, guess ahead, count symbols."""
 
 import torch
 import torch.nn.functional as F

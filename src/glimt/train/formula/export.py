@@ -2,7 +2,6 @@
 
 import io
 import json
-import warnings
 from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
@@ -18,6 +17,7 @@ from torch import Tensor, nn
 from glimt import releases
 from glimt.formula.preprocessing import GLYPH_SCALE
 from glimt.formula.release import FORMAT, TOKENS_FILE, VERSION, Release
+from glimt.train.exporting import quiet
 from glimt.train.formula.graphs import Axes, Decoder, Encoder, exportable
 from glimt.train.formula.network import FormulaNet, Shape
 from glimt.train.formula.vocabulary import Vocabulary
@@ -72,9 +72,9 @@ def write_release(
 def _trace(
     module: nn.Module, example: list[Tensor], inputs: Axes, outputs: Axes
 ) -> onnx.ModelProto:
-    """By tracing, as the number of marks depends on the data; unfolded, so weights keep their names."""
+    """Traced, as the number of marks depends on the data; unfolded, so weights keep their names."""
     buffer = io.BytesIO()
-    with warnings.catch_warnings(action="ignore"):
+    with quiet():
         torch.onnx.export(
             module.eval(),
             tuple(example),
@@ -105,7 +105,7 @@ def _quantised(model: onnx.ModelProto) -> onnx.ModelProto:
     """Large weights as bytes, with a scale for each output channel.
 
     A MatMul runs in integers, on weights of 7 bits, whose sums can't saturate on AVX2. Convolutions
-    and the token table are only stored as bytes: they are faster as floats, which they become at load.
+    and the token table are only stored as bytes: they become floats at load, which run faster.
     """
     result = onnx.ModelProto()
     result.CopyFrom(model)

@@ -10,7 +10,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from glimt.train.formula.layers import RELATION, Attention
+from glimt.train.formula.layers import RELATION, Attention, DecoderLayer
 from glimt.train.formula.network import POINTER_WIDTH, FormulaNet
 from glimt.train.formula.sight import views
 
@@ -68,7 +68,7 @@ class Encoder(nn.Module):
         else:
             memory = net.encode(*net.cells(ink))
         outputs = []
-        for layer in net.decoder:
+        for layer in _layers(net):
             keys, values = layer.cross_attention.project(memory.states)
             outputs += [
                 keys[0].transpose(1, 2) * _head_size(layer.cross_attention) ** -0.5,
@@ -120,7 +120,7 @@ class Decoder(nn.Module):
             still_open = torch.cat([x, given["open"]]).index_select(0, shifted.clamp(max=_DEEPEST))
             x = x + net.enclosing(still_open[:1])
         caches = []
-        for index, layer in enumerate(net.decoder):
+        for index, layer in enumerate(_layers(net)):
             attention, normed = layer.self_attention, layer.self_norm(x)
             size = _head_size(attention)
             key, value = attention.key_value(normed).reshape(-1, 1, size).split(attention.heads)
@@ -158,6 +158,10 @@ def _look(
     if relations is not None:
         mixed = mixed + attention.relation_out((weights @ relations).reshape(1, -1))
     return mixed
+
+
+def _layers(net: FormulaNet) -> list[DecoderLayer]:
+    return [layer for layer in net.decoder if isinstance(layer, DecoderLayer)]
 
 
 def _head_size(attention: Attention) -> int:

@@ -36,7 +36,7 @@ class _Seen:
 def mark_loss(
     net: FormulaNet, examples: Sequence[Example], found_share: float, rng: np.random.Generator
 ) -> tuple[Tensor, dict[str, Tensor]]:
-    """`found_share` of the pictures get the finder's marks; the rest get true ones, shaken a little."""
+    """`found_share` of the pictures get the finder's marks; the rest, true ones a bit off."""
     device = net.output_bias.device
     inks = [torch.from_numpy(example.ink).to(device)[None, None] / 255 for example in examples]
     seen = [
@@ -100,10 +100,10 @@ def _see(
         kinds, pointers = np.full(len(points), UNKNOWN), np.full(len(example.tokens), _IGNORED)
     else:
         kinds, pointers = _match(points, truth)
-    places, kinds, pointers = (
+    places, named, pointed = (
         torch.as_tensor(array, device=ink.device) for array in (points, kinds, np.pad(pointers, 1))
     )
-    return _Seen(*views(ink, places), places, kinds, pointers)
+    return _Seen(*views(ink, places), places, named, pointed)
 
 
 def _match(points: Indices, truth: Truth) -> tuple[Indices, Indices]:

@@ -1,7 +1,7 @@
 """The formula network, at named sizes.
 
-A size either reads a grid of cells, which suits a GPU, or reads marks, which learns far more from an
-hour of CPU. Reading marks, it finds each glyph, describes it from a view centred on it, and decodes
+A size either reads a grid of cells, which suits a GPU, or reads marks, which learns far more from
+an hour of CPU. Reading marks, it finds each glyph, describes it from a centred view, and decodes
 with a cursor: every token points at the mark that it stands for, and attention sees where each
 mark lies from the cursor and whether it has been read. The decoder is also shown the bracket that
 it is inside, which so small a network would otherwise lose count of.
@@ -56,7 +56,7 @@ SIZES = {
 
 @dataclass(frozen=True)
 class Memory:
-    """What the decoder reads. Among marks the first is no mark: tokens that draw nothing point at it."""
+    """What the decoder reads. Mark 0 is no mark: tokens that draw nothing point at it."""
 
     states: Tensor  # [B, N, width]
     relations: Tensor | None = None  # [B, N, N, RELATION]
@@ -202,7 +202,7 @@ class FormulaNet(nn.Module):
 
     @torch.no_grad()
     def start(self, ink: Tensor) -> Step:
-        """Encode one picture [1, 1, H, W] for the greedy loop. Each step decodes the prefix anew."""
+        """Encode one picture [1, 1, H, W] for the greedy loop. Each step decodes anew."""
         if self.shape.reads == "marks":
             points = self.finder.find(ink)
             memory = self.encode(self.namer(*views(ink, points))[None], points[None].float())

@@ -45,7 +45,8 @@ class FormulaRecipe(Recipe):
     def from_size(cls, size: str, options: Options) -> Self:
         if SIZES[size].reads == "marks" and options.data and options.data_share == 1:
             raise InputError(
-                f"The size {size} learns to find glyphs from synthetic pictures: lower --data-share, or start --from a trained model."
+                f"The size {size} learns to find glyphs from synthetic pictures: "
+                "lower --data-share, or start --from a trained model."
             )
         vocabulary = Vocabulary()
         return cls(FormulaNet(SIZES[size], vocabulary), vocabulary, options)
@@ -77,10 +78,6 @@ class FormulaRecipe(Recipe):
 
     def vocabulary(self) -> Any:
         return [list(piece) for piece in self.words.pieces]
-
-    def move_to(self, device: torch.device) -> None:
-        super().move_to(device)
-        torch.backends.cuda.enable_cudnn_sdp(False)  # it plans anew for every shape
 
     def batches(self) -> Callable[[Stream], Iterator[Batch]]:
         make = mark_batches if self.reads_marks else cell_batches

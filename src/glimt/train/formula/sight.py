@@ -60,7 +60,7 @@ class Finder(nn.Module):
 
     def find(self, ink: Tensor) -> Tensor:
         """Rows of x and y: the pixels that score best within two pixels of themselves."""
-        scores = self(ink)[0, 0]
+        scores: Tensor = self(ink)[0, 0]
         padded = F.pad(scores, (2, 2, 2, 2), value=-100.0)
         places = (scores > LEAST_SCORE).nonzero()
         around = _windows(padded, places, 5).flatten(1)

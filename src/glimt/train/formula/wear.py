@@ -82,7 +82,7 @@ def wear(
 
 def _captured(sheet: _Sheet, rng: random.Random) -> Gray:
     """Tone curve, paper, noise and compression."""
-    levels = np.arange(256) / max(int(sheet.ink.max()), 1)
+    levels: NDArray[np.floating] = np.arange(256.0) / max(int(sheet.ink.max()), 1)
     tone = rng.random()
     if tone < 0.04 and sheet.em > 21:
         levels = (levels > rng.uniform(0.2, 0.45)) * 1.0

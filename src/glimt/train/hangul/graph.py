@@ -13,6 +13,7 @@ from onnx import numpy_helper
 from torch import Tensor, nn
 
 from glimt.receipt.ocr.recognition import HEIGHT
+from glimt.train.exporting import without_notes
 from glimt.train.hangul.alphabet import CHARACTERS
 from glimt.train.hangul.network import LineNet, standardise
 
@@ -70,14 +71,10 @@ def to_graph(net: LineNet) -> onnx.ModelProto:
         numpy_helper.from_array(tensor.numpy(), name) for name, tensor in weights.items()
     )
     model.graph.output[0].type.tensor_type.shape.dim[1].dim_param = "T"
-    # The exporter's notes hold stack traces, with this machine's paths.
-    del model.graph.value_info[:]
-    for part in (model.graph, *model.graph.node, *model.graph.input, *model.graph.output):
-        del part.metadata_props[:]
     # A reader adds the blank and the space.
     onnx.helper.set_model_props(model, {"character": "\n".join(CHARACTERS)})
     onnx.checker.check_model(model)
-    return model
+    return without_notes(model)
 
 
 def load_weights(net: LineNet, model: onnx.ModelProto) -> None:

@@ -1,10 +1,6 @@
 """A trained network becomes a checked release, and a release becomes a trainable network again."""
 
 import copy
-import logging
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 
 import onnx
@@ -44,17 +40,16 @@ def export_release(
     expected = checks.run_network(net, record)
     figures = checks.check_fold(unfolded, expected)
 
-    with _quiet():
-        pairs = {"fp32": to_onnx(net, kv_cache=options.kv_cache)}
-        fp32 = _load(pairs["fp32"])
-        figures |= checks.check_fp32(fp32, record, expected)
-        if "int8" in options.precisions:
-            records = synthetic_records(tokenizer, _CALIBRATION_SEED, calibration_pictures, 3)
-            pairs["int8"] = Pair(
-                quantise(pairs["fp32"].encoder, encoder_feeds(records)),
-                quantise(pairs["fp32"].decoder, decoder_feeds(fp32, records)),
-            )
-            figures |= checks.check_int8(_load(pairs["int8"]), record, expected)
+    pairs = {"fp32": to_onnx(net, kv_cache=options.kv_cache)}
+    fp32 = _load(pairs["fp32"])
+    figures |= checks.check_fp32(fp32, record, expected)
+    if "int8" in options.precisions:
+        records = synthetic_records(tokenizer, _CALIBRATION_SEED, calibration_pictures, 3)
+        pairs["int8"] = Pair(
+            quantise(pairs["fp32"].encoder, encoder_feeds(records)),
+            quantise(pairs["fp32"].decoder, decoder_feeds(fp32, records)),
+        )
+        figures |= checks.check_int8(_load(pairs["int8"]), record, expected)
 
     wanted = {precision: pairs[precision] for precision in options.precisions}
     write_release(folder, wanted, net.shape, tokenizer, options, figures)
@@ -81,15 +76,3 @@ def _load(pair: Pair) -> Graphs:
     for model in pair:
         onnx.checker.check_model(model, full_check=True)
     return Graphs(*(Graph(model.SerializeToString()) for model in pair))
-
-
-@contextmanager
-def _quiet() -> Iterator[None]:
-    """The exporter and the quantiser give hundreds of lines of advice, none of it for a user."""
-    before = logging.root.manager.disable
-    logging.disable(logging.WARNING)
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            yield
-    finally:
-        logging.disable(before)

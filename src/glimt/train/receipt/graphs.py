@@ -13,6 +13,7 @@ from torch import Tensor, nn
 
 from glimt.receipt.operations import FAMILIES
 from glimt.receipt.vqa.preprocessing import HEIGHT, WIDTH
+from glimt.train.exporting import without_notes
 from glimt.train.receipt.layers import Adapters, KeysValues
 from glimt.train.receipt.network import CELLS, ReceiptNet, Shape
 
@@ -262,14 +263,4 @@ def _export(module: _Graph, inputs: _Signature, outputs: _Signature) -> onnx.Mod
     for value in (*graph.inputs, *graph.outputs):
         value.shape = ir.Shape((inputs | outputs)[value.name])
     model: onnx.ModelProto = program.model_proto
-    # The exporter's notes hold stack traces, with the paths of whoever ran it.
-    del model.graph.value_info[:]
-    for part in (
-        model.graph,
-        *model.graph.node,
-        *model.graph.input,
-        *model.graph.output,
-        *model.graph.initializer,
-    ):
-        del part.metadata_props[:]
-    return model
+    return without_notes(model)

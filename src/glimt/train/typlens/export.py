@@ -1,7 +1,6 @@
 """Writes a release in the layout that TypLens has on the hub, and checks it against torch."""
 
 import json
-import logging
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
@@ -94,19 +93,15 @@ def _quantise(source: Path, target: Path) -> None:
 
     model = onnx.load(source)
     del model.graph.value_info[:]  # the quantiser transposes weights, and infers shapes again
-    logging.disable(logging.WARNING)  # its advice to preprocess is for graphs not yet optimised
-    try:
-        quantize_dynamic(
-            model,
-            target,
-            ["MatMul", "Gemm"],
-            per_channel=True,
-            reduce_range=True,
-            weight_type=QuantType.QInt8,
-            extra_options={"MatMulConstBOnly": True},
-        )
-    finally:
-        logging.disable(logging.NOTSET)
+    quantize_dynamic(
+        model,
+        target,
+        ["MatMul", "Gemm"],
+        per_channel=True,
+        reduce_range=True,
+        weight_type=QuantType.QInt8,
+        extra_options={"MatMulConstBOnly": True},
+    )
 
 
 def _describe(path: Path) -> dict[str, Any]:

@@ -3,14 +3,15 @@
 from pathlib import Path
 from typing import Any
 
+import onnx
 import torch
-from onnx_ir.passes.common import ClearMetadataAndDocStringPass
 from torch import Tensor, nn
 from transformers import VisionEncoderDecoderModel
 from transformers.models.trocr.modeling_trocr import TrOCRAttention
 
 from glimt.decoding import BOS
 from glimt.formula.preprocessing import SIDE
+from glimt.train.exporting import without_notes
 from glimt.train.typlens.network import POSITIONS
 
 OPSET = 18
@@ -107,6 +108,4 @@ def _export(module: nn.Module, inputs: dict[str, Tensor], outputs: list[str], pa
         opset_version=OPSET,
         verbose=False,
     )
-    # The exporter's notes hold stack traces, with the paths of whoever ran it.
-    ClearMetadataAndDocStringPass()(program.model)
-    program.save(path, external_data=False)
+    onnx.save(without_notes(program.model_proto), path)
