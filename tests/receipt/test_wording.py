@@ -74,6 +74,7 @@ ASKED = {
         문의 전화번호는 무엇인가요?|가게 번호 알려줘|TEL 번호는?
         매장 전화번호 좀 알려주실 수 있나요?""",
     "8": """
+        전화번호 앞에서부터 네 번째 자릿수는?
         4th digit of the phone number|What is digit 4 of the phone number?|phone fourth digit
         In the phone number, which digit comes fourth?
         What digit is at position 4 in the phone number?
@@ -112,6 +113,7 @@ ASKED = {
         거래 날짜가 어떻게 되나요?|이거 언제 산 거야?|구매한 날은 언제입니까?|영수증 날짜 좀""",
     "09:41": "time|What time was it?|At what time did I pay?|몇 시에 샀어?|결제 시간은?",
     "61.30": """
+        지불해야 할 금액은?|최종적으로 얼마를 냈나요?|What did I ultimately pay?
         total|Grand total?|How much did I pay?|How much was the bill?|What did it all come to?
         how much|What's the final amount?|How much did I spend in total?|What was I charged?
         Amount due?|What is the total including tax?|How much do I owe?|total cost
@@ -208,6 +210,7 @@ ASKED = {
 }
 
 ABSENT = """
+    How much was the Monopoly?
     How much did I pay for dog food?|What is the unit price of lobster?
     How many bananas did I buy?|price of champagne|How much was the bicycle pump?
     What did the toothpaste cost?|total for hot tea|How much is the white wine?

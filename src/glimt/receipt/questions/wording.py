@@ -53,7 +53,9 @@ class _Question:
     def _is_idle(self, term: Term, names: Sequence[str]) -> bool:
         word = self.text[term.start : term.end]
         is_verb = term.tag == UNKNOWN and re.fullmatch(NOT_A_NOUN, word)
-        return bool(is_verb) and not matching_rows(word, names)
+        has_article = re.search(r"\b(?:the|a|of|for|on) $", self.text[: term.start])
+        is_last = not re.search(r"\w", self.text[term.end :])
+        return bool(is_verb) and not (has_article and is_last) and not matching_rows(word, names)
 
     def _set_apart(self, name: str, start: int, end: int, names: Sequence[str]) -> None:
         inside = [term for term in self.terms if term.start < end and term.end > start]
@@ -189,7 +191,7 @@ def _part(asked: _Question, digits: bool = False) -> str:
     position = asked.position()
     if asked.has("word"):
         return {1: "first_word", 2: "second_word", -1: "last_word"}.get(position or 0, "")
-    if asked.has("length") or (
+    if (asked.has("length") and not position) or (
         asked.has("how_many") and asked.has("digit", "char") and not position
     ):
         return "digit_count" if digits else "char_count"
