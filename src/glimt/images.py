@@ -82,6 +82,13 @@ def on_paper(image: Image.Image) -> Image.Image:
     return paper
 
 
+def resample(
+    gray: NDArray[np.uint8], size: tuple[int, int], method: Image.Resampling
+) -> NDArray[np.uint8]:
+    """Resize across and then down. Each pass rounds, and Pillow 13 would choose their order."""
+    return np.array(Image.fromarray(gray).resize((size[0], len(gray)), method).resize(size, method))
+
+
 def load(source: Source) -> bytes | Image.Image:
     """A file's bytes, within the limit and not yet decoded; or the picture, if it is one."""
     if isinstance(source, Image.Image):

@@ -96,6 +96,11 @@ def test_bit_for_bit_on_a_formula():
     assert np.array_equal(prepared(rgba), by_the_contract(rgba))
 
 
+def test_bit_for_bit_on_a_picture_taller_than_the_square():
+    rgba = np.random.default_rng(0).integers(0, 256, (500, 6, 4), np.uint8)
+    assert np.array_equal(prepared(rgba), by_the_contract(rgba))
+
+
 def test_known_vectors():
     colours = np.array(
         [[[255, 0, 0, 255], [0, 255, 0, 255], [0, 0, 255, 255], [0, 0, 0, 128]]], np.uint8

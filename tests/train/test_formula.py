@@ -114,6 +114,14 @@ def test_the_prototype_checkpoint_still_reads(shared, tmp_path):
     assert FormulaReader(tmp_path / "release").read(picture("x^2 + y = 1")).typst == "x^2 + y = 1"
 
 
+def test_a_font_file_gets_half_of_the_pictures(shared):
+    font = shared / "recipes/formula/fonts/FiraMath-Regular.otf"
+    weights = font_weights([font])
+    assert 0.49 < weights["Fira Math"] / sum(weights.values()) < 0.52
+    drawn = islice(Pictures(Options(fonts=(font,))).stream(Stream(0)), 160)
+    assert "Fira Math" in {each.rendering.font for each in drawn}
+
+
 def test_bad_rows_and_fonts_are_named(tmp_path):
     with (write_labels(tmp_path, ["a"]) / "labels.jsonl").open("a") as file:
         file.write('{"image": "0.png", "typst": "frac("}\n')

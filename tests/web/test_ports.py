@@ -74,8 +74,8 @@ def test_resampling_is_pillows_bit_for_bit(port):
         gray = noise.choice(np.uint8([0, 255, 17, 130]), (height, width))
         for name in ("BILINEAR", "BICUBIC"):
             vectors.append([width, height, encoded(gray.tobytes()), *size, name])
-            resized = Image.fromarray(gray).resize(size, Image.Resampling[name])
-            expected.append(described(np.asarray(resized)))
+            resized = images.resample(gray, tuple(size), Image.Resampling[name])
+            expected.append(described(resized))
     resize = (
         "([w, h, data, x, y, f]) => described(new Gray(w, h, bytes(data)).resized(x, y, window[f]))"
     )

@@ -5,7 +5,7 @@ from numpy.typing import ArrayLike, NDArray
 from PIL import Image
 
 from glimt.formula.preprocessing import FOREGROUND_DELTA, Gray, luminance, paper_level, rim
-from glimt.images import on_paper
+from glimt.images import on_paper, resample
 
 _MAX_AREA = 6_000_000  # beyond this, more pixels tell the network nothing
 _FRAME_FILL = 0.9  # of each side, between its corners
@@ -117,6 +117,6 @@ def _evenly_lit(gray: Gray) -> Gray:
         return gray
     blocks = gray[: rows * side, : columns * side].reshape(rows, side, columns, side).swapaxes(1, 2)
     levels = np.sort(blocks.reshape(rows, columns, -1))[..., side * side * 3 // 4]
-    paper = Image.fromarray(levels).resize(gray.shape[::-1], Image.Resampling.BILINEAR)
-    evened = gray.astype(np.int16) - np.asarray(paper) + _EVEN_PAPER
+    paper = resample(levels, (gray.shape[1], len(gray)), Image.Resampling.BILINEAR)
+    evened = gray.astype(np.int16) - paper + _EVEN_PAPER
     return np.asarray(evened.clip(0, 255), np.uint8)

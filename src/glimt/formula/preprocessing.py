@@ -7,6 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from glimt.images import resample
+
 Gray = NDArray[np.uint8]
 Pixels = NDArray[np.float32]
 
@@ -65,7 +67,7 @@ def content_box(gray: Gray) -> Pixels:
         margin = max(1, (2 * height + 50) // 100)
         padded = np.pad(gray, margin, constant_values=paper)
         gray = padded[top : top + height + 2 * margin, left : left + width + 2 * margin]
-    square = np.asarray(Image.fromarray(gray).resize((SIDE, SIDE), Image.Resampling.BICUBIC))
+    square = resample(gray, (SIDE, SIDE), Image.Resampling.BICUBIC)
     half = np.float32(0.5)
     pixels = (square.astype(np.float32) / np.float32(255) - half) / half
     return np.asarray(pixels, np.float32)[None, None]
@@ -101,8 +103,7 @@ def scale_glyphs(ink: Gray, glyph_height: float) -> Scaled | None:
         glyph_height / size, MAX_HEIGHT / rows, MAX_WIDTH / columns, (MAX_AREA / crop.size) ** 0.5
     )
     shape = max(1, round(columns * scale)), max(1, round(rows * scale))
-    resized = Image.fromarray(crop).resize(shape, Image.Resampling.BICUBIC)
-    return Scaled(np.asarray(resized), (left, top, columns, rows))
+    return Scaled(resample(crop, shape, Image.Resampling.BICUBIC), (left, top, columns, rows))
 
 
 def _typical_height(solid: Gray) -> float | None:

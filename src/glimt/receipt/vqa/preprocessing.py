@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from glimt.images import on_paper
+from glimt.images import on_paper, resample
 
 WIDTH, HEIGHT = 672, 320
 
@@ -12,7 +12,7 @@ WIDTH, HEIGHT = 672, 320
 def squeeze(image: Image.Image) -> NDArray[np.uint8]:
     """Gray pixels of shape [HEIGHT, WIDTH]. The aspect ratio is not kept."""
     gray = on_paper(image).convert("L")
-    return np.array(gray.resize((WIDTH, HEIGHT), Image.Resampling.BILINEAR))
+    return resample(np.asarray(gray), (WIDTH, HEIGHT), Image.Resampling.BILINEAR)
 
 
 def normalise(pixels: NDArray[np.uint8]) -> NDArray[np.float32]:

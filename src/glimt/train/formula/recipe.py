@@ -108,7 +108,8 @@ class FormulaRecipe(Recipe):
 
     def samples(self) -> Iterator[Sample]:
         for picture in self._pictures.stream(Stream(self.options.seed)):
-            yield Sample(Image.fromarray(picture.gray), {"typst": picture.label})
+            subset = picture.rendering.font if picture.rendering else "--data"
+            yield Sample(Image.fromarray(picture.gray), {"typst": picture.label, "subset": subset})
 
     def export(self, folder: Path, options: ExportOptions) -> dict[str, float]:
         export.write_release(

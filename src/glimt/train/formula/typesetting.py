@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import typst
+from fontTools.ttLib import TTFont, TTLibError
 
 from glimt.errors import InputError
 from glimt.formula.preprocessing import Gray
@@ -43,6 +44,7 @@ _BLOCKS = (" \\ ", "&", "mat(", "cases(")
 @dataclass(frozen=True)
 class Rendering:
     label: str
+    font: str
     ink: Gray
     em: float  # in pixels
     marks: list[Mark]
@@ -59,18 +61,20 @@ def font_weights(paths: Sequence[Path]) -> dict[str, float]:
     files = [path for path in paths if path.is_file()]
     share = sum(weights.values()) / max(len(files), 1)
     for path in files:
-        families = typst.Fonts(
-            include_system_fonts=False, include_embedded_fonts=False, font_paths=[path]
-        ).families()
-        with path.open("rb") as file:
-            if not families or b"MATH" not in file.read(1024):  # the font's list of tables
-                raise InputError(f"{path} is not an OpenType math font.")
-        weights[families[0]] = share
+        try:
+            font = TTFont(path, fontNumber=0, lazy=True)
+            family = font["name"].getBestFamilyName() if "MATH" in font else None
+        except TTLibError:
+            family = None
+        if family not in installed:
+            raise InputError(f"{path} is not an OpenType math font.")
+        weights[family] = share
     return weights
 
 
 def _fonts(paths: Sequence[Path]) -> typst.Fonts:
-    return typst.Fonts(font_paths=[*paths, *filter(Path.is_dir, _TEX_FONTS)])
+    folders = [path if path.is_dir() else path.parent for path in paths]  # Typst takes no files
+    return typst.Fonts(font_paths=[*folders, *filter(Path.is_dir, _TEX_FONTS)])
 
 
 class Typesetter:
@@ -100,7 +104,7 @@ class Typesetter:
                 return []
             return [found for formula in formulas for found in self.typeset([formula], rng)]
         return [
-            Rendering(label, ink, em, marks, align(tokenize(label), marks, self._draws))
+            Rendering(label, font, ink, em, marks, align(tokenize(label), marks, self._draws))
             for (label, _), (ink, marks) in zip(formulas, read, strict=True)
             if marks and ink.shape[1] < 85 * em and ink.shape[0] < 22 * em
         ]

@@ -85,9 +85,7 @@ export class Gray {
       const taps = tapsFor(gray.height, height, filter);
       return Gray.from(gray.width, height, (x, y) => weighed(gray.data, x, gray.width, taps[y]));
     };
-    // Each pass rounds, so their order counts. This is Pillow 13's.
-    const isDownFirst = this.height - height > Math.max(0, 2 * (this.width - width));
-    return isDownFirst ? across(down(this)) : down(across(this));
+    return down(across(this)); // each pass rounds, so their order counts
   }
 }
 
