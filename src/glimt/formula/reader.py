@@ -1,5 +1,6 @@
 """The formula reader: prepare, encode once, decode, check."""
 
+from collections import defaultdict
 from dataclasses import replace
 
 from PIL import Image
@@ -24,9 +25,9 @@ from glimt.pdf import Box
 from glimt.releases import Model
 
 MAX_TOKENS = 1023
-ZOOMS = (1.0, 1.2, 0.85)
-SURE = 0.8  # a reading this sure is not tried again
-DOUBTFUL = 0.3  # one below this gets a warning
+ZOOMS = (1.1, 1.0, 1.22, 0.9, 1.35, 1.05, 1.16, 0.82)
+SURE = 0.9  # no more zooms are tried once a text's probabilities add up to this
+DOUBTFUL = 0.3  # a confidence below this gets a warning
 
 _BLANK = "The picture is blank."
 
@@ -64,19 +65,24 @@ class FormulaReader:
         return to_formula(greedy(step, MAX_TOKENS), self._release.pieces)
 
     def _surest(self, ink: Gray, glyph_height: float) -> Formula:
+        """The text with the most probability over the zooms tried; its mean is the confidence."""
         readings, errors = [], []
+        votes: dict[str, float] = defaultdict(float)
         for zoom in ZOOMS:
             scaled = scale_glyphs(ink, zoom * glyph_height)
             if scaled is None:
                 raise InputError(_BLANK)
             generation = greedy(self._graphs.start(to_pixels(scaled.ink)), MAX_TOKENS, is_looping)
             try:
-                readings.append(to_formula(generation, self._release.pieces))
+                reading = to_formula(generation, self._release.pieces)
             except DecodingError as error:
                 errors.append(error)
                 continue
-            if readings[-1].confidence >= SURE:
+            readings.append(reading)
+            votes[reading.typst] += reading.confidence
+            if votes[reading.typst] >= SURE:
                 break
         if not readings:
             raise errors[0]
-        return max(readings, key=lambda reading: (reading.confidence, reading.complete))
+        best = max(readings, key=lambda one: (votes[one.typst], one.confidence, one.complete))
+        return replace(best, confidence=votes[best.typst] / (len(readings) + len(errors)))

@@ -37,22 +37,29 @@ export class FormulaReader {
   async #surest(ink) {
     const readings = [];
     const errors = [];
+    const votes = new Map();
     for (const zoom of ZOOMS) {
       const scaled = scaleGlyphs(ink, zoom * this.#glyphHeight);
       if (!scaled) throw new Error(BLANK);
       const step = await this.#start(toFloats(pad(scaled), { centred: false }));
       const generation = await greedy(step, MAX_TOKENS, isLooping);
       try {
-        readings.push(toFormula(generation, this.#files.tokens));
-        if (readings.at(-1).confidence >= SURE) break;
+        const reading = toFormula(generation, this.#files.tokens);
+        readings.push(reading);
+        votes.set(reading.typst, (votes.get(reading.typst) ?? 0) + reading.confidence);
+        if (votes.get(reading.typst) >= SURE) break;
       } catch (error) {
         errors.push(error);
       }
     }
     if (!readings.length) throw errors[0];
-    return readings.sort(
-      (one, other) => other.confidence - one.confidence || other.complete - one.complete,
-    )[0];
+    const [best] = readings.sort(
+      (one, other) =>
+        votes.get(other.typst) - votes.get(one.typst) ||
+        other.confidence - one.confidence ||
+        other.complete - one.complete,
+    );
+    return { ...best, confidence: votes.get(best.typst) / (readings.length + errors.length) };
   }
 
   /** A decoder input is the encoder's output of that name, or starts empty; `x_out` is the next `x`. */
