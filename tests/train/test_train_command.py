@@ -17,7 +17,7 @@ def invoke(*arguments):
 @pytest.mark.parametrize("command", [("train", "hangul", "--out"), ("export", "run")])
 def test_a_missing_extra_is_named(monkeypatch, tmp_path, command):
     monkeypatch.setattr(train, "find_spec", lambda name: None if name == "torch" else name)
-    with pytest.raises(GlimtError, match=r"need torch: .*glimt\[train\]"):
+    with pytest.raises(GlimtError, match=r"need torch: .*\.\[train\]"):
         invoke(*command, tmp_path / "out")
     assert not list(tmp_path.iterdir())
 

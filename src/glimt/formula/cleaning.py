@@ -60,7 +60,7 @@ def _without_frames(gray: Gray) -> Gray:
             min(rows.start, columns.start, len(gray) - rows.stop, gray.shape[1] - columns.stop) > 0
         )
         corner = _corner_of_box(differs[rows, columns])
-        if corner is None or not (is_enclosed or differs.mean() < 0.5):
+        if corner is None or not (is_enclosed or radius or differs.mean() < 0.5):
             break
         gray, radius = gray[rows, columns][1:-1, 1:-1], max(radius, corner)
         inside = _without_corners(gray, radius)

@@ -61,7 +61,7 @@ function withoutFrames(gray) {
     // Where the rim is ink that does not go all round, this is a tight crop, as of |x|.
     const isEnclosed =
       Math.min(box.left, box.top, gray.width - box.right, gray.height - box.bottom) > 0;
-    if (!isEnclosed && share(differs.data) >= 0.5) break;
+    if (!isEnclosed && !radius && share(differs.data) >= 0.5) break;
     gray = gray.cropped(widened(box, -1));
     radius = Math.max(radius, corner);
     const inside = withoutCorners(gray, radius);
