@@ -28,11 +28,13 @@ from glimt.formula.preprocessing import content_box, luminance
 from glimt.formula.release import FORMAT, VERSION
 from glimt.releases import read_manifest, write_manifest
 from glimt.runtime import onnxruntime
+from glimt.train.exporting import quiet
 from glimt.train.formula.pictures import Pictures
 from glimt.train.formula.recipe import FormulaRecipe
 from glimt.train.formula.text import tokenize
 from glimt.train.recipe import ExportOptions, Options, Stream
 from glimt.train.typlens import export as typlens
+from glimt.train.typlens.native import write_native
 from glimt.train.typlens.recipe import TypLensRecipe
 
 TOKENS, PICTURES, ROUNDS = 45, 24, 3
@@ -45,6 +47,13 @@ def write_pictures(folder: Path) -> list[Path]:
     for path, drawn in zip(paths, islice(typical, PICTURES), strict=True):
         Image.fromarray(drawn.gray).save(path)
     return paths
+
+
+def write_typlens(folder: Path) -> None:
+    recipe = TypLensRecipe.from_size("typlens", Options())
+    write_native(folder, recipe.network.state_dict(), recipe.settings, recipe.speller)
+    with quiet():
+        typlens.write_onnx(recipe.network.eval(), folder, ExportOptions(("int8",)))
 
 
 def write_full_size(folder: Path) -> None:
@@ -125,8 +134,7 @@ def main() -> None:
         for folder in (pictures, published, full):
             folder.mkdir()
         paths = write_pictures(pictures)
-        network = TypLensRecipe.from_size("typlens", Options()).network.eval()
-        typlens.write_onnx(network, published, ExportOptions(("int8",)))
+        write_typlens(published)
         write_full_size(full)
         slow = statistics.median(seconds_each(baseline(published), paths))
         print(
