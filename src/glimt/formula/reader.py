@@ -80,7 +80,8 @@ class FormulaReader:
                 continue
             readings.append(reading)
             votes[reading.typst] += reading.confidence
-            if votes[reading.typst] >= SURE:
+            is_hopeless = len(readings) > 1 and not any(one.complete for one in readings)
+            if votes[reading.typst] >= SURE or is_hopeless:
                 break
         if not readings:
             raise errors[0]

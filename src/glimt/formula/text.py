@@ -32,7 +32,7 @@ def to_formula(generation: Generation, pieces: Sequence[bytes]) -> Formula:
     if not text.strip():
         raise DecodingError("The model found no formula in the picture.")
     if not generation.complete:
-        warning = "The reading is incomplete: the model did not reach the formula's end."
+        warning = "The reading is incomplete: crop the picture to one formula, or to a part."
         return Formula(text, False, False, 0.0, tuple(doubts), (warning,))
     if problem := compiler.problem(text):
         return Formula(text, True, False, 0.0, tuple(doubts), (problem,))

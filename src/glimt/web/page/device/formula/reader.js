@@ -47,7 +47,8 @@ export class FormulaReader {
         const reading = toFormula(generation, this.#files.tokens);
         readings.push(reading);
         votes.set(reading.typst, (votes.get(reading.typst) ?? 0) + reading.confidence);
-        if (votes.get(reading.typst) >= SURE) break;
+        const isHopeless = readings.length > 1 && !readings.some(({ complete }) => complete);
+        if (votes.get(reading.typst) >= SURE || isHopeless) break;
       } catch (error) {
         errors.push(error);
       }

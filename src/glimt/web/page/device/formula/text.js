@@ -38,7 +38,7 @@ export function toFormula(generation, pieces) {
     warnings: [warning],
   });
   if (!complete)
-    return broken("The reading is incomplete: the model did not reach the formula's end.");
+    return broken("The reading is incomplete: crop the picture to one formula, or to a part.");
   if (hasUnclosedCall(typst)) return broken("The formula does not compile: unclosed delimiter.");
   return {
     typst,
