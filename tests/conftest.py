@@ -11,6 +11,9 @@ from urllib.parse import unquote, urlsplit
 import pytest
 from hypothesis import settings
 
+# Tests run side by side, and torch's threads crawl when they must share cores.
+os.environ["OMP_NUM_THREADS"] = "1"
+
 ROOT = Path(__file__).parents[1]
 
 pytest_plugins = ["vqa_fixture"]
