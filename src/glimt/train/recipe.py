@@ -82,7 +82,7 @@ class Recipe(ABC):
     """One model's side of training. Making one must be cheap: export makes one too."""
 
     name: ClassVar[str]
-    """Stored in checkpoints: formula, typlens, receipt or hangul."""
+    """Stored in checkpoints: formula, typlens, receipt, glyphs or hangul."""
     sizes: ClassVar[Sequence[str]]
 
     network: nn.Module

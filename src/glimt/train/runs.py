@@ -11,6 +11,7 @@ from pathlib import Path
 import torch
 
 from glimt.errors import InputError, ModelError
+from glimt.receipt.vqa.release import open_release
 from glimt.releases import locate
 from glimt.train.checkpoints import FILE_NAME, load_checkpoint, load_optimiser, write_atomically
 from glimt.train.exporting import quiet
@@ -24,9 +25,12 @@ RECIPES = {
     "formula": "glimt.train.formula.recipe:FormulaRecipe",
     "typlens": "glimt.train.typlens.recipe:TypLensRecipe",
     "receipt": "glimt.train.receipt.recipe:ReceiptRecipe",
+    "glyphs": "glimt.train.receipt.glyphs.recipe:GlyphRecipe",
     "hangul": "glimt.train.hangul.recipe:HangulRecipe",
 }
 
+#: A model's second architecture, which has a recipe of its own and is chosen as a size.
+_VARIANTS = {"formula": "typlens", "receipt": "glyphs"}
 _CORPUS_FILE = ".corpus.jsonl"
 _NATIVE_FILES = (FILE_NAME, "*.json")  # what TypLens's hub release has for training
 _FINE_TUNING_RATE = 1 / 3
@@ -131,29 +135,36 @@ def _recipe_class(name: str) -> type[Recipe]:
 
 
 def _begin(model: str, size: str | None, start: str | Path | None, options: Options) -> Recipe:
-    """The network that a new run starts from. TypLens's counts as a size of the formula model."""
-    typlens = model == "formula" and (size or "").startswith("typlens")
-    recipe_class = _recipe_class("typlens" if typlens else model)
+    """The network that a new run starts from."""
+    variant = _VARIANTS.get(model)
+    if size is None and start is None:
+        size = _usual_size(model, options)
+    recipe_class = _recipe_class(variant if variant and (size or "").startswith(variant) else model)
     if size and size not in recipe_class.sizes:
-        sizes = [*_recipe_class(model).sizes, *(["typlens"] if model == "formula" else [])]
+        sizes = [*_recipe_class(model).sizes, *([variant] if variant else [])]
         raise InputError(f"The {model} model has no size {size!r}; it has {', '.join(sizes)}.")
     if start is None:
-        usual = "full" if torch.cuda.is_available() else "small"
-        return recipe_class.from_size(size or usual, options)
-    if start == "bundled":
-        return recipe_class.from_release(None, options)
-    path = Path(start)
-    if not path.exists() and model == "formula":
-        path = locate(start, model, _NATIVE_FILES)
-    checkpoint = _open(path)
-    if checkpoint is None:
-        return recipe_class.from_release(str(path if path.exists() else start), options)
-    fitting = {recipe_class.name, "typlens"} if model == "formula" else {model}
-    if checkpoint.recipe not in fitting:
-        raise ModelError(
-            f"{start} holds a {checkpoint.recipe} network, not a {recipe_class.name} one."
-        )
-    return _from_checkpoint(checkpoint, options)
+        return recipe_class.from_size(str(size), options)
+    release = None
+    if start != "bundled":
+        path = Path(start)
+        if not path.exists() and model == "formula":
+            path = locate(start, model, _NATIVE_FILES)
+        if checkpoint := _open(path):
+            if checkpoint.recipe not in (model, variant):
+                raise ModelError(f"{start} holds a {checkpoint.recipe} network, not a {model} one.")
+            return _from_checkpoint(checkpoint, options)
+        release = str(path if path.exists() else start)
+    if model == "receipt":
+        described = open_release(release).manifest.get("glimt", {})
+        recipe_class = _recipe_class(described.get("recipe", model))
+    return recipe_class.from_release(release, options)
+
+
+def _usual_size(model: str, options: Options) -> str:
+    if torch.cuda.is_available():
+        return "full"
+    return "glyphs" if model == "receipt" and not options.lora else "small"
 
 
 def _open(path: Path) -> Checkpoint | None:

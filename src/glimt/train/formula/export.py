@@ -1,6 +1,5 @@
 """Write a formula release, and recover trainable weights from one."""
 
-import io
 import json
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -12,18 +11,18 @@ import onnx
 import torch
 from numpy.typing import NDArray
 from onnx import helper, numpy_helper
-from torch import Tensor, nn
 
 from glimt import releases
 from glimt.formula.preprocessing import GLYPH_SCALE
 from glimt.formula.release import FORMAT, TOKENS_FILE, VERSION, Release
-from glimt.train.exporting import quiet
-from glimt.train.formula.graphs import Axes, Decoder, Encoder, exportable
+from glimt.train.exporting import trace
+from glimt.train.formula.graphs import Decoder, Encoder, exportable
 from glimt.train.formula.network import FormulaNet, Shape
 from glimt.train.formula.vocabulary import Vocabulary
 
 _HEADS_FILE = "training-heads.npz"  # what no graph needs, and fine-tuning does
 _HEADS = ("namer.kinds.", "lookahead.", "count_head.")
+_OPSET = 20
 _SMALLEST = 4096  # weights; a smaller matrix is not worth its rounding
 
 
@@ -40,10 +39,10 @@ def write_release(
     with torch.no_grad():
         step = [torch.ones(1, 1, dtype=torch.int64), *decoder.empty_caches(2), *encoder(ink)]
     graphs = {
-        "encoder": _trace(
-            encoder, [ink], {"pixel_values": {2: "height", 3: "width"}}, encoder.outputs
+        "encoder": trace(
+            encoder, [ink], {"pixel_values": {2: "height", 3: "width"}}, encoder.outputs, _OPSET
         ),
-        "decoder": _trace(decoder, step, decoder.inputs, decoder.outputs),
+        "decoder": trace(decoder, step, decoder.inputs, decoder.outputs, _OPSET),
     }
     names = [TOKENS_FILE, _HEADS_FILE]
     for part, graph in graphs.items():
@@ -67,38 +66,6 @@ def write_release(
         "training": training,
     }
     releases.write_manifest(folder, FORMAT, VERSION, names, details)
-
-
-def _trace(
-    module: nn.Module, example: list[Tensor], inputs: Axes, outputs: Axes
-) -> onnx.ModelProto:
-    """Traced, as the number of marks depends on the data; unfolded, so weights keep their names."""
-    buffer = io.BytesIO()
-    with quiet():
-        torch.onnx.export(
-            module.eval(),
-            tuple(example),
-            buffer,  # type: ignore[arg-type]
-            input_names=list(inputs),
-            output_names=list(outputs),
-            dynamic_axes=inputs | outputs,
-            do_constant_folding=False,
-            opset_version=20,
-            dynamo=False,
-        )
-    graph = onnx.load_from_string(buffer.getvalue())
-    _unshare(graph.graph)
-    return graph
-
-
-def _unshare(graph: onnx.GraphProto) -> None:
-    """The exporter stores equal weights once; give each its own name back."""
-    weights = {weight.name: weight for weight in graph.initializer}
-    for node in [n for n in graph.node if n.op_type == "Identity" and n.input[0] in weights]:
-        graph.initializer.append(
-            numpy_helper.from_array(numpy_helper.to_array(weights[node.input[0]]), node.output[0])
-        )
-        graph.node.remove(node)
 
 
 def _quantised(model: onnx.ModelProto) -> onnx.ModelProto:

@@ -10,12 +10,10 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from glimt.train.exporting import Axes
 from glimt.train.formula.layers import RELATION, Attention, DecoderLayer
 from glimt.train.formula.network import POINTER_WIDTH, FormulaNet
 from glimt.train.formula.sight import views
-
-Axes = dict[str, dict[int, str]]  # by tensor name, its dynamic axes
-
 
 _DEEPEST = 32  # open brackets that the decoder remembers
 

@@ -15,7 +15,7 @@ HEIGHT, STRIDE = 32, 4
 STRETCH = 1.125
 
 _STRIDES = {"keep": (1, 1), "halve": (2, 2), "lower": (2, 1)}
-_JAMO_PARTS = 204
+JAMO_PARTS = 204
 _UPRIGHT_VOWELS, _FLAT_VOWELS = (0, 1, 2, 3, 4, 5, 6, 7, 20), (8, 12, 13, 17, 18)
 
 
@@ -118,7 +118,7 @@ class _Context(nn.Module):
         return x.add(self.branch(x + self.along(x)))
 
 
-def _jamo_parts(character: str) -> list[int]:
+def jamo_parts(character: str) -> list[int]:
     """Rows of the parts table, or zeros for anything but a syllable.
 
     They stand for its initial; its vowel, with or without a final; its final; and its initial
@@ -160,11 +160,11 @@ class LineNet(nn.Module):
         nn.init.constant_(self.head.bias[BLANK], 7.0)  # most frames are blank
         if shape.jamo_features:
             self.body.append(_convolution(shape.channels, shape.jamo_features, size=1))
-            self.parts = nn.Embedding(_JAMO_PARTS, shape.jamo_features, padding_idx=0)
+            self.parts = nn.Embedding(JAMO_PARTS, shape.jamo_features, padding_idx=0)
             nn.init.normal_(self.head.weight, std=0.01)
             nn.init.normal_(self.parts.weight[1:], std=0.03)
             self.register_buffer(
-                "jamo", torch.tensor([_jamo_parts(name) for name in CLASSES]), persistent=False
+                "jamo", torch.tensor([jamo_parts(name) for name in CLASSES]), persistent=False
             )
 
     def forward(self, pixels: Tensor) -> Tensor:

@@ -94,7 +94,7 @@ class Source:
         glyphs = np.zeros((len(examples), _GLYPHS, 3), np.int64)
         families, questions, targets, pointers = [], [], [], []
         for row, (receipt, _) in zip(glyphs, examples, strict=True):
-            found = receipt.glyphs.astype(np.int64)
+            found = receipt.glyphs[:, :3].astype(np.int64)
             found[:, 2] = self._token_of[found[:, 2]]
             chosen = found[np.linspace(0, len(found) - 1, min(len(found), _GLYPHS)).astype(int)]
             row[: len(chosen)] = chosen

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,6 @@ from glimt.receipt.vqa.model import QUESTIONS_A_RUN
 from glimt.receipt.vqa.tokenizer import BOS, EOS, MAX_TOKENS, PAD, Tokenizer
 from glimt.releases import sha256
 from glimt.train.receipt.graphs import OPSET, Pair
-from glimt.train.receipt.network import CELLS, Shape
 from glimt.train.receipt.quantisation import OPERATORS
 from glimt.train.recipe import ExportOptions
 
@@ -53,10 +52,20 @@ that it reads well: measure that on your own receipts with `glimt eval vqa`.
 """
 
 
+@dataclass(frozen=True)
+class Network:
+    """What a release says of its network."""
+
+    #: For the manifest's `glimt` object: its `shape`, and all else that rebuilding it needs.
+    stored: Mapping[str, Any]
+    #: For config.json, under the published keys.
+    dimensions: Mapping[str, int]
+
+
 def write_release(
     folder: Path,
     graphs: Mapping[str, Pair],
-    shape: Shape,
+    network: Network,
     tokenizer: Tokenizer,
     options: ExportOptions,
     figures: Mapping[str, float],
@@ -75,9 +84,9 @@ def write_release(
         variants[name] = variant
 
     tokenizer.save(folder / "vocab.json")
-    _write_json(folder / "config.json", _config(shape))
+    _write_json(folder / "config.json", _config(network, tokenizer))
     manifest = _manifest(next(iter(graphs.values())), tokenizer, variants, options.kv_cache)
-    ours = {"version": release.VERSION, "shape": asdict(shape), "training": dict(options.training)}
+    ours = {"version": release.VERSION, **network.stored, "training": dict(options.training)}
     _write_json(folder / "manifest.json", manifest | {"files": files, "glimt": ours})
     sums = "".join(f"{sha256(path)}  {path.name}\n" for path in sorted(folder.iterdir()))
     (folder / "SHA256SUMS").write_text(sums, "utf-8", newline="\n")
@@ -85,7 +94,7 @@ def write_release(
     facts = {
         "format": manifest["format"],
         "graphs": ", ".join(graphs),
-        **asdict(shape),
+        **network.stored["shape"],
         **options.training,
     }
     rows = "\n".join(f"| {key.replace('_', ' ')} | {_cell(fact)} |" for key, fact in facts.items())
@@ -100,16 +109,12 @@ def _cell(fact: object) -> str:
     return f"{round(fact, 3):g}" if isinstance(fact, float) else str(fact)
 
 
-def _config(shape: Shape) -> dict[str, Any]:
+def _config(network: Network, tokenizer: Tokenizer) -> dict[str, Any]:
     return {
-        "vocab_size": shape.vocabulary,
-        "d_model": shape.width,
-        "heads": shape.heads,
-        "enc_layers": shape.encoder_layers,
-        "dec_layers": shape.decoder_layers,
+        "vocab_size": len(tokenizer),
+        **network.dimensions,
         "max_q_len": MAX_TOKENS,
         "max_out_len": MAX_TOKENS,
-        "img_tokens": CELLS,
         "adapter_families": len(FAMILIES),
         "use_adapters": True,
         "use_router": True,

@@ -33,8 +33,10 @@ def decoder_feeds(graphs: Graphs, records: Sequence[Record]) -> Iterator[Tensors
                 yield step.inputs | {"decoder_input_ids": np.array([prefix], np.int64)}
 
 
-def quantise(model: onnx.ModelProto, feeds: Iterator[Tensors]) -> onnx.ModelProto:
-    """Quantise every product with a weight, taking the activations' ranges from `feeds`.
+def quantise(
+    model: onnx.ModelProto, feeds: Iterator[Tensors], smallest: int = 0
+) -> onnx.ModelProto:
+    """Quantise each product with a weight of `smallest` numbers or more, calibrated on `feeds`.
 
     Attention's two products of activations stay in float: 8 bits can't hold a share of 1/220.
     """
@@ -45,7 +47,7 @@ def quantise(model: onnx.ModelProto, feeds: Iterator[Tensors]) -> onnx.ModelProt
         def get_next(self) -> Tensors | None:
             return next(feeds, None)
 
-    weights = {tensor.name for tensor in model.graph.initializer}
+    weights = {each.name for each in model.graph.initializer if np.prod(each.dims) >= smallest}
     products = [node for node in model.graph.node if node.op_type in OPERATORS]
     with tempfile.TemporaryDirectory() as scratch:
         source, result = Path(scratch, "fp32.onnx"), Path(scratch, "int8.onnx")
@@ -74,6 +76,8 @@ def stored_tensors(model: onnx.ModelProto) -> Tensors:
         tensor.name: onnx.numpy_helper.to_array(tensor) for tensor in model.graph.initializer
     }
     for node in model.graph.node:
+        if node.op_type == "Cast" and node.input[0] in tensors:
+            tensors[node.output[0]] = tensors[node.input[0]].astype(np.float32)
         if node.op_type == "DequantizeLinear" and node.input[0] in tensors:
             levels, scale = tensors[node.input[0]], tensors[node.input[1]]
             axis = onnx.helper.get_node_attr_value(node, "axis")

@@ -64,6 +64,11 @@ def wear(images: Tensor, generator: torch.Generator | None = None) -> Tensor:
     return (x.clamp(0, 1) * 255).round().to(torch.uint8)
 
 
+def where_worn(images: Tensor, worn: Tensor) -> Tensor:
+    """The pictures, with wear on those that `worn` [N] marks."""
+    return torch.where(worn.view(-1, 1, 1, 1), wear(images), images)
+
+
 def _blur(x: Tensor, sigma: Tensor) -> Tensor:
     """A Gaussian blur with its own width for each picture."""
     taps = torch.exp(-0.5 * (torch.arange(-3, 4, device=x.device) / sigma) ** 2)

@@ -12,7 +12,7 @@ from glimt.receipt.vqa.preprocessing import HEIGHT, WIDTH
 from glimt.train.dice import Dice
 from glimt.train.fonts import Ink
 from glimt.train.receipt.synth.page import Mark, Page
-from glimt.train.receipt.synth.printer import Measures, Printer
+from glimt.train.receipt.synth.printer import Measures, Point, Printer
 from glimt.train.receipt.synth.typeface import TypeCase
 
 #: Rows printed beyond the window, which rotation and curl may bring into it.
@@ -35,7 +35,7 @@ class Sighting(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Photo:
-    """`glyphs` has a row for each character in view: its centre's x and y, and its code point."""
+    """`glyphs` has a row for each character in view, with the fields of `Point`."""
 
     image: NDArray[np.uint8]
     glyphs: Points
@@ -61,7 +61,8 @@ def photograph(dice: Dice, case: TypeCase, page: Page) -> Photo:
     first = math.floor(max(top - _OVERSCAN, -dice.uniform(8, 70)))
     last = min(top + HEIGHT + _OVERSCAN, measures.pitch * page.length + dice.uniform(8, 70))
     printer = Printer(dice, case, page, measures, first, round(last - first))
-    ink, points = printer.ink(), np.array(printer.points, np.float32).reshape(-1, 3)
+    ink = printer.ink()
+    points = np.array(printer.points, np.float32).reshape(-1, len(Point._fields))
     if bend:
         ink, points = curl(dice, ink, points, bend)
 

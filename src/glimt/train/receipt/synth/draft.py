@@ -96,7 +96,7 @@ class Draft:
                 self.lines.append(Line(kind="gap", pitch=self.dice.uniform(0.3, 1.0)))
         elif self._rule_style:
             line = self.add([(self._rule_style * self.columns)[: self.columns].strip()], CENTRE)
-            line.wide = 3.0
+            line.kind, line.wide = "dashes", 3.0
             line.pitch = 0.55 if self.compact or self.dice.chance(0.3) else 1.0
         else:
             self.lines.append(Line(kind="rule", pitch=0.35))

@@ -46,6 +46,8 @@ class Facts:
     fields: dict[str, Text]
     cut: set[str]
     rows: list[Row]
+    #: Each mark whose own line is in view, with its key, even if its field or row is cut.
+    marks: list[tuple[str, Text]]
 
     def record(self) -> dict[str, Any]:
         """The truth about everything wholly in view."""
@@ -80,7 +82,8 @@ def gather(page: Page, sightings: list[Sighting]) -> Facts:
                 fields[key] = join(line.mark.joint, [fields[key], _read(line)])
         elif not all(line.hidden for line in lines):
             cut.add(key)
-    return Facts(page, fields, cut, [_row(columns) for columns in by_row.values()])
+    marks = [(sighting.mark.key, _read(sighting)) for sighting in sightings if sighting.whole]
+    return Facts(page, fields, cut, [_row(columns) for columns in by_row.values()], marks)
 
 
 def _row(columns: dict[str, Sighting]) -> Row:

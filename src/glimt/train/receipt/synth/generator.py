@@ -25,6 +25,8 @@ class Question:
     answer: str
     #: For each character of the target, the row of `Receipt.glyphs` that it is copied from, or -1.
     pointers: Sequence[int]
+    #: The item's name or the amount that the question looks up, as it spells it; or nothing.
+    mention: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,10 +34,12 @@ class Receipt:
     """A clean picture, of the size that the model takes, and the truth about it."""
 
     image: NDArray[np.uint8]
-    #: A row for each character in view: x and y of its ink's centre, and its code point.
+    #: A row for each character in view: the fields of `Point`, from x, y and its code point on.
     glyphs: NDArray[np.float32]
     record: dict[str, Any]
     questions: list[Question]
+    #: Which glyphs make up each field. None for a picture that was not synthesised.
+    seen: facts.Facts | None = None
 
 
 class Generator:
@@ -57,9 +61,11 @@ class Generator:
         photo = camera.photograph(self._dice, self._case, page)
         seen = facts.gather(page, photo.sightings)
         asked = filter(accept, map(self._ask, tasks(self._dice, seen)))
-        return Receipt(photo.image, photo.glyphs, seen.record(), list(islice(asked, questions)))
+        chosen = list(islice(asked, questions))
+        return Receipt(photo.image, photo.glyphs, seen.record(), chosen, seen)
 
     def _ask(self, task: Task) -> Question:
         text = wording.word(self._dice, task.phrase, self._dice.one("en|ko"), **task.arguments)
         target = task.target()
-        return Question(text, task.family, target.text, task.answer.text, target.glyphs)
+        mention = task.arguments.get("name") or task.arguments.get("amount", "")
+        return Question(text, task.family, target.text, task.answer.text, target.glyphs, mention)

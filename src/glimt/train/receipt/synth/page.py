@@ -38,7 +38,7 @@ class Line:
     """One printed line. `pitch`, `tall` and `wide` are multiples of an ordinary line's."""
 
     cells: list[Cell] = field(default_factory=list)
-    kind: Literal["text", "gap", "rule", "logo", "barcode"] = "text"
+    kind: Literal["text", "dashes", "gap", "rule", "logo", "barcode"] = "text"
     pitch: float = 1.0
     tall: float = 1.0
     wide: float = 1.0

@@ -27,6 +27,26 @@ class Measures:
     glyph_height: float
 
 
+class Point(NamedTuple):
+    """One printed character other than a space. Lengths are in pixels."""
+
+    #: The centre of its ink.
+    x: float
+    y: float
+    code: int
+    #: The middle of its line lies this far below `y`.
+    drop: float
+    #: Of its line.
+    height: float
+    #: The width of an average Latin character in its print, and its own width.
+    unit: float
+    span: float
+    #: Whether a space, or the start of a cell, comes before it.
+    spaced: bool
+    #: Whether it is one of the dashes or stars that make up a rule.
+    ruling: bool
+
+
 class PrintedLine(NamedTuple):
     """A line's range of characters, and its marks, each with its first character."""
 
@@ -57,8 +77,7 @@ class Printer:
         self._sheet = np.zeros(
             (int(measures.text_width + 2 * measures.margin), height + 2 * _PAD), np.uint8
         )
-        #: For each character but the spaces: x and y of its ink's centre, and its code point.
-        self.points: list[tuple[float, float, int]] = []
+        self.points: list[Point] = []
         self.lines: list[PrintedLine] = []
 
         y = -float(first)
@@ -80,7 +99,7 @@ class Printer:
         on_sheet = 0 <= y + pitch / 2 < self._height
         marks: list[tuple[Mark, int]] = []
         start = len(self.points)
-        if on_sheet and line.kind not in ("text", "gap"):
+        if on_sheet and line.kind not in ("text", "dashes", "gap"):
             self._decorate(line.kind, max(0, round(y) + _PAD), round(pitch))
         for cell in line.cells:
             index = len(self.points)
@@ -124,9 +143,13 @@ class Printer:
             np.maximum(area, ink, out=area)
 
         x, y = left - 0.5, top - 0.5
-        for character, (_, advance, ink_x, ink_y) in zip(text, glyphs, strict=True):
+        unit, ruling = face.advance * x_scale, line.kind == "dashes"
+        for before, character, glyph in zip(" " + text, text, glyphs, strict=False):
+            _, advance, ink_x, ink_y = glyph
             if character != " ":
-                self.points.append((x + ink_x * x_scale, y + ink_y * y_scale, ord(character)))
+                centre = x + ink_x * x_scale, y + ink_y * y_scale
+                sizes = height / 2 - ink_y * y_scale, height, unit, advance * x_scale
+                self.points.append(Point(*centre, ord(character), *sizes, before == " ", ruling))
             x += (advance + spacing) * x_scale
 
     def _decorate(self, kind: str, top: int, height: int) -> None:
