@@ -1,4 +1,4 @@
-"""A training step: a few pictures for the finder and namer, and more receipts without pixels."""
+"""A training step: pictures for the finder and the namer, and as many receipts without pixels."""
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
@@ -13,14 +13,14 @@ from glimt.train.mixing import echoed
 from glimt.train.receipt.batches import QUESTIONS, Source
 from glimt.train.receipt.glyphs.lessons import Script, Sheet, script_of, sheet_of, stacked
 from glimt.train.receipt.glyphs.sight_loss import Printed
+from glimt.train.receipt.glyphs.tagger import Seen
 from glimt.train.receipt.glyphs.truth import Truth, truth_of
 from glimt.train.receipt.synth import Generator, Question, Receipt
 from glimt.train.recipe import Batch, Stream
 
-_SHEETS_A_PICTURE = 2
 _SORTED_BATCHES = 8  # receipts are sorted by length within this many batches, to pad less
 
-Fields = TypeVar("Fields", Printed, Sheet, Script)
+Fields = TypeVar("Fields", Printed, Seen, Sheet, Script)
 
 
 class Step(NamedTuple):
@@ -28,9 +28,9 @@ class Step(NamedTuple):
     images: Tensor
     #: Whether each is still to be worn.
     worn: Tensor
-    printed: list[Printed]
-    #: The questions about each of the user's pictures.
-    own: list[list[Question]]
+    #: Of the synthetic pictures.
+    truths: list[Truth]
+    questions: list[list[Question]]
     #: None where nothing is synthesised.
     lessons: tuple[Sheet, Script] | None
 
@@ -68,7 +68,7 @@ def on(device: torch.device, fields: Fields) -> Fields:
 def _steps(source: Source, size: int, seed: int) -> Iterator[Step]:
     tokenizer, examples = source.tokenizer, source.examples(seed)
     generator = Generator(seed + 2**32, source.options.fonts)
-    sheets = lessons(generator, tokenizer, size * _SHEETS_A_PICTURE, Dice(f"lessons {seed}"))
+    sheets = lessons(generator, tokenizer, size, Dice(f"lessons {seed}"))
     while True:
         drawn = list(islice(examples, size))
         own = [each for each in drawn if each.receipt.seen is None]
@@ -77,8 +77,8 @@ def _steps(source: Source, size: int, seed: int) -> Iterator[Step]:
             yield Step(
                 torch.stack([torch.from_numpy(each.receipt.image) for each in shown])[:, None],
                 torch.tensor([each.worn for each in shown]),
-                [truth.printed for _, truth in known],
-                [each.receipt.questions for each in own],
+                [truth for _, truth in known],
+                [each.receipt.questions for each in shown],
                 next(sheets) if source.synthetic else None,
             )
 

@@ -120,7 +120,7 @@ def _by_graphs(graphs: Graphs, record: Record, routings: Sequence[int]) -> Outpu
 
 @torch.no_grad()
 def _by_torch(net: GlyphNet, record: Record) -> Outputs:
-    seen = net.see(torch.from_numpy(record.image))
+    seen, _ = net.see(torch.from_numpy(record.image))
     encoded, _ = net.encode(seen, _questions(record), torch.tensor(ROUTINGS))
     rows = net.generate(encoded, _limit(record)).tolist()
     return [[token for token in row if token != EOS] for row in rows]

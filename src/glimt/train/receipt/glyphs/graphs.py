@@ -33,7 +33,7 @@ class _Encoder(nn.Module):
         self.net = net
 
     def forward(self, image: Tensor, question: Tensor, family: Tensor) -> list[Tensor]:
-        encoded, routes = self.net.encode(self.net.see(image), question, family)
+        encoded, routes = self.net.encode(self.net.see(image)[0], question, family)
         memory, meaning, family, likeness = encoded
         parts = [memory.keys, memory.places, memory.candidates.float(), memory.spellings]
         keys = torch.cat([*parts, likeness.transpose(1, 2)], dim=-1)
@@ -90,7 +90,7 @@ def to_onnx(net: GlyphNet, question: Tensor) -> Pair:
     cross: Axes = {"cross_k_0": slots, "cross_v_0": slots}
     encoded: Axes = {"memory": batch | {1: "memory_length"}, **padding}
     encoded |= {"router_logits": batch, "selected_family_ids": batch, **cross}
-    before: Axes = {name: batch for name in ("decoder_input_ids", "position_ids", "family_ids")}
+    before: Axes = dict.fromkeys(("decoder_input_ids", "position_ids", "family_ids"), batch)
     before |= {**padding, "past_padding_mask": batch | {1: "past_length"}, **cross}
     before |= {"past_k_0": past, "past_v_0": past}
     after: Axes = {"logits": batch, "present_padding_mask": batch | {1: "present_length"}}

@@ -16,7 +16,7 @@ from torch.nn.utils.rnn import pad_sequence
 from glimt.receipt.operations import ABSENT, FAMILIES
 from glimt.receipt.vqa.tokenizer import BOS, EOS, PAD, TAGS, Tokenizer
 from glimt.train.receipt.glyphs.order import arrange
-from glimt.train.receipt.glyphs.sight import Found
+from glimt.train.receipt.glyphs.sight_loss import inexact
 from glimt.train.receipt.glyphs.truth import Tags, Truth
 from glimt.train.receipt.glyphs.writer import LAST_TAG
 from glimt.train.receipt.synth import Question
@@ -25,6 +25,7 @@ IGNORED = -1
 
 _PIECE = re.compile(f"({'|'.join(TAGS)})")
 _LOOK_AHEAD = 2
+_NO_SLOT = -1  # of a glyph that was missed; the writer is taught to go on without it
 _MISSED, _IMAGINED = 0.003, 0.003  # shares of the glyphs
 #: The writer can't add, and the reader recomputes what it would have to.
 _ARITHMETIC_WEIGHT = 0.05
@@ -70,18 +71,24 @@ def sheet_of(truth: Truth) -> tuple[Sheet, list[int]]:
     source = torch.cat([kept, imagined])
     true = torch.arange(len(source)) < len(kept)
 
-    x, y, height, unit, span = (column[source] for column in printed[:5])
-    noise = torch.randn(7, len(source))
-    stray = torch.rand(len(source)) < 0.4
-    x = x + 0.4 * noise[0] + ~true * span * (0.5 * noise[5].sign() + stray * 5 * noise[5])
-    y = y + 0.03 * height * noise[1] + ~true * stray * height * noise[6]
-    sizes = torch.stack([height, unit, span]) * (0.05 * noise[2:5]).exp()
-    order, line, measures = arrange(Found(x, y, *sizes.unbind(0), torch.zeros_like(x)))
+    found = inexact(printed).take(source)
+    across, down = torch.randn(2, len(source)) * ~true
+    stray = torch.rand(len(source)) < 0.4  # the others lie between two true glyphs
+    x = found.x + found.span * (0.5 * across.sign() + stray * 5 * across)
+    y = found.y + stray * found.height * down
+    order, line, measures = arrange(found._replace(x=x, y=y))
 
-    source, true = source[order], true[order]
-    slots = torch.zeros(count + 1, dtype=torch.int64)
-    slots[source[true]] = true.nonzero()[:, 0] + 1
-    role, spelling, row, flags = Tags(*(column[source] for column in tags))
+    return labelled(truth, torch.where(true, source, -1)[order], line, measures)
+
+
+def labelled(
+    truth: Truth, source: Tensor, line: Tensor, measures: Tensor
+) -> tuple[Sheet, list[int]]:
+    """Glyphs that stand for the true ones at `source`, or for none at -1; and the slots."""
+    printed, true = truth.printed, source >= 0
+    slots = torch.full((len(printed.x) + 1,), _NO_SLOT)
+    slots[source[true]], slots[-1] = true.nonzero()[:, 0] + 1, 0
+    role, spelling, row, flags = Tags(*(column[source] for column in truth.tags))
     token = torch.where(true, printed.token[source], PAD)
     labels = role * true, spelling, row * true, flags * true[:, None]
     sheet = Sheet(torch.ones_like(true), line, measures, token, printed.spaced[source], *labels)
@@ -135,7 +142,7 @@ def _actions(
         if any(sources):
             for character, slot in zip(piece, sources, strict=True):
                 ids = [PAD] if slot else tokenizer.encode(character)
-                actions += [(token, slot, 1.0) for token in ids]
+                actions += [(token, slot, 1.0) for token in ids if slot != _NO_SLOT]
         elif before != "<value>" or piece in TAGS or question.answer != ABSENT:
             # What is not printed can't be copied, so the value of a missing item is left empty.
             sums = question.family in ("item_math", "math") and question.answer != ABSENT

@@ -12,7 +12,7 @@ from glimt.train.receipt.glyphs import sight
 from glimt.train.receipt.glyphs.asking import Asker, Matcher
 from glimt.train.receipt.glyphs.memory import Describer, Memory
 from glimt.train.receipt.glyphs.order import arrange
-from glimt.train.receipt.glyphs.sight import Finder, Namer
+from glimt.train.receipt.glyphs.sight import SPARE_SCORE, Finder, Found, Namer
 from glimt.train.receipt.glyphs.tagger import READINGS, Seen, Tagger
 from glimt.train.receipt.glyphs.writer import LAST_TAG, Steps, Writer, probabilities
 
@@ -68,18 +68,18 @@ class GlyphNet(nn.Module):
         self.asker, self.matcher = Asker(shape.asker, shape.writer, len(tokens)), Matcher(tokens)
         self.writer = Writer(shape.writer, len(tokens))
 
-    def see(self, image: Tensor) -> Seen:
+    def see(self, image: Tensor) -> tuple[Seen, Found]:
         """The glyphs of one picture [1, 1, H, W]. A blank one has one glyph, which isn't real."""
         found = sight.peaks(self.finder(sight.evened(image))[0])
         logits, space = self.namer(sight.views(image, found))
         shares = logits.softmax(-1)
-        real = (shares[:, PAD] < MOST_DOUBT) & (found.score > -100)
-        kept = (real | ((real.sum() == 0) & (found.score <= -100))).nonzero()[:, 0]
+        real = (shares[:, PAD] < MOST_DOUBT) & (found.score > SPARE_SCORE)
+        kept = (real | ((real.sum() == 0) & (found.score == SPARE_SCORE))).nonzero()[:, 0]
         order, line, measures = arrange(found.take(kept))
         kept = kept[order]
         best, tokens = shares[kept].topk(READINGS)
         fields = (real[kept], line, measures, tokens, best, space[kept].sigmoid())
-        return Seen(*(field[None] for field in fields))
+        return Seen(*(field[None] for field in fields)), found.take(kept)
 
     def encode(self, seen: Seen, question: Tensor, family: Tensor) -> tuple[Encoded, Tensor]:
         """Any number of questions about one picture, and the router's logits."""

@@ -40,12 +40,27 @@ class Misreadings(nn.Module):
 
     def seen(self, sheet: Sheet) -> Seen:
         """The glyphs as the namer might have read them."""
-        places = torch.randint_like(sheet.token, _KEPT)
+        # A character that is misread once in a print is likely to be misread all through it.
+        habits = torch.randint(
+            _KEPT, (len(sheet.token), len(self.tokens)), device=self.tokens.device
+        )
+        fresh = torch.randint_like(sheet.token, 2 * _KEPT)
+        places = torch.where(fresh < _KEPT, fresh, habits.gather(1, sheet.token))
         tokens, shares = self.tokens[sheet.token, places], self.probabilities[sheet.token, places]
         unsure = torch.rand_like(sheet.spaced) < 4 * _SPACE_ERRORS
         sureness = torch.where(unsure, 1.3, 7.0) + 2 * torch.randn_like(sheet.spaced)
         space = ((2 * sheet.spaced - 1) * sureness).sigmoid()
         return Seen(sheet.real, sheet.line, sheet.measures, tokens.long(), shares.float(), space)
+
+
+def reading_loss(
+    net: GlyphNet, seen: Seen, sheet: Sheet, script: Script
+) -> tuple[Tensor, dict[str, Tensor]]:
+    """The tagger's and the writer's loss together, and its parts."""
+    tagged = net.tagger(seen)
+    losses, exact = writing_loss(net, tagged, sheet.real, script)
+    losses |= tagging_loss(tagged, sheet)
+    return torch.stack(list(losses.values())).sum(), losses | {"forced_exact": exact}
 
 
 def tagging_loss(tagged: Tagged, sheet: Sheet) -> dict[str, Tensor]:

@@ -1,5 +1,6 @@
 """Training the `glyphs` size."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
 from functools import partial
@@ -14,18 +15,18 @@ from glimt.receipt.operations import FAMILIES
 from glimt.receipt.vqa.graphs import AUTO
 from glimt.receipt.vqa.tokenizer import Tokenizer
 from glimt.train.receipt.batches import Example, Tensors, longest
-from glimt.train.receipt.glyphs.alignment import aligned
-from glimt.train.receipt.glyphs.batches import Step, batches, on, together
+from glimt.train.receipt.glyphs.batches import Step, batches, on
 from glimt.train.receipt.glyphs.export import export_release, recover
-from glimt.train.receipt.glyphs.lessons import script_of
 from glimt.train.receipt.glyphs.network import SIZES, GlyphNet, Shape
-from glimt.train.receipt.glyphs.reading_loss import Misreadings, tagging_loss, writing_loss
+from glimt.train.receipt.glyphs.reading_loss import Misreadings, reading_loss
+from glimt.train.receipt.glyphs.seeing_loss import looked_at_loss, own_loss
 from glimt.train.receipt.glyphs.sight_loss import sight_loss
-from glimt.train.receipt.synth import Question
 from glimt.train.receipt.teaching import QuestionRecipe, first_vocabulary
 from glimt.train.receipt.wear import where_worn
 from glimt.train.recipe import Batch, Checkpoint, ExportOptions, Options, Stream
 
+#: Once the sight is good, this share of the pictures goes through the whole network.
+_LOOKED_AT, _LOOKING_BEGINS = 1 / 3, 0.6
 #: Layers that take pixels or give logits, which AdamW suits better.
 _ENDS = (
     *("finder.near.0.", "finder.head.", "namer.body.0.", "namer.name.", "namer.space."),
@@ -76,46 +77,33 @@ class GlyphRecipe(QuestionRecipe):
 
     def batches(self) -> Callable[[Stream], Iterator[Batch]]:
         longest(self._tokenizer, [*self._own[0], *self._own[1]])
-        return partial(batches, self._source, self._options.batch or 6)
+        return partial(batches, self._source, self._options.batch or 12)
 
     def loss(self, batch: Batch, progress: float) -> tuple[Tensor, dict[str, Tensor]]:
         step, net = Step(*batch), self._net
         images = self._levels[where_worn(step.images, step.worn).int()]
+        known = len(step.truths)
         loss = images.new_zeros(())
         figures: dict[str, Tensor] = {}
-        if step.printed:
-            printed = [on(self.device, each) for each in step.printed]
-            loss, figures, named = sight_loss(
-                net.finder, net.namer, images[: len(printed)], printed
-            )
+        if known:
+            printed = [on(self.device, truth.printed) for truth in step.truths]
+            loss, figures, named = sight_loss(net.finder, net.namer, images[:known], printed)
             self._misreadings.note(named)
         if step.lessons:
             sheet, script = on(self.device, step.lessons[0]), on(self.device, step.lessons[1])
-            tagged = net.tagger(self._misreadings.seen(sheet))
-            losses, figures["forced_exact"] = writing_loss(net, tagged, sheet.real, script)
-            losses |= tagging_loss(tagged, sheet)
-            loss, figures = loss + sum(losses.values()), figures | losses
-        if step.own:
-            pictures = zip(images[len(step.printed) :], step.own, strict=True)
-            own = torch.stack([self._own_loss(*picture) for picture in pictures]).sum()
-            figures["data_loss" if step.lessons else "loss"] = own / len(step.own)
-            loss = loss + own / len(images)
+            reading, parts = reading_loss(net, self._misreadings.seen(sheet), sheet, script)
+            loss, figures = loss + reading, figures | parts
+        if known and progress > _LOOKING_BEGINS:
+            count = math.ceil(known * _LOOKED_AT)
+            pictures = zip(images[:count], step.truths, step.questions, strict=False)
+            reading, parts = looked_at_loss(net, self._tokenizer, list(pictures))
+            loss, figures["seen_exact"] = loss + reading / 2, parts["forced_exact"]
+        if known < len(images):
+            own = zip(images[known:], step.questions[known:], strict=True)
+            losses = torch.stack([own_loss(net, self._tokenizer, *picture) for picture in own])
+            figures["data_loss" if step.lessons else "loss"] = losses.mean()
+            loss = loss + losses.sum() / len(images)
         return loss, figures
-
-    def _own_loss(self, image: Tensor, questions: Sequence[Question]) -> Tensor:
-        """Nothing says where a user's glyphs lie, so their pictures don't teach the sight."""
-        net, itos = self._net, self._tokenizer.itos
-        with torch.no_grad():
-            seen = net.eval().see(image[None])
-        tagged = net.train().tagger(seen)
-        best = tagged.candidates.gather(-1, tagged.spellings.argmax(-1, keepdim=True))
-        printed = "".join(itos[token][0] for token in best.flatten().tolist())
-        printed = printed if seen.real.all() else ""
-        cells = [row.nonzero()[:, 0].tolist() for row in tagged.together[0].unique(dim=0)]
-        pointing = [aligned(each, printed, cells if printed else []) for each in questions]
-        script = script_of(self._tokenizer, pointing, [*range(1, len(printed) + 1), 0], False)
-        losses, _ = writing_loss(net, tagged, seen.real, on(self.device, together([script])))
-        return torch.stack(list(losses.values())).sum()
 
     def takes_muon(self, name: str, parameter: Tensor) -> bool:
         is_matrix = name.endswith("weight") and parameter.dim() > 1
@@ -125,7 +113,7 @@ class GlyphRecipe(QuestionRecipe):
         replies: list[tuple[str, str]] = []
         for example in examples:
             batch = Tensors(*(each.to(self.device) for each in self._source.collate([example])))
-            seen = self._net.see(self._levels[batch.images.int()])
+            seen, _ = self._net.see(self._levels[batch.images.int()])
             routed = torch.full_like(batch.families, AUTO)
             encoded, _ = self._net.encode(seen, batch.questions, routed)
             ids = self._net.generate(encoded, limit=2 * batch.targets.shape[1])

@@ -14,6 +14,8 @@ ACROSS, DOWN = 2, 8
 #: The sizes that a finder's output of 0 stands for: a line's height, its unit and a glyph's span.
 USUAL_SIZES = (24.0, 12.0, 12.0)
 MOST_GLYPHS = 640
+#: The score of the spare first peak, which keeps every tensor of the graphs from being empty.
+SPARE_SCORE = -100.0
 FEATURES = 256
 
 _LEAST_SCORE = -1.7  # the logit above which a peak is worth naming
@@ -95,7 +97,7 @@ class Finder(nn.Module):
 
 
 def peaks(maps: Tensor) -> Found:
-    """The glyphs in one picture's output of the finder, after one of no use: none is ever empty."""
+    """The glyphs in one picture's output of the finder, after the spare peak."""
     scores = maps[..., -1]
     best = F.max_pool2d(scores[None, None], 3, 1, 1)[0, 0]
     places = ((scores > _LEAST_SCORE) & (scores >= best)).nonzero()[: 2 * MOST_GLYPHS]
@@ -106,7 +108,7 @@ def peaks(maps: Tensor) -> Found:
     x = (column + 0.5 + values[:, 0]) * ACROSS - 0.5
     y = (row + 0.5 + values[:, 1] / 2) * DOWN - 0.5
     real = torch.arange(places.shape[0], device=maps.device) > 0
-    found = Found(x, y, *sizes.unbind(1), torch.where(real, values[:, 5], -100.0))
+    found = Found(x, y, *sizes.unbind(1), torch.where(real, values[:, 5], SPARE_SCORE))
 
     close = (x[:, None] - x).abs() < 0.25 * (found.span[:, None] + found.span)
     close = close & ((y[:, None] - y).abs() < 0.2 * (found.height[:, None] + found.height))

@@ -1,4 +1,4 @@
-"""Teaches the finder on windows of a picture, and the namer on what the finder finds there."""
+"""Teaches the finder on a window of each picture, and the namer on the glyphs that it gets wrong."""
 
 from typing import NamedTuple
 
@@ -11,10 +11,12 @@ from glimt.receipt.vqa.tokenizer import PAD
 from glimt.train.receipt.glyphs import sight
 from glimt.train.receipt.glyphs.sight import ACROSS, DOWN, USUAL_SIZES, Finder, Found, Namer
 
-#: Text fills little of a picture, so the finder learns from windows that are placed on some.
+#: Text fills little of a picture, so the finder learns from a window that is placed on some.
 _WINDOW_HEIGHT, _WINDOW_WIDTH = 96, 288
-_WINDOWS = 3
-_NAMED = 84  # glyphs of a picture that the namer learns from
+#: The namer is shown this many of the finder's peaks in the window, and of true glyphs anywhere.
+_PEAKS, _GLYPHS = 32, 44
+#: Most glyphs are soon named rightly. One is studied with a chance of its loss over `_HARD`.
+_HARD, _LEAST_CHANCE = 0.25, 0.07
 
 
 class Printed(NamedTuple):
@@ -44,48 +46,68 @@ def sight_loss(
     finder: Finder, namer: Namer, images: Tensor, printed: list[Printed]
 ) -> tuple[Tensor, dict[str, Tensor], Named]:
     """The loss on pictures [N, 1, H, W], its parts, and the namer's readings."""
-    ink = sight.evened(images)
-    corners = [[_corner(truth) for _ in range(_WINDOWS)] for truth in printed]
+    corners = [_corner(truth) for truth in printed]
     windows = [
-        plane[:, top : top + _WINDOW_HEIGHT, left : left + _WINDOW_WIDTH]
-        for plane, own in zip(ink, corners, strict=True)
-        for left, top in own
+        ink[:, top : top + _WINDOW_HEIGHT, left : left + _WINDOW_WIDTH]
+        for ink, (left, top) in zip(sight.evened(images), corners, strict=True)
     ]
-    maps = finder(torch.stack(windows)).float()
+    maps = finder(torch.stack(windows))
+    wanted, views, tokens, spaces = [], [], [], []
+    for image, truth, corner, own in zip(images, printed, corners, maps.detach(), strict=True):
+        wanted.append(_targets(truth, *corner))
+        for found, true in (_peaks(own, truth, *corner), _glyphs(truth)):
+            views.append(sight.views(image[None], found))
+            tokens.append(torch.where(true >= 0, truth.token[true], PAD))
+            spaces.append(truth.spaced[true])
 
-    wanted, views, tokens, spaces, missed = [], [], [], [], []
-    outputs = iter(maps.detach())
-    for image, truth, own in zip(images, printed, corners, strict=True):
-        for left, top in own:
-            wanted.append(_targets(truth, left, top))
-            found = sight.peaks(next(outputs))
-            found = found._replace(x=found.x + left, y=found.y + top)
-            found = found.take(_inside(found.x, found.y, left, top) & (found.score > -100))
-            nearest = match(found, truth)
-            unmatched = _inside(truth.x, truth.y, left, top, margin=8)
-            unmatched = unmatched.index_fill(0, nearest[nearest >= 0], False)
-            missed.append(unmatched.sum())
-
-            worth = torch.where(nearest >= 0, truth.worth[nearest], 1.0)
-            chosen = (worth / torch.empty_like(worth).exponential_()).argsort(descending=True)
-            chosen = chosen[: _NAMED // _WINDOWS]
-            views.append(sight.views(image[None], found.take(chosen)))
-            tokens.append(torch.where(nearest >= 0, truth.token[nearest], PAD)[chosen])
-            spaces.append(truth.spaced[nearest][chosen])
+    pixels = torch.cat(views)
+    with torch.no_grad():
+        named = Named(*namer.eval()(pixels), torch.cat(tokens), torch.cat(spaces))
+    chance = (_naming(named) / _HARD).clamp(_LEAST_CHANCE, 1)
+    chance[:2] = 1  # BatchNorm needs two
+    studied = torch.rand_like(chance) < chance
+    again = Named(*namer.train()(pixels[studied]), named.token[studied], named.spaced[studied])
 
     figures = _finding(maps, torch.stack(wanted))
-    figures["missed"] = torch.stack(missed).float().mean()
-    # BatchNorm needs two views, and an untrained finder may find none.
-    pixels = torch.cat([*views, sight.views(images[:1], _corner_views(images))])
-    logits, space = namer(pixels)
-    named = Named(logits[:-2].float(), space[:-2].float(), torch.cat(tokens), torch.cat(spaces))
-    count, real = max(len(named.token), 1), named.token != PAD
-    figures["naming"] = F.cross_entropy(named.logits, named.token, reduction="sum") / count
+    figures["naming"] = 2 * (_naming(again) / chance[studied]).sum() / len(chance)
+    loss = torch.stack(list(figures.values())).sum()
+    figures["misnamed"] = (named.logits.argmax(-1) != named.token).float().mean()
+    figures["studied"] = studied.float().mean()
+    return loss, figures, named
+
+
+def inexact(truth: Printed) -> Found:
+    """The true glyphs, with about the finder's errors."""
+    noise = torch.randn(5, len(truth.x), device=truth.x.device)
+    x = truth.x + (0.2 + 0.025 * truth.span) * noise[0]
+    y = truth.y + 0.03 * truth.height * noise[1]
+    sizes = torch.stack([truth.height, truth.unit, truth.span]) * (0.05 * noise[2:]).exp()
+    return Found(x, y, sizes[0], sizes[1], sizes[2], torch.zeros_like(x))
+
+
+def _peaks(maps: Tensor, truth: Printed, left: int, top: int) -> tuple[Found, Tensor]:
+    """Some of a window's peaks, and the true glyph that each stands for, or -1."""
+    found = sight.peaks(maps)
+    found = found._replace(x=found.x + left, y=found.y + top)
+    found = found.take(_inside(found.x, found.y, left, top) & (found.score > sight.SPARE_SCORE))
+    true = match(found, truth)
+    chosen = _drawn(torch.where(true >= 0, truth.worth[true], 9.0), _PEAKS)
+    return found.take(chosen), true[chosen]
+
+
+def _glyphs(truth: Printed) -> tuple[Found, Tensor]:
+    chosen = _drawn(truth.worth, _GLYPHS)
+    return inexact(truth).take(chosen), chosen
+
+
+def _drawn(weights: Tensor, count: int) -> Tensor:
+    return (torch.empty_like(weights).exponential_() / weights).argsort()[:count]
+
+
+def _naming(named: Named) -> Tensor:
     spacing = F.binary_cross_entropy_with_logits(named.space, named.spaced, reduction="none")
-    figures["spacing"] = (spacing * real).sum() / count
-    figures["misnamed"] = (named.logits.argmax(-1) != named.token).sum() / count
-    loss = sum(figures[name] for name in ("finding", "measuring", "naming", "spacing"))
-    return torch.as_tensor(loss), figures, named
+    naming = F.cross_entropy(named.logits, named.token, reduction="none")
+    return naming + 0.5 * spacing * (named.token != PAD)
 
 
 def match(found: Found, truth: Printed) -> Tensor:
@@ -109,10 +131,6 @@ def _corner(truth: Printed) -> tuple[int, int]:
 def _inside(x: Tensor, y: Tensor, left: int, top: int, margin: int = 0) -> Tensor:
     across = (x - left - _WINDOW_WIDTH / 2).abs() < _WINDOW_WIDTH / 2 - margin
     return across & ((y - top - _WINDOW_HEIGHT / 2).abs() < _WINDOW_HEIGHT / 2 - margin)
-
-
-def _corner_views(images: Tensor) -> Found:
-    return Found(*images.new_tensor([0.0, 0.0, *USUAL_SIZES, 0.0])[:, None].expand(-1, 2))
 
 
 def _targets(truth: Printed, left: int, top: int) -> Tensor:

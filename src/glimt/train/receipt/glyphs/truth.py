@@ -59,8 +59,8 @@ def truth_of(glyphs: NDArray[np.float32], facts: Facts, tokens: Mapping[str, int
     for flag, copied in _parts(facts):
         flags[[glyph for glyph in copied if glyph >= 0], FLAGS.index(flag)] = 1
 
-    hardness = [3 if each >= "가" else 0.5 if each.isdigit() else 1 for each in characters]
-    worth = np.array(hardness, np.float32) * np.where(np.isin(role, _SPELLED_OUT), 3, 1)
+    hardness = [3 if each >= "가" else 0.7 if each.isdigit() else 1 for each in characters]
+    worth = np.array(hardness, np.float32) * (1 + (role > 0) + 2 * np.isin(role, _SPELLED_OUT))
     kept = ruling == 0
     measures = (x, y + drop, height, unit, span, token, spaced, worth.astype(np.float32))
     return Truth(

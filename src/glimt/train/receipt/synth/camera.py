@@ -96,7 +96,7 @@ def _frame(dice: Dice, page: Page, angle: float, bend: float) -> tuple[Measures,
         pitch = min(room / page.length, column * dice.uniform(2.0, 3.6))
         top = -(HEIGHT - room) / 2 - (room - pitch * page.length) * dice.uniform(0, 0.6)
     else:
-        pitch = min(38.0, max(18.0, column * dice.uniform(1.15, 2.5)))
+        pitch = min(44.0, max(18.0, column * dice.uniform(1.15, 2.6)))
         top = -dice.uniform(2, 30 if dice.chance(0.7) else 90)
         if dice.chance(0.4):
             top = dice.uniform(0, max(20.0, pitch * page.length - HEIGHT * 0.85))

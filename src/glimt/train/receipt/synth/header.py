@@ -3,9 +3,9 @@
 from glimt.train.receipt.synth import addresses, moments, names
 from glimt.train.receipt.synth.draft import Draft
 from glimt.train.receipt.synth.page import CENTRE, LEFT, Cell, Line, Mark, Part, chop, width, wrap
-from glimt.train.receipt.synth.words import made_up
+from glimt.train.receipt.synth.words import listed, made_up, syllables
 
-_REGISTRATIONS = {"my": " (999999-^)", "kr": " 999-99-99999"}
+_REGISTRATIONS = {"my": " (999999-^)| (9999999-^)|(99999-^)", "kr": " 999-99-99999"}
 
 
 def heading(draft: Draft, name: str = "heading") -> None:
@@ -52,9 +52,10 @@ def _banner(draft: Draft, name: str) -> None:
     texts = wrap([name], draft.columns if dice.chance(0.7) else int(draft.columns / wide))
     for text in texts:
         parts: list[Part] = [Mark("store", text, text)]
-        if len(texts) == 1 and width(text) * wide < draft.columns - 12 and draft.often(0.12, 0.02):
-            registration = _REGISTRATIONS.get(draft.locale)
-            parts = [*parts, dice.fill(registration)] if registration else ["** ", *parts, " **"]
+        roomy = len(texts) == 1 and width(text) * wide < draft.columns - 8
+        if roomy and draft.often(0.4 if draft.locale == "my" else 0.12, 0.02):
+            number = dice.fill(dice.one(_REGISTRATIONS.get(draft.locale, " #9999|")))
+            parts = [*parts, number] if number else ["** ", *parts, " **"]
         draft.lines.append(
             Line(
                 [Cell(parts, 0, draft.columns, align)],
@@ -74,7 +75,16 @@ def _banner(draft: Draft, name: str) -> None:
 
 
 def _person(draft: Draft, role: str) -> list[Part]:
-    return [draft.label(role), draft.case(names.person(draft.dice, draft.locale))]
+    people = [names.person(draft.dice, draft.locale) for _ in range(1 + draft.often(0.1, 0))]
+    return [draft.label(role), draft.case(", ".join(people))]
+
+
+def notice(draft: Draft) -> None:
+    """A line of words that no list of labels holds, and that answer no question."""
+    dice = draft.dice
+    words = [syllables(dice, 1, 4) if draft.korean else listed(dice, "english") for _ in range(9)]
+    text = " ".join(words).capitalize()
+    draft.add([draft.case(wrap(text.split(), draft.columns - 1)[0]) + dice.one(".|.|!|")])
 
 
 def contact(draft: Draft) -> None:
@@ -115,7 +125,9 @@ def _phone(draft: Draft) -> list[Part]:
             if dice.chance(0.15)
             else draft.label("phone")
         )
-    return [label, Mark("phone", number, "".join(filter(str.isdigit, number)))]
+    second = dice.one(", | / ") + addresses.phone(dice, draft.locale)
+    fits = width(label + number + second) <= draft.columns and draft.often(0.08, 0)
+    return [label, Mark("phone", number, "".join(filter(str.isdigit, number))), second * fits]
 
 
 def _address(draft: Draft) -> None:
@@ -141,6 +153,8 @@ def details(draft: Draft, with_date: bool) -> None:
     dice = draft.dice
     if not draft.compact:
         draft.rule(0.4)
+        if dice.chance(0.12):
+            notice(draft)
         if dice.chance(0.6 if draft.locale == "my" else 0.12):
             heading(draft)
     groups: list[list[Part]] = [[draft.word("serial")] for _ in range(2) if draft.often(0.5, 0.05)]

@@ -48,6 +48,7 @@ def _receipt(draft: Draft) -> None:
     total = totals.sums(cost, pieces)
     if draft.often(0.9, 0.25):
         totals.payment(total, cash=dice.chance(0.6))
+    totals.tax_table()
     if date_last and draft.often(0.9, 0.4):
         draft.flow(header.moment(draft), 0.8, dice.pick((LEFT, CENTRE)))
     if contact_last:
@@ -66,6 +67,7 @@ def _card_slip(draft: Draft) -> None:
     totals.payment(
         totals.sums(draft.money.price(draft.dice) * draft.dice.between(1, 9), pieces=0), cash=False
     )
+    totals.tax_table()
     _footer(draft)
 
 
@@ -77,7 +79,9 @@ def _order_ticket(draft: Draft) -> None:
     cost, pieces = table.items(draft)
     draft.rule(0.8)
     if draft.dice.chance(0.6):
-        Totals(draft).sums(cost, pieces)
+        totals = Totals(draft)
+        totals.sums(cost, pieces)
+        totals.tax_table()
 
 
 def _footer(draft: Draft) -> None:
@@ -89,6 +93,8 @@ def _footer(draft: Draft) -> None:
     if draft.often(0.25 if draft.korean else 0.05, 0.02):
         draft.add([draft.word("hotline")])
     for _ in range(2):
+        if draft.often(0.3, 0.02):
+            header.notice(draft)
         if draft.often(0.7, 0.07):
             draft.add([draft.word("farewell")], CENTRE)
     if draft.often(0.35, 0.02):

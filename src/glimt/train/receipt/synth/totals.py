@@ -3,6 +3,11 @@
 from glimt.train.receipt.synth.draft import Draft
 from glimt.train.receipt.synth.page import LEFT, RIGHT, Cell, Line, Mark, Part, printed, width
 
+_TAX_RELATIONS = {
+    "subtotal": "Excl.|Excluding|Before|ex|w/o|Exclusive of",
+    "total": "Incl.|Including|After|inc|with|Inclusive of",
+}
+
 
 class Totals:
     """Prints labelled amounts in one style."""
@@ -16,6 +21,11 @@ class Totals:
         self._rate = 10 if draft.korean else dice.pick((5, 6, 6, 7, 8, 10, 11, 20))
         #: Korean tills often stretch every short label to one width, in columns.
         self._stretch = dice.between(8, 13) if draft.korean and draft.often(0.35, 0.1) else 0
+        self._levy = dice.one("GST|VAT|Tax|SST")
+        #: Some tills name all three sums after the tax, so that "total" stands in each.
+        self._after_tax = not draft.korean and draft.often(0.2, 0.05)
+        #: The net amount and the tax, where they are left to a table below the payment.
+        self._tabled: tuple[int, int] | None = None
 
     def sums(self, cost: int, pieces: int) -> int:
         """Print the subtotal, any discount or charge, the tax and the total; return the total."""
@@ -44,8 +54,13 @@ class Totals:
         for name in ("discount", "service"):
             if detailed and not included and dice.chance(0.12):
                 total += self._adjust(name, cost)
-        if tax is not None:
+        if tax is not None and included and not draft.korean and draft.often(0.6, 0):
+            self._tabled = total - tax, tax
+        elif tax is not None:
             self._amount("tax", tax)
+        for name in ("discount", "rounding"):
+            if detailed and draft.often(0.12, 0.02):
+                self._entry([self._label(name)], [draft.money.printed(0)])
         if not total_first and draft.often(1.0, 0.9):
             self._total(total_label, total)
         return total
@@ -70,7 +85,37 @@ class Totals:
         if not cash and not draft.compact:
             draft.flow([[draft.word("approval")] for _ in range(dice.between(0, 2))], 0.3, LEFT)
 
+    def tax_table(self) -> None:
+        """Print the tax in columns, if `sums` left it for that."""
+        if self._tabled is None:
+            return
+        draft, dice, (net, tax) = self.draft, self.draft.dice, self._tabled
+        draft.rule(0.5)
+        titles = [
+            dice.one("{}|{} Rate|{} Summary|Code|{} Analysis"),
+            dice.one("Net|Amount|Taxable"),
+        ]
+        titles.append(dice.one("{}|Tax|{} Amt"))
+        rate = dice.one("|A |SR |S = |1 @ ") + f"{self._rate}{dice.one('%|.00%| %')}"
+        rows: list[list[list[Part]]] = [
+            [[draft.case(title.format(self._levy))] for title in titles],
+            [[rate], [draft.money.printed(net)], draft.amount("tax", tax, signed=False)],
+        ]
+        third = draft.columns * dice.uniform(0.27, 0.33)
+        boxes = [(0, third, LEFT), (third + 1, 2 * third, RIGHT), (2 * third + 1, 3 * third, RIGHT)]
+        for row in rows:
+            cells = [Cell(parts, *box) for parts, box in zip(row, boxes, strict=True)]
+            draft.lines.append(Line(cells))
+
     def _label(self, name: str) -> str:
+        dice = self.draft.dice
+        if self._after_tax and name == "tax":
+            return self.draft.case(
+                dice.one("Total {}|{} Total|Add {}|{} Amount").format(self._levy)
+            )
+        if self._after_tax and name in _TAX_RELATIONS:
+            relation = dice.one("{}|({})").format(f"{dice.one(_TAX_RELATIONS[name])} {self._levy}")
+            return self.draft.case(f"{dice.one('Total|Total|Total Sales|Amount')} {relation}")
         text = self.draft.word(name).format(self._rate)
         letters = text.replace(" ", "")
         if self._stretch and not text.isascii() and 1 < len(letters) < 5:
