@@ -14,12 +14,14 @@ from glimt.train.formula.alignment import NO_MARK
 from glimt.train.formula.examples import Example, Indices, Truth
 from glimt.train.formula.marks import NOTHING, UNKNOWN
 from glimt.train.formula.network import FormulaNet, Memory
-from glimt.train.formula.sight import views
+from glimt.train.formula.sight import LEAST_SCORE, views
 from glimt.train.formula.vocabulary import PAD
 
 _REACH = 5.0  # how far, in pixels, a found mark may lie from the true one
 _SPREAD = 1.3  # of a mark's peak in the finder's target
 _IGNORED = -1
+_FOUND_SHARE, _MOST_MISSED = 0.85, 0.15  # of the pictures, and of one's marks
+_MARGIN = 2.0  # by which a true mark's logit should clear the finder's threshold
 
 
 @dataclass(frozen=True)
@@ -31,18 +33,17 @@ class _Seen:
     points: Tensor
     kinds: Tensor
     pointers: Tensor
+    #: How many true marks the finder passed over.
+    missed: int
 
 
 def mark_loss(
-    net: FormulaNet, examples: Sequence[Example], found_share: float, rng: np.random.Generator
+    net: FormulaNet, examples: Sequence[Example], rng: np.random.Generator
 ) -> tuple[Tensor, dict[str, Tensor]]:
-    """`found_share` of the pictures get the finder's marks; the rest, true ones a bit off."""
+    """A picture mostly gets the finder's marks, if they will do; else true ones a bit off."""
     device = net.output_bias.device
     inks = [torch.from_numpy(example.ink).to(device)[None, None] / 255 for example in examples]
-    seen = [
-        _see(net, ink, example, rng.random() < found_share, rng)
-        for ink, example in zip(inks, examples, strict=True)
-    ]
+    seen = [_see(net, ink, example, rng) for ink, example in zip(inks, examples, strict=True)]
     described = net.namer(torch.cat([s.close for s in seen]), torch.cat([s.wide for s in seen]))
     counts = torch.tensor([len(s.points) for s in seen], device=device)
     present = torch.arange(int(counts.max()), device=device) < counts[:, None]
@@ -69,10 +70,12 @@ def mark_loss(
     pointing = F.cross_entropy(
         scores[real], pointers[:, 1:][real], ignore_index=_IGNORED, reduction="sum"
     )
-    known = [
-        (ink, example.truth) for ink, example in zip(inks, examples, strict=True) if example.truth
-    ]
-    finding = [_finder_loss(net, ink, truth) for ink, truth in known[: 1 + len(examples) // 7]]
+    # The finder studies some of the pictures where it missed a mark, and some at random.
+    known = [row for row, example in enumerate(examples) if example.truth]
+    hardest = sorted(known, key=lambda row: not seen[row].missed)
+    studied = dict.fromkeys(hardest[: 1 + len(known) // 5] + known[-1 - len(known) // 10 :])
+    truths = [(inks[row], truth) for row in studied if (truth := examples[row].truth)]
+    finding = [_finder_loss(net, ink, truth) for ink, truth in truths]
     figures = {
         "loss": F.cross_entropy(logits, targets),
         "naming": naming / len(targets),
@@ -82,20 +85,21 @@ def mark_loss(
     loss = (
         figures["loss"] + 0.5 * (figures["naming"] + figures["pointing"]) + 0.1 * figures["finding"]
     )
+    figures["missed"] = torch.tensor(sum(s.missed for s in seen) / max(len(kinds), 1))
     wrong = torch.zeros_like(real).index_put((real,), logits.argmax(-1) != targets)
     return loss, figures | {"exact": 1 - wrong.any(1).float().mean()}
 
 
 @torch.no_grad()
-def _see(
-    net: FormulaNet, ink: Tensor, example: Example, find: bool, rng: np.random.Generator
-) -> _Seen:
-    truth = example.truth
-    if truth is None or find:
-        points = net.finder.find(ink).cpu().numpy()
-    else:
-        shaken = truth.points + rng.normal(0, 0.45, truth.points.shape)
-        points = shaken.clip(0, np.array(example.ink.shape[::-1]) - 1).astype(np.int64)
+def _see(net: FormulaNet, ink: Tensor, example: Example, rng: np.random.Generator) -> _Seen:
+    truth, points, missed = example.truth, net.finder.find(ink).cpu().numpy(), 0
+    if truth:
+        distances = np.linalg.norm(points[:, None] + 0.5 - truth.points, axis=-1)
+        missed = int((distances.min(0, initial=np.inf) > _REACH).sum())
+        astray = max(missed, (len(points) - len(truth.points)) // 3)
+        if astray > _MOST_MISSED * len(truth.points) or rng.random() > _FOUND_SHARE:
+            shaken = truth.points + rng.normal(0, 0.45, truth.points.shape)
+            points = shaken.clip(0, np.array(example.ink.shape[::-1]) - 1).astype(np.int64)
     if truth is None or not len(points):
         kinds, pointers = np.full(len(points), UNKNOWN), np.full(len(example.tokens), _IGNORED)
     else:
@@ -103,7 +107,7 @@ def _see(
     places, named, pointed = (
         torch.as_tensor(array, device=ink.device) for array in (points, kinds, np.pad(pointers, 1))
     )
-    return _Seen(*views(ink, places), places, named, pointed)
+    return _Seen(*views(ink, places), places, named, pointed, missed)
 
 
 def _match(points: Indices, truth: Truth) -> tuple[Indices, Indices]:
@@ -128,7 +132,11 @@ def _finder_loss(net: FormulaNet, ink: Tensor, truth: Truth) -> Tensor:
     )
     target = (down.T @ across).clamp(max=1)
     scores = net.finder(ink)[0, 0].float()
-    return F.binary_cross_entropy_with_logits(scores, target, reduction="sum") / (len(x) + 5)
+    entropy = F.binary_cross_entropy_with_logits(scores, target, reduction="sum")
+    # A missed accent is a few pixels to that sum, and the whole formula to its reader.
+    peaks = F.max_pool2d(scores[None], 3, 1, 1)[0]
+    own = peaks[y.long().clamp(0, len(peaks) - 1), x.long().clamp(0, peaks.shape[1] - 1)]
+    return (entropy + 6 * F.relu(LEAST_SCORE + _MARGIN - own).sum()) / (len(x) + 5)
 
 
 @torch.no_grad()

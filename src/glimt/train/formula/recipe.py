@@ -88,8 +88,7 @@ class FormulaRecipe(Recipe):
     def loss(self, batch: Batch, progress: float) -> tuple[Tensor, dict[str, Tensor]]:
         with self.autocast():
             if self.reads_marks:
-                found_share = 0 if progress < 0.1 else 0.5 if progress < 0.7 else 0.9
-                return mark_loss(self.network, batch[0], found_share, self.rng)
+                return mark_loss(self.network, batch[0], self.rng)
             return cell_loss(self.network, batch[0], batch[1], self._batch, progress)
 
     def takes_muon(self, name: str, parameter: Tensor) -> bool:

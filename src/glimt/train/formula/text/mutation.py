@@ -29,6 +29,9 @@ class Mutation:
         # Logic and computing set whole names in one style.
         self._name_style = self._rng.choice(_NAME_STYLES) if parts.chance(0.09) else ""
         self._is_typed = self._name_style == "sf" and parts.chance(0.7)
+        # Physics accents many of its letters, indices too; linear algebra sets many in bold.
+        self._accent_share = 0.3 if parts.chance(0.2) else 0
+        self._bold_style = self._rng.choice(("bf", "bf", "bi")) if parts.chance(0.12) else ""
 
     def row(self, row: Row) -> Row:
         """A changed copy of a row."""
@@ -68,11 +71,21 @@ class Mutation:
         if hit and not is_base and self._parts.chance(0.1):
             return self._graft()
         if char not in self._renamed:
-            self._renamed[char] = self._instead_of(char) if self._parts.chance(0.45) else char
+            self._renamed[char] = self._dressed(char)
         return self._instead_of(char) if hit else self._renamed[char]
 
-    def _sign(self, char: str, hit: bool) -> str:
+    def _dressed(self, char: str) -> Node:
+        parts = self._parts
+        if parts.chance(self._accent_share):
+            return parts.accented(char)
+        if self._bold_style and parts.chance(0.4):
+            return tree.Word(char, self._bold_style)
+        return self._instead_of(char) if parts.chance(0.45) else char
+
+    def _sign(self, char: str, hit: bool) -> Node:
         rng = self._rng
+        if char in digits and self._bold_style and self._parts.chance(0.08):
+            return tree.Word(char, "bf")
         if char in digits:
             return rng.choice(digits) if hit or rng.random() < 0.2 else char
         if not hit:

@@ -1,5 +1,6 @@
 """An endless stream of labels and the sources that show them."""
 
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from random import Random
@@ -15,7 +16,9 @@ from glimt.train.formula.text.source import source_of
 from glimt.train.formula.text.stock import Stock
 from glimt.train.formula.text.tree import Row
 
-_UNCHANGED, _INVENTED = 0.5, 0.1  # shares of the stream; the rest is mutated
+_UNCHANGED, _LONE, _INVENTED = 0.47, 0.03, 0.08  # shares of the draws; the rest is mutated
+#: A draw is always kept if it has a symbol that at most this share of the draws have.
+_RARE, _LEAST_KEPT = 0.003, 0.3
 _AMPLE_CORPUS = 50_000  # lines; a smaller one shares its place with the idioms, down to half
 _LEAST_SHARD = 1000  # lines; a corpus that would give a worker fewer is not divided
 
@@ -31,6 +34,8 @@ class Sampler:
         self._rng = Random(f"{seed}/{shard}")
         self._parts = Parts(self._rng)
         self._stock = Stock(self._rng, lines, share)
+        self._draws = 0
+        self._drawn: Counter[str] = Counter()
 
     def sample(self) -> tuple[str, str]:
         """The next label, and Typst math that shows it when it follows PREAMBLE."""
@@ -38,13 +43,24 @@ class Sampler:
             draw = self._rng.random()
             if draw < _UNCHANGED:
                 row = self._stock.formula()
+            elif draw < _UNCHANGED + _LONE:
+                row = self._parts.term(0) if self._parts.chance(0.6) else self._parts.index()
             elif draw < 1 - _INVENTED:
                 row = self._mutated()
             else:
                 row = invent(self._parts, self._stock)
             label = label_of(row)
-            if label and (len(label) <= MOST_LEXEMES or len(tokenize(label)) <= MOST_LEXEMES):
+            lexemes = tokenize(label) if label else []
+            if label and len(lexemes) <= MOST_LEXEMES and self._is_kept(lexemes):
                 return label, source_of(row, self._rng)
+
+    def _is_kept(self, lexemes: Sequence[str]) -> bool:
+        """Favours rare symbols, which a network would otherwise take for common ones."""
+        symbols = {each for each in map(str.strip, lexemes) if '"' not in each}
+        self._draws += 1
+        self._drawn.update(symbols)
+        rarest = min((self._drawn[symbol] for symbol in symbols), default=self._draws)
+        return self._parts.chance(max(_LEAST_KEPT, (_RARE * self._draws / rarest) ** 0.5))
 
     def _mutated(self) -> Row:
         parts, stock = self._parts, self._stock
