@@ -2,8 +2,8 @@
 
     python benchmarks/browser.py FORMULAS [--model RELEASE]... [--count 50] [--one-thread]
 
-FORMULAS is a folder of pictures. With a TinyReceiptVQA release, questions about synthetic receipts
-are asked too, which needs the train extra. Both sides' times run from the file's bytes to the row.
+FORMULAS is a folder of pictures. Questions are asked about synthetic receipts, which needs the
+train extra. Both sides' times run from the file's bytes to the row.
 """
 
 import argparse
@@ -83,10 +83,9 @@ def main() -> None:
             formulas = FormulaReader(models.formula, models.formula_precision, threads)
             cases: list[Case] = [(path.read_bytes(), None) for path in paths]
             compare(page, cases, lambda picture, _: formulas.read(picture).to_dict(), ("typst",))
-            if models.vqa:
-                receipts = ReceiptReader(models.vqa, models.precision, threads=threads)
-                cases, keys = list(questions(options.count)), ("answer", "generated")
-                compare(page, cases, lambda *case: receipts.ask(*case).to_dict(), keys)
+            receipts = ReceiptReader(models.vqa, models.vqa_precision, "vqa", threads=threads)
+            cases, keys = list(questions(options.count)), ("answer", "generated")
+            compare(page, cases, lambda *case: receipts.ask(*case).to_dict(), keys)
 
 
 if __name__ == "__main__":

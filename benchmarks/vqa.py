@@ -2,7 +2,7 @@
 
 The card's way is FP32, the encoder once for each question, and the whole prefix again for each
 token. Both sides are the full-size network, untrained, writing 24 tokens: the mean of the card's
-eight English examples. Needs the `train` extra.
+eight English examples. The bundled model writes its real answers. Needs the `train` extra.
 """
 
 import argparse
@@ -50,10 +50,12 @@ def measure(folder: Path, threads: int | None, rounds: int, cpu_time: bool) -> N
     image, questions = open_image(rows[0].image), [row.question for row in rows]
     card = VqaModel(folder / "prefix", "fp32", threads)
     fp32, int8 = (VqaModel(folder / "cached", precision, threads) for precision in ("fp32", "int8"))
+    bundled = VqaModel(threads=threads)
     ways = {
         "the card's way": lambda asked: [card.ask(image, [each])[0] for each in asked],
         "KV cache, FP32": lambda asked: fp32.ask(image, asked),
         "KV cache, INT8": lambda asked: int8.ask(image, asked),
+        "bundled": lambda asked: bundled.ask(image, asked),
     }
 
     clock = time.process_time if cpu_time else time.perf_counter
@@ -66,7 +68,10 @@ def measure(folder: Path, threads: int | None, rounds: int, cpu_time: bool) -> N
                 start = clock()
                 replies = way(questions[:count])
                 seconds.setdefault((name, count), []).append(clock() - start)
-                assert [len(reply.token_ids) for reply in replies] == [TOKENS + 1] * count
+                if name == "bundled":
+                    assert [each.answer for each in replies] == [row.answer for row in rows[:count]]
+                else:
+                    assert [len(reply.token_ids) for reply in replies] == [TOKENS + 1] * count
 
     print("| | One question | Eight questions |\n| --- | --- | --- |")
     for name in ways:

@@ -74,7 +74,7 @@ def test_each_pointed_token_is_printed_in_the_cell_that_it_points_at():
     examples = list(islice(source.examples(0), 12))
     batch, checked = source.collate(examples), 0
     for index, (targets, pointers) in enumerate(zip(batch.targets, batch.pointers, strict=True)):
-        glyphs = examples[index // 4].receipt.glyphs.astype(int).tolist()
+        glyphs = examples[index // 4].receipt.glyphs[:, :3].astype(int).tolist()
         shown = {(y // 32 * 21 + x // 32, chr(code).replace(",", ".")) for x, y, code in glyphs}
         for token, cell in zip(targets[1:].tolist(), pointers.tolist(), strict=True):
             if cell >= 0:

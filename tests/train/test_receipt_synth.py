@@ -78,7 +78,7 @@ def test_every_operation_is_taught(receipts):
     assert kinds == {
         *("identity", "front_N", "back_N", "prefix_N", "suffix_N", "digit_count", "digit_sum"),
         *("street_no", "road_name", "first_word", "second_word", "last_word", "char_count"),
-        *("count", "product", "sum_first_2", "diff_first_2"),
+        *("count", "product", "sum_first_2", "diff_first_2", "absent"),
         *("total_minus_tax", "subtotal_plus_tax", "paid_minus_total"),
         *(f"item_N_{cell}" for cell in ("name", "first_char", *cells)),
         *(f"{verb}_{cell}" for verb in ("lookup", "reverse") for cell in cells),
@@ -113,7 +113,7 @@ def test_digits_lie_where_the_glyph_table_says(receipts):
     found = []
     for receipt in receipts:
         contrast = cv2.morphologyEx(receipt.image, cv2.MORPH_GRADIENT, np.ones((5, 5), np.uint8))
-        digits = [(x, y) for x, y, code in receipt.glyphs if chr(int(code)) in "23568"]
+        digits = [(x, y) for x, y, code in receipt.glyphs[:, :3] if chr(int(code)) in "23568"]
         found += [contrast[round(y), round(x)] > 30 for x, y in digits]
     assert np.mean(found) > 0.98
 

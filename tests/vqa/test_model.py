@@ -6,12 +6,11 @@ import sys
 import numpy as np
 import pytest
 
-from glimt import releases
 from glimt.errors import InputError, ModelError
 from glimt.images import open_image
 from glimt.receipt.operations import ABSENT, FAMILIES
-from glimt.receipt.vqa.model import VqaModel
-from glimt.receipt.vqa.release import FORMATS, has_bundled_weights
+from glimt.receipt.vqa.model import WITHHELD, VqaModel
+from glimt.receipt.vqa.release import FORMATS
 from glimt.receipt.vqa.tokenizer import BOS, EOS
 
 PHONE = "What is the store phone number?"
@@ -162,14 +161,17 @@ def test_a_folder_may_hold_one_precision_of_two(edited):
         VqaModel(folder, "int8")
 
 
-def test_weights_in_the_bundled_folder_are_the_default(int8_only, rows, monkeypatch):
-    monkeypatch.setattr(releases, "BUNDLED", int8_only / "nothing")
-    assert not has_bundled_weights()
-    with pytest.raises(ModelError, match="needs --model"):
-        VqaModel()
-    monkeypatch.setattr(releases, "BUNDLED", int8_only.parent)
-    assert has_bundled_weights()
-    assert_answers(VqaModel(), rows[:2])
+def test_a_release_may_withhold_its_doubtful_answers(edited, picture):
+    folder = edited(lambda manifest, _: manifest["glimt"].update(least_confidence=1))
+    [reply] = VqaModel(folder).ask(picture, [PHONE])
+    assert (reply.answer, reply.generated_answer) == (None, "37154051")
+    assert reply.warnings == (WITHHELD,)
+
+
+def test_a_least_confidence_that_is_no_share_is_refused(edited):
+    folder = edited(lambda manifest, _: manifest["glimt"].update(least_confidence="high"))
+    with pytest.raises(ModelError, match="not from 0 to 1"):
+        VqaModel(folder)
 
 
 def test_a_hub_id_fetches_only_the_precision_in_use(published, hub, glimt, examples):
@@ -186,7 +188,7 @@ def test_a_hub_id_fetches_only_the_precision_in_use(published, hub, glimt, examp
 
 def test_asking_never_imports_torch(tiny_release):
     code = (
-        "import sys; from PIL import Image; from glimt.receipt.vqa.model import VqaModel;"
+        "import sys; from PIL import Image; from glimt.receipt.vqa.model import WITHHELD, VqaModel;"
         "VqaModel(sys.argv[1]).ask(Image.new('L', (9, 9)), ['total?']);"
         "sys.exit(bool({'torch', 'onnx'} & set(sys.modules)))"
     )

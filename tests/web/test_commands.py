@@ -100,7 +100,7 @@ def test_a_site_is_written_again_without_its_old_models_or_loss_of_other_files(
         assert hashlib.sha256((tmp_path / file["path"]).read_bytes()).hexdigest() == file["sha256"]
     (tmp_path / "CNAME").write_text("example.org")
     site_writer.write_site(tmp_path, Models())
-    assert not (tmp_path / "models" / "vqa").exists()
+    assert not (tmp_path / settings["vqa"]["files"]["encoder"]["path"]).exists()
     assert (tmp_path / "CNAME").read_text() == "example.org"
 
 

@@ -10,6 +10,8 @@ from vqa.conftest import prefix_release  # noqa: F401
 from web import browsing
 
 from glimt import FormulaReader, ReceiptReader
+from glimt.receipt.vqa.labelled import read_labelled
+from glimt.receipt.vqa.model import WITHHELD
 from glimt.web import site as site_writer
 from glimt.web.models import Models
 
@@ -68,6 +70,28 @@ def test_threads_give_pythons_answers(browser, site, tiny_release, tiny_labels):
         page.close()
 
 
+def test_the_bundled_receipt_model_answers_and_withholds_as_in_python(browser, site_of, examples):
+    reader = ReceiptReader(reader="vqa")
+    with browsing.static_host(site_of(Models())) as address:
+        page = browsing.open_bare(browser, address)
+        for row in read_labelled(examples / "receipt_questions.jsonl"):
+            found = browsing.on_device(page, row.image.read_bytes(), row.question)
+            assert found["answer"] == row.answer
+            expected = reader.ask(row.image, row.question).confidence
+            assert found["confidence"] == pytest.approx(expected, abs=0.15)
+        page.close()
+
+    folder = site_of(Models())
+    settings = json.loads((folder / "settings.json").read_text())
+    settings["vqa"]["leastConfidence"] = 1
+    (folder / "settings.json").write_text(json.dumps(settings))
+    with browsing.static_host(folder) as address:
+        page = browsing.open_bare(browser, address)
+        found = browsing.on_device(page, row.image.read_bytes(), row.question)
+        page.close()
+    assert (found["answer"], found["warnings"]) == (None, [WITHHELD])
+
+
 def test_the_published_layouts_run(browser, site_of, shared, tmp_path, prefix_release, examples):  # noqa: F811
     """TypLens's graphs, with random weights; and the card's decoder without a cache."""
     command = [sys.executable, shared / "bench/typlens_shape.py", tmp_path / "typlens", "3"]
@@ -82,12 +106,11 @@ def test_the_published_layouts_run(browser, site_of, shared, tmp_path, prefix_re
     assert (formula["typst"], answer["answer"]) == ("xxx", "Star Market")
 
 
-def test_without_a_receipt_model_its_view_is_hidden_and_damage_is_named(visit, site_of, examples):
+def test_a_damaged_model_is_named(visit, site_of, examples):
     folder = site_of(Models())
     [encoder] = folder.glob("models/formula/encoder.*")
     encoder.write_bytes(encoder.read_bytes()[:-1])
     with browsing.static_host(folder) as address:
-        page = visit(f"{address}#receipt")
-        expect(page.get_by_role("link", name="Receipts")).to_be_hidden()
+        page = visit(address)
         page.set_input_files("#choose", examples / "formula.png")
         expect(page.get_by_role("alert")).to_contain_text("SHA-256 does not match")

@@ -26,8 +26,8 @@ class Model(StrEnum):
 Size = Annotated[
     str | None,
     typer.Option(
-        help="tiny, small or full; for formula also typlens.",
-        show_default="full on a GPU, else small",
+        help="tiny, small or full; for formula also typlens, and for receipt glyphs.",
+        show_default="full on a GPU, else small; glyphs for receipt",
     ),
 ]
 Seed = Annotated[int, typer.Option(min=0, help="Seeds the network and the data.")]

@@ -10,7 +10,7 @@ from glimt.receipt.vqa.release import FORMATS
 
 @dataclass(frozen=True)
 class Models:
-    """None stands for the bundled formula model, and for no TinyReceiptVQA."""
+    """None stands for the bundled model; the server then answers questions from the record."""
 
     formula: str | None = None
     vqa: str | None = None
@@ -20,6 +20,11 @@ class Models:
     def formula_precision(self) -> str | None:
         """A precision given with a receipt release alone is not meant for the bundled model."""
         return None if self.vqa and not self.formula else self.precision
+
+    @property
+    def vqa_precision(self) -> str | None:
+        """The bundled TinyReceiptVQA has one precision, whatever is asked of a formula release."""
+        return self.precision if self.vqa else None
 
 
 def sort_models(names: Sequence[str], precision: str | None) -> Models:

@@ -15,10 +15,9 @@ from glimt.formula import cleaning, preprocessing, reader, text
 from glimt.formula.graphs import Graphs
 from glimt.formula.release import TOKENS_FILE, find_release
 from glimt.receipt import operations
+from glimt.receipt.vqa import model as vqa
 from glimt.receipt.vqa import preprocessing as vqa_preprocessing
 from glimt.receipt.vqa import tokenizer
-from glimt.receipt.vqa.model import VqaModel
-from glimt.receipt.vqa.release import has_bundled_weights
 from glimt.web import HEADERS, PAGE
 from glimt.web.models import Models
 from glimt.web.npm import fetch_runtime
@@ -34,10 +33,11 @@ _PORTED: dict[str, ModuleType] = {
     "text": text,
     "reader": reader,
     "vqaPreprocessing": vqa_preprocessing,
+    "vqa": vqa,
     "tokenizer": tokenizer,
     "operations": operations,
 }
-_NOTICES = ("LICENSE*", "NOTICE*", "README.md")
+_NOTICES = ("LICENSE*", "NOTICE*", "README.md", "MODEL_CARD.md")
 
 
 def write_site(folder: Path, models: Models) -> int:
@@ -46,7 +46,7 @@ def write_site(folder: Path, models: Models) -> int:
     files: dict[str, bytes] = {}
     settings = {"format": FORMAT, "version": VERSION, "backend": "device"}
     settings["formula"] = _formula(models, files)
-    settings["vqa"] = _vqa(models, files) if models.vqa or has_bundled_weights() else None
+    settings["vqa"] = _vqa(models, files)
     files |= {f"runtime/{name}": content for name, content in fetch_runtime().items()}
     for path in filter(Path.is_file, PAGE.rglob("*")):
         files[path.relative_to(PAGE).as_posix()] = path.read_bytes()
@@ -91,13 +91,14 @@ def _formula(models: Models, files: dict[str, bytes]) -> Any:
 
 
 def _vqa(models: Models, files: dict[str, bytes]) -> Any:
-    model = VqaModel(models.vqa, models.precision, threads=1)
+    model = vqa.VqaModel(models.vqa, models.vqa_precision, threads=1)
     release = model.release
     encoder, decoder = release.graph_files(model.precision)
     parts = {"encoder": encoder, "decoder": decoder, "tokens": release.folder / "vocab.json"}
     return {
         "precision": model.precision,
         "published": release.published,
+        "leastConfidence": release.least_confidence,
         "questionLimit": release.limit("max_q_len"),
         "outputLimit": release.limit("max_out_len"),
         "files": _add("vqa", parts, release.folder, files),

@@ -11,7 +11,7 @@ from glimt.errors import InputError
 from glimt.receipt.operations import ABSENT, FAMILIES
 from glimt.receipt.vqa.graphs import AUTO, Graphs
 from glimt.receipt.vqa.preprocessing import prepare
-from glimt.receipt.vqa.rationale import parse, recomputed_answer
+from glimt.receipt.vqa.rationale import is_recomputed, parse, recomputed_answer
 from glimt.receipt.vqa.release import open_release
 from glimt.receipt.vqa.tokenizer import BOS, EOS
 from glimt.releases import Model
@@ -19,6 +19,9 @@ from glimt.runtime import Graph, Tensors
 
 #: Questions in one run of our own encoders. More would save little, and memory grows with them.
 QUESTIONS_A_RUN = 16
+
+INCOMPLETE = "The model wrote no complete answer."
+WITHHELD = "The model is too unsure of its reading to give it as the answer."
 
 
 @dataclass(frozen=True)
@@ -32,7 +35,7 @@ class Reply:
     field: str | None
     op: str | None
     value: str | None
-    #: The probability that the model gives to its whole output.
+    #: The probability that the model gives to its output, less an answer that is recomputed.
     confidence: float
     warnings: tuple[str, ...]
     generated: str
@@ -56,6 +59,7 @@ class VqaModel:
         self.precision = precision or self.release.precisions()[0]
         self._question_limit = self.release.limit("max_q_len")
         self._output_limit = self.release.limit("max_out_len") - 1  # <bos> counts
+        self._least_confidence = self.release.least_confidence
         # Our own INT8 weights leave the headroom that AVX2 needs; the published ones don't.
         saturates = self.release.published and self.precision == "int8"
         files = self.release.graph_files(self.precision)
@@ -87,22 +91,32 @@ class VqaModel:
         return self.release.tokenizer.encode_question(question, self._question_limit)
 
     def _reply(self, question: str, encoded: Tensors) -> Reply:
-        tokenizer = self.release.tokenizer
+        tokenizer, published = self.release.tokenizer, self.release.published
         generation = greedy(self.graphs.step(encoded), self._output_limit)
         ids = (BOS, *generation.tokens, *([EOS] if generation.complete else []))
         generated = tokenizer.decode(ids)
         rationale = parse(generated)
-        answer = recomputed_answer(rationale, published=self.release.published)
+        answer = recomputed_answer(rationale, published=published)
         well_formed = rationale.answer is not None
+        deciding = generation.probabilities
+        opening = tokenizer.stoi["<answer>"]
+        if opening in generation.tokens and is_recomputed(rationale, published=published):
+            deciding = deciding[: generation.tokens.index(opening)]
+        confidence = math.prod(deciding)
+        warnings: tuple[str, ...] = () if well_formed else (INCOMPLETE,)
+        if not answer or answer == ABSENT:
+            answer = None
+        elif confidence < self._least_confidence:
+            answer, warnings = None, (WITHHELD,)
         return Reply(
             question=question,
-            answer=answer if answer and answer != ABSENT else None,
+            answer=answer,
             family=FAMILIES[encoded["selected_family_ids"][0]],
             field=rationale.field,
             op=rationale.op,
             value=rationale.value,
-            confidence=math.prod(generation.probabilities),
-            warnings=() if well_formed else ("The model wrote no complete answer.",),
+            confidence=confidence,
+            warnings=warnings,
             generated=generated,
             generated_answer=rationale.answer or "",
             well_formed=well_formed,

@@ -1,7 +1,7 @@
 """From the model's tagged output to an answer, recomputed from the value that it copied."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from glimt.receipt.operations import ABSENT, parse_amounts, plain_name, recompute
 from glimt.receipt.vqa.tokenizer import TAGS
@@ -52,6 +52,11 @@ def recomputed_answer(rationale: Rationale, *, published: bool) -> str | None:
         value = re.sub(r"[ ()+.-]", "", value)
     derived = _published_answer(op, value, rationale.answer) if published else recompute(op, value)
     return rationale.answer if derived is None else derived
+
+
+def is_recomputed(rationale: Rationale, *, published: bool) -> bool:
+    """Whether the answer is the same whatever the model wrote in its answer block."""
+    return bool(recomputed_answer(replace(rationale, answer=""), published=published))
 
 
 def _published_answer(op: str, value: str, own: str) -> str | None:

@@ -23,11 +23,6 @@ _BUNDLED = "receipt"
 _DESCRIPTIONS = ("manifest.json", "config.json", "vocab.json")
 
 
-def has_bundled_weights() -> bool:
-    """Whether this installation can answer with no model named."""
-    return (releases.BUNDLED / _BUNDLED / "manifest.json").is_file()
-
-
 @dataclass(frozen=True)
 class Release:
     """What a release says of itself. Its graphs are fetched and checked only when asked for."""
@@ -42,6 +37,14 @@ class Release:
     def published(self) -> bool:
         """False for what glimt trained and exported."""
         return "glimt" not in self.manifest
+
+    @property
+    def least_confidence(self) -> float:
+        """An answer of less confidence is withheld. Only some of glimt's own releases set one."""
+        least = self.manifest.get("glimt", {}).get("least_confidence", 0)
+        if not isinstance(least, int | float) or not 0 <= least <= 1:
+            raise ModelError(f"The least_confidence in {self.folder} is not from 0 to 1.")
+        return least
 
     def limit(self, key: str) -> int:
         """The most ids, for `max_q_len` or `max_out_len`."""
@@ -85,11 +88,6 @@ class Release:
 
 def open_release(model: releases.Model) -> Release:
     """Read the descriptions of a folder, a hub id, or the bundled release for None."""
-    if model is None and not has_bundled_weights():
-        raise ModelError(
-            "No TinyReceiptVQA weights are bundled, so the model reader needs --model: a folder "
-            "from `glimt export`, or a hub id such as ivere27/tiny-receipt-vqa-structured-qa-21m."
-        )
     folder = releases.locate(model, _BUNDLED, [*_DESCRIPTIONS, "SHA256SUMS"])
     manifest = releases.read_json(folder / "manifest.json")
     if not isinstance(manifest, dict) or manifest.get("format") not in FORMATS:

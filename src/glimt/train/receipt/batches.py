@@ -78,10 +78,7 @@ class Source:
                 questions = list(islice(shuffled(dice, picture.questions), count))
                 yield unworn(image, questions)
                 continue
-            receipt = generator.sample(count, accept=self._fits)
-            image = compress(dice, receipt.image) if dice.chance(_JPEG_SHARE) else receipt.image
-            worn = dice.chance(_WORN_SHARE)
-            yield Example(replace(receipt, image=image if worn else retouch(dice, image)), worn)
+            yield degraded(dice, generator.sample(count, accept=self._fits))
 
     def batches(self, size: int, lengths: tuple[int, int], stream: Stream) -> Iterator[Batch]:
         """Batches of `size` pictures, whose questions and targets are padded to `lengths`."""
@@ -140,6 +137,13 @@ class Source:
             if len(token) == 1 and ord(token) < len(table):
                 table[ord(token)] = index
         return table
+
+
+def degraded(dice: Dice, receipt: Receipt) -> Example:
+    """A synthetic receipt that is perhaps compressed, and either retouched or still to be worn."""
+    image = compress(dice, receipt.image) if dice.chance(_JPEG_SHARE) else receipt.image
+    worn = dice.chance(_WORN_SHARE)
+    return Example(replace(receipt, image=image if worn else retouch(dice, image)), worn)
 
 
 def unworn(image: NDArray[np.uint8], questions: list[Question]) -> Example:

@@ -11,7 +11,7 @@ async function start() {
   const { Backend } = await import(onServer ? "./server.js" : "./device/backend.js");
   const backend = new Backend(settings);
 
-  const has = { server: onServer, device: !onServer, questions: onServer || Boolean(settings.vqa) };
+  const has = { server: onServer, device: !onServer };
   for (const part of document.querySelectorAll("[data-needs]"))
     part.hidden = !has[part.dataset.needs];
   document.querySelector("#choose").accept = onServer
@@ -22,7 +22,7 @@ async function start() {
     formula: new FormulaView(document.querySelector("#formula-view"), backend),
     receipt: new ReceiptView(document.querySelector("#receipt-view"), backend),
   };
-  const inFront = () => (location.hash === "#receipt" && has.questions ? "receipt" : "formula");
+  const inFront = () => (location.hash === "#receipt" ? "receipt" : "formula");
   const showView = () => {
     for (const [name, view] of Object.entries(views)) {
       view.root.hidden = name !== inFront();

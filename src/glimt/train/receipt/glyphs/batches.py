@@ -45,7 +45,7 @@ def lessons(
 ) -> Iterator[tuple[Sheet, Script]]:
     """Batches of `size` receipts, for ever."""
     while True:
-        pool = []
+        pool: list[tuple[Sheet, Script]] = []
         while len(pool) < size * _SORTED_BATCHES:
             receipt = generator.sample(QUESTIONS)
             if truth := _truth(receipt, tokenizer):

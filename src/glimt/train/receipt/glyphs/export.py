@@ -33,6 +33,8 @@ _CALIBRATION_PICTURES, _CHECK_PICTURES = 32, 8
 _SMALLEST = 4096  # weights; a smaller matrix is not worth its rounding
 #: Rounding may tip a doubtful glyph either way, so outputs are compared as wholes, not as numbers.
 _LEAST_AGREEMENT, _MOST_INT8_LOSS = 0.8, 0.1
+#: Nearly all answers below this are wrong, such as those about a squeezed tall receipt.
+_LEAST_CONFIDENCE = 0.2
 _SPARE_TOKENS = 40  # beyond the true target's, which has merges where this network has characters
 
 Outputs = list[list[int]]
@@ -67,7 +69,8 @@ def export_release(
 
     (folder / _NORMS_FILE).write_bytes(save(normalisations(net)))
     dimensions = {"d_model": net.shape.writer, "heads": 1, "dec_layers": 1}
-    network = Network({"recipe": "glyphs", "shape": asdict(net.shape)}, dimensions)
+    stored = {"recipe": "glyphs", "shape": asdict(net.shape), "least_confidence": _LEAST_CONFIDENCE}
+    network = Network(stored, dimensions)
     wanted = {precision: pairs[precision] for precision in options.precisions}
     write_release(folder, wanted, network, tokenizer, options, figures)
     return figures

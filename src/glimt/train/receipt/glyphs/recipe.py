@@ -25,8 +25,8 @@ from glimt.train.receipt.teaching import QuestionRecipe, first_vocabulary
 from glimt.train.receipt.wear import where_worn
 from glimt.train.recipe import Batch, Checkpoint, ExportOptions, Options, Stream
 
-#: Once the sight is good, this share of the pictures goes through the whole network.
-_LOOKED_AT, _LOOKING_BEGINS = 1 / 3, 0.6
+#: After this much of a run, this share of the pictures goes through the whole network.
+_LOOKING_BEGINS, _LOOKED_AT = 0.3, 0.25
 #: Layers that take pixels or give logits, which AdamW suits better.
 _ENDS = (
     *("finder.near.0.", "finder.head.", "namer.body.0.", "namer.name.", "namer.space."),

@@ -108,7 +108,9 @@ def peaks(maps: Tensor) -> Found:
     x = (column + 0.5 + values[:, 0]) * ACROSS - 0.5
     y = (row + 0.5 + values[:, 1] / 2) * DOWN - 0.5
     real = torch.arange(places.shape[0], device=maps.device) > 0
-    found = Found(x, y, *sizes.unbind(1), torch.where(real, values[:, 5], SPARE_SCORE))
+    found = Found(
+        x, y, sizes[:, 0], sizes[:, 1], sizes[:, 2], torch.where(real, values[:, 5], SPARE_SCORE)
+    )
 
     close = (x[:, None] - x).abs() < 0.25 * (found.span[:, None] + found.span)
     close = close & ((y[:, None] - y).abs() < 0.2 * (found.height[:, None] + found.height))

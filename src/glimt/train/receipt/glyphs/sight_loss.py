@@ -1,4 +1,4 @@
-"""Teaches the finder on a window of each picture, and the namer on the glyphs that it gets wrong."""
+"""Teaches the finder on windows of each picture, and the namer on what it gets wrong."""
 
 from typing import NamedTuple
 
@@ -11,10 +11,10 @@ from glimt.receipt.vqa.tokenizer import PAD
 from glimt.train.receipt.glyphs import sight
 from glimt.train.receipt.glyphs.sight import ACROSS, DOWN, USUAL_SIZES, Finder, Found, Namer
 
-#: Text fills little of a picture, so the finder learns from a window that is placed on some.
+#: Text fills little of a picture, so the finder learns from two windows that are placed on some.
 _WINDOW_HEIGHT, _WINDOW_WIDTH = 96, 288
-#: The namer is shown this many of the finder's peaks in the window, and of true glyphs anywhere.
-_PEAKS, _GLYPHS = 32, 44
+#: The namer is shown this many of the finder's peaks in a window, and of true glyphs anywhere.
+_PEAKS, _GLYPHS = 28, 36
 #: Most glyphs are soon named rightly. One is studied with a chance of its loss over `_HARD`.
 _HARD, _LEAST_CHANCE = 0.25, 0.07
 
@@ -46,27 +46,33 @@ def sight_loss(
     finder: Finder, namer: Namer, images: Tensor, printed: list[Printed]
 ) -> tuple[Tensor, dict[str, Tensor], Named]:
     """The loss on pictures [N, 1, H, W], its parts, and the namer's readings."""
-    corners = [_corner(truth) for truth in printed]
+    corners = [
+        (_corner(truth, truth.worth), _corner(truth, _narrowness(truth.span) ** 4))
+        for truth in printed
+    ]
     windows = [
         ink[:, top : top + _WINDOW_HEIGHT, left : left + _WINDOW_WIDTH]
-        for ink, (left, top) in zip(sight.evened(images), corners, strict=True)
+        for ink, pair in zip(sight.evened(images), corners, strict=True)
+        for left, top in pair
     ]
     maps = finder(torch.stack(windows))
     wanted, views, tokens, spaces = [], [], [], []
-    for image, truth, corner, own in zip(images, printed, corners, maps.detach(), strict=True):
-        wanted.append(_targets(truth, *corner))
-        for found, true in (_peaks(own, truth, *corner), _glyphs(truth)):
+    for image, truth, pair, own in zip(images, printed, corners, maps[::2].detach(), strict=True):
+        wanted += [_targets(truth, *corner) for corner in pair]
+        for found, true in (_peaks(own, truth, *pair[0]), _glyphs(truth)):
             views.append(sight.views(image[None], found))
             tokens.append(torch.where(true >= 0, truth.token[true], PAD))
             spaces.append(truth.spaced[true])
 
     pixels = torch.cat(views)
     with torch.no_grad():
-        named = Named(*namer.eval()(pixels), torch.cat(tokens), torch.cat(spaces))
+        logits, space = namer.eval()(pixels)
+    named = Named(logits, space, torch.cat(tokens), torch.cat(spaces))
     chance = (_naming(named) / _HARD).clamp(_LEAST_CHANCE, 1)
     chance[:2] = 1  # BatchNorm needs two
     studied = torch.rand_like(chance) < chance
-    again = Named(*namer.train()(pixels[studied]), named.token[studied], named.spaced[studied])
+    logits, space = namer.train()(pixels[studied])
+    again = Named(logits, space, named.token[studied], named.spaced[studied])
 
     figures = _finding(maps, torch.stack(wanted))
     figures["naming"] = 2 * (_naming(again) / chance[studied]).sum() / len(chance)
@@ -120,8 +126,13 @@ def match(found: Found, truth: Printed) -> Tensor:
     return torch.where(mutual & (least < 1), nearest, -1)
 
 
-def _corner(truth: Printed) -> tuple[int, int]:
-    glyph = torch.multinomial(truth.worth, 1)
+def _narrowness(span: Tensor) -> Tensor:
+    """From 1 to 3. A narrow glyph covers few places, and is easily lost in its neighbour."""
+    return (USUAL_SIZES[2] / span).clamp(1, 3)
+
+
+def _corner(truth: Printed, weights: Tensor) -> tuple[int, int]:
+    glyph = torch.multinomial(weights, 1)
     across, down = torch.rand(2).tolist()
     left = int(float(truth.x[glyph]) - across * _WINDOW_WIDTH)
     top = int(float(truth.y[glyph]) - down * _WINDOW_HEIGHT)
@@ -152,8 +163,10 @@ def _finding(maps: Tensor, wanted: Tensor) -> dict[str, Tensor]:
     entropy = F.binary_cross_entropy_with_logits(logits, heat, reduction="none")
     floor = -torch.xlogy(heat, heat) - torch.xlogy(1 - heat, 1 - heat)
     errors = F.smooth_l1_loss(maps[..., :-1], wanted[..., :-1], reduction="none", beta=0.05)
-    weights, total = heat.square(), heat.square().sum().clamp(min=1)
+    narrowness = _narrowness(wanted[..., 4].exp() * USUAL_SIZES[2])
+    emphasis = torch.where(heat > 0.02, narrowness.square(), 1)
+    weights, total = heat.square() * narrowness, heat.square().sum().clamp(min=1)
     return {
-        "finding": 2 * (entropy - floor).sum() / total,
+        "finding": 2 * ((entropy - floor) * emphasis).sum() / total,
         "measuring": (errors @ maps.new_tensor([0.4, 0.4, 1.5, 1.5, 1.0]) * weights).sum() / total,
     }

@@ -11,6 +11,7 @@ from glimt.receipt.operations import ABSENT, FAMILIES, derive, published_name
 from glimt.train.dice import Dice
 from glimt.train.receipt.synth import names
 from glimt.train.receipt.synth.facts import Facts, Row, Text, join, uncopied
+from glimt.train.receipt.synth.words import listed, syllables
 
 PHONE, ADDRESS, STORE, ITEM_ROW, ITEM_MATH, ITEM_LOOKUP, MATH, OTHER = FAMILIES
 
@@ -147,6 +148,7 @@ class _Asker:
             self._lookup: (2.2, bool(self.visible)),
             self._math: (0.9, "total" in fields and ("tax" in fields or "paid" in fields)),
             self._other: (1.8, any(key in fields for key in _OTHER_FIELDS)),
+            self._unknown: (1.5, False),
         }
 
     def _read(self, family: str, key: str, op: str, phrase: str, n: int = 0) -> Task | None:
@@ -191,6 +193,13 @@ class _Asker:
     def _other(self) -> Task | None:
         key = self.dice.pick(_OTHER_FIELDS)
         return self._read(OTHER, key, "identity", key)
+
+    def _unknown(self) -> Task:
+        """A question about something else, so that the model does not answer the nearest one."""
+        dice, korean = self.dice, self.dice.chance(0.4)
+        words = [syllables(dice, 2, 3) if korean else listed(dice, "english") for _ in range(2)]
+        name = " ".join(words[: dice.between(1, 2)])
+        return Task(OTHER, "unknown", "other", "absent", None, _NOTHING, "unknown", {"name": name})
 
     def _math(self) -> Task | None:
         op = self.dice.pick(list(_SUMS))

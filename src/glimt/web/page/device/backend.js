@@ -9,7 +9,7 @@ export class Backend {
 
   constructor(settings) {
     this.#settings = settings;
-    this.hasVqa = Boolean(settings.vqa);
+    this.hasVqa = true;
   }
 
   /** Start fetching a view's model. A failure shows when the model is needed, and tried again. */

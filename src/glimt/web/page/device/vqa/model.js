@@ -1,11 +1,11 @@
 // TinyReceiptVQA from end to end: a port of glimt/receipt/vqa/model.py, graphs.py and preprocessing.py.
 
-import { operations, vqaPreprocessing } from "../constants.js";
+import { operations, tokenizer, vqa, vqaPreprocessing } from "../constants.js";
 import { confidenceOf, greedy } from "../decoding.js";
 import { BILINEAR } from "../gray.js";
 import { onPaper, toFloats, toGray } from "../images.js";
 import { integers, Tensor } from "../runtime.js";
-import { parse, recomputedAnswer } from "./rationale.js";
+import { isRecomputed, parse, recomputedAnswer } from "./rationale.js";
 import { Tokenizer } from "./tokenizer.js";
 
 const AUTO = -1; // the family id that asks the router
@@ -39,20 +39,34 @@ export class VqaModel {
     const generation = await greedy(this.#step(encoded), this.#release.outputLimit - 1); // <bos> counts
     const generated = this.#tokenizer.decode(generation.tokens);
     const rationale = parse(generated);
-    const answer = recomputedAnswer(rationale, this.#release.published);
-    const warnings = rationale.answer === null ? ["The model wrote no complete answer."] : [];
+    const { published, leastConfidence } = this.#release;
+    let answer = recomputedAnswer(rationale, published);
+    let { probabilities } = generation;
+    const opening = generation.tokens.indexOf(tokenizer.FIXED.indexOf("<answer>"));
+    if (opening >= 0 && isRecomputed(rationale, published)) {
+      probabilities = probabilities.slice(0, opening);
+    }
+    const confidence = confidenceOf({ probabilities });
+    const warnings = rationale.answer === null ? [vqa.INCOMPLETE] : [];
+    if (!answer || answer === operations.ABSENT) {
+      answer = null;
+    } else if (confidence < leastConfidence) {
+      answer = null;
+      warnings.push(vqa.WITHHELD);
+    }
     if (image.height > image.width) {
       warnings.push(
-        "The picture is tall, and the model sees it squeezed to 672x320, where small print is lost.",
+        "The picture is tall, and the model sees it squeezed to 672x320, where small print is lost; " +
+          "crop it to the part that you ask about.",
       );
     }
     return {
       ...rationale,
       question,
-      answer: answer && answer !== operations.ABSENT ? answer : null,
+      answer,
       reader: "vqa",
       family: operations.FAMILIES[encoded.selected_family_ids.data[0]],
-      confidence: confidenceOf(generation),
+      confidence,
       generated,
       warnings,
     };

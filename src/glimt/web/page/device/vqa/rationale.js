@@ -29,6 +29,11 @@ export function recomputedAnswer({ field, value, op: spelt, answer }, published)
   return (published ? publishedAnswer(op, value, answer) : recompute(op, value)) ?? answer;
 }
 
+/** Whether the answer is the same whatever the model wrote in its answer block. */
+export function isRecomputed(rationale, published) {
+  return Boolean(recomputedAnswer({ ...rationale, answer: "" }, published));
+}
+
 function publishedAnswer(op, value, own) {
   if (!value) return null;
   if (op === "street_no") {

@@ -1,0 +1,205 @@
+"""The `glyphs` size of TinyReceiptVQA: its stages, its lessons, and training it further."""
+
+import json
+import shutil
+
+import pytest
+import torch
+from PIL import Image
+
+from glimt import ReceiptReader
+from glimt.errors import InputError
+from glimt.receipt.operations import ABSENT
+from glimt.receipt.vqa.labelled import read_labelled
+from glimt.receipt.vqa.preprocessing import prepare
+from glimt.receipt.vqa.rationale import parse
+from glimt.train import runs
+from glimt.train.checkpoints import load_checkpoint
+from glimt.train.loop import Schedule
+from glimt.train.receipt import vocabulary
+from glimt.train.receipt.glyphs.alignment import aligned
+from glimt.train.receipt.glyphs.export import recover
+from glimt.train.receipt.glyphs.lessons import labelled, script_of, sheet_of
+from glimt.train.receipt.glyphs.order import arrange
+from glimt.train.receipt.glyphs.sight import SPARE_SCORE, Found, peaks
+from glimt.train.receipt.glyphs.sight_loss import _targets, match
+from glimt.train.receipt.glyphs.tags import FLAGS, ROLES
+from glimt.train.receipt.glyphs.truth import truth_of
+from glimt.train.receipt.synth import Generator, Question
+from glimt.train.recipe import ExportOptions, Options
+
+TOKENIZER = vocabulary.default()
+
+
+@pytest.fixture(autouse=True)
+def repeatable(monkeypatch):
+    monkeypatch.setenv("GLIMT_FONTS", "")
+    torch.manual_seed(0)
+
+
+@pytest.fixture(scope="module")
+def receipts():
+    generator = Generator(0)
+    made = [generator.sample(6) for _ in range(60)]
+    return [(each, truth_of(each.glyphs, each.seen, TOKENIZER.stoi)) for each in made]
+
+
+@pytest.fixture(scope="module")
+def bundled():
+    return recover(None)[0].eval()
+
+
+@pytest.mark.parametrize(("slope", "bow"), [(0, 0), (0.06, 0), (-0.06, 8), (0.02, -12)])
+def test_a_row_stays_one_line_across_a_gap_on_a_tilted_curled_sheet(slope, bow):
+    """At these slopes a row's figures lie beside the next row's name."""
+    places = [(x, 0) for x in range(150, 520, 12)]
+    for line in range(1, 9):
+        places += [(x, line) for x in (*range(30, 150, 12), *range(560, 640, 12))]
+    x, line = torch.tensor(places).float().T
+    y = 60 + 20 * line + slope * (x - 336) + bow * ((x - 336) / 336) ** 2
+    shuffle = torch.randperm(len(x))
+    sizes = (torch.full_like(x, size) for size in (20, 12, 12, 0))
+    order, lines, _ = arrange(Found(x[shuffle], y[shuffle] + 0.4 * torch.randn(len(x)), *sizes))
+    assert shuffle[order].tolist() == list(range(len(x)))
+    assert lines.tolist() == line.tolist()
+
+
+def test_the_finders_target_gives_back_each_glyph_once(receipts):
+    found_count = true_count = 0
+    for _, truth in receipts[:20]:
+        printed = truth.printed
+        left, top = int(printed.x[0]) - 20, int(printed.y[0]) - 20
+        wanted = _targets(printed, left, top)
+        wanted[..., -1] = wanted[..., -1].logit(1e-4) + 1e-3 * torch.rand(wanted.shape[:2])
+        found = peaks(wanted)
+        found = found.take(found.score > SPARE_SCORE)
+        matched = match(found._replace(x=found.x + left, y=found.y + top), printed)
+        inside = ((printed.x - left - 144).abs() < 140) & ((printed.y - top - 48).abs() < 44)
+        assert (matched >= 0).all()
+        found_count += int(inside[matched].sum())
+        true_count += int(inside.sum())
+    assert found_count == true_count > 300
+
+
+def test_a_fields_tags_spell_its_value(receipts):
+    checked = 0
+    for receipt, truth in receipts:
+        for key, field in receipt.seen.fields.items():
+            own = truth.tags.role == ROLES.index(key)
+            spaces = truth.tags.flags[own, FLAGS.index("spaced")].int().tolist()
+            characters = [TOKENIZER.itos[token] for token in truth.tags.spelling[own]]
+            spelled = "".join(" " * n + each for n, each in zip(spaces, characters, strict=True))
+            assert spelled == " ".join(field.text.split())
+            checked += 1
+    assert checked > 150
+
+
+def written(sheet, script, owner):
+    steps = zip(script.choice.tolist(), script.pointer.tolist(), script.owner.tolist(), strict=True)
+    return TOKENIZER.decode(
+        int(sheet.spelling[slot - 1]) if choice == len(TOKENIZER) else choice
+        for choice, slot, each in steps
+        if each == owner
+    )
+
+
+def test_following_a_script_writes_the_target(receipts):
+    for receipt, truth in receipts:
+        sheet, slots = sheet_of(truth)
+        script = script_of(TOKENIZER, receipt.questions, slots, synthetic=True)
+        for owner, question in enumerate(receipt.questions):
+            text, wanted = written(sheet, script, owner), question.target
+            if question.answer == ABSENT and max(question.pointers) < 0 and parse(wanted).value:
+                wanted = wanted.replace(f"<value>{parse(wanted).value}<", "<value><")
+            assert text == wanted
+
+
+def test_a_missed_glyph_is_left_out_of_the_lesson_rather_than_guessed(receipts):
+    receipt, truth = next(each for each in receipts if "phone" in each[0].seen.fields)
+    phone = receipt.seen.fields["phone"]
+    source = torch.arange(len(truth.printed.x))
+    source = source[source != truth.renumbered[phone.glyphs[0]]]
+    sheet, slots = labelled(truth, source, source, source)
+    question = Question("?", "phone", phone.text, phone.text, phone.glyphs)
+    assert written(sheet, script_of(TOKENIZER, [question], slots, True), 0) == phone.text[1:]
+
+
+def test_the_tokens_of_a_looked_up_name_are_marked():
+    question = Question("Is item 12 of 2 pcs?", "item_lookup", "x", "x", [-1], mention="2")
+    script = script_of(TOKENIZER, [question], [0], synthetic=True)
+    ids = script.questions[0].tolist()
+    assert TOKENIZER.decode(ids[: int(script.mentioned[0].argmax()) + 1]) == "Is item 12 of 2"
+    assert script.mentioned.sum() == 1
+
+
+@pytest.mark.parametrize(
+    ("family", "target", "copied"),
+    [
+        ("phone", "<answer>5551234</answer>", [3, 4, 5, 7, 8, 9, 10]),
+        ("other", "<answer>Ann Lee</answer>", [15, 16, 17, 19, 20]),  # read as "Ann Iee"
+        ("other", "<answer>yes</answer>", []),
+        ("phone", "<value>5551234</value><answer>4</answer>", [3, 4, 5, 7, 8, 9, 10, 10]),
+        ("item_math", "<value>3,45</value><answer>48</answer>", [21, 22, 23]),
+        ("other", f"<answer>{ABSENT}</answer>", []),
+    ],
+)
+def test_a_users_answer_is_found_among_the_glyphs(family, target, copied):
+    question = Question("?", family, target, "", [-1] * len(target))
+    pointers = aligned(question, "Tel555-1234Mgr:AnnIee345", [[21], [22, 23]]).pointers
+    assert [glyph for glyph in pointers if glyph >= 0] == copied
+
+
+@torch.no_grad()
+def test_the_cell_that_a_question_names_is_the_likest_whatever_its_case(bundled, examples):
+    seen, _ = bundled.see(torch.from_numpy(prepare(Image.open(examples / "receipt_en.jpg"))))
+    question = torch.tensor([TOKENIZER.encode_question("What is the quantity of reg YOGURT?")])
+    (memory, _, _, likeness), _ = bundled.encode(seen, question, torch.tensor([-1]))
+    best = memory.candidates[0].gather(1, memory.spellings[0].argmax(1, keepdim=True))[:, 0]
+    assert TOKENIZER.decode(best[likeness[0].amin(0) > 0.5].tolist()) == "RegYogurt"
+
+
+@torch.no_grad()
+def test_the_bundled_release_becomes_a_network_that_answers_alike(bundled, examples):
+    for row in read_labelled(examples / "receipt_questions.jsonl"):
+        seen, _ = bundled.see(torch.from_numpy(prepare(Image.open(row.image))))
+        question = torch.tensor([TOKENIZER.encode_question(row.question)])
+        ids = bundled.generate(bundled.encode(seen, question, torch.tensor([-1]))[0])
+        found, wanted = parse(TOKENIZER.decode(ids[0].tolist())), parse(row.target)
+        assert (found.op, found.value or found.answer) == (wanted.op, wanted.value or wanted.answer)
+
+
+def test_a_run_from_scratch_teaches_every_weight_and_resumes(tmp_path):
+    options = Options(batch=2)
+    runs.train("receipt", tmp_path, Schedule(steps=2, workers=0), options)
+    before = load_checkpoint(tmp_path / "model.safetensors")
+    tally = runs.train("receipt", tmp_path, Schedule(steps=6, workers=0), options)
+    after = load_checkpoint(tmp_path / "model.safetensors").weights
+    assert (before.recipe, tally.steps, tally.divergences) == ("glyphs", 6, 0)
+    assert [name for name, old in before.weights.items() if old.equal(after[name])] == []
+    with pytest.raises(InputError, match="leave out --no-kv-cache"):
+        runs.export(tmp_path, tmp_path / "release", ExportOptions(kv_cache=False))
+
+
+def test_lora_is_refused(tmp_path):
+    with pytest.raises(InputError, match="no LoRA"):
+        runs.train("receipt", tmp_path, Schedule(steps=1), Options(lora=True), start="bundled")
+
+
+def test_a_fine_tune_learns_a_new_question_and_exports(tmp_path, examples):
+    picture = shutil.copy(examples / "receipt_en.jpg", tmp_path)
+    Image.new("L", (672, 320), 255).save(tmp_path / "blank.png")
+    question = "Which heading stands over the prices?"
+    rows = [("receipt_en.jpg", "U/Price"), ("blank.png", None)]
+    labels = [{"image": image, "question": question, "answer": answer} for image, answer in rows]
+    (tmp_path / "labels.jsonl").write_text("".join(json.dumps(row) + "\n" for row in labels))
+    assert ReceiptReader(reader="vqa").ask(picture, question).answer != "U/Price"
+
+    options = Options(batch=2, data=(tmp_path,), data_share=1)
+    runs.train("receipt", tmp_path / "run", Schedule(steps=50, workers=0), options, start="bundled")
+    figures = runs.export(tmp_path / "run", tmp_path / "release")
+    assert figures["output_agreement"] > 0.9
+    for precision in ("fp32", "int8"):
+        reader = ReceiptReader(tmp_path / "release", precision)
+        assert [reader.ask(tmp_path / image, question).answer for image, _ in rows] == [
+            answer for _, answer in rows
+        ]
