@@ -156,4 +156,4 @@ def test_accuracy_on_real_pictures(reader, shared):
     right = [
         content(reader.read(folder / row["image"]).typst) == content(row["typst"]) for row in rows
     ]
-    assert np.mean(right) > 0.78
+    assert np.mean(right) > 0.84
