@@ -21,9 +21,9 @@ import torch
 from PIL import Image
 
 from glimt.train.dice import Dice
-from glimt.train.receipt.batches import QUESTIONS, degraded
+from glimt.train.receipt.batches import QUESTIONS, as_seen, degraded
 from glimt.train.receipt.synth import Generator, Receipt
-from glimt.train.receipt.wear import retouch, wear
+from glimt.train.receipt.wear import retouch
 
 SEED = 2**40
 FAMILIES, COUNT, OTHER_RECEIPTS = ("phone", "address"), 2000, 1000
@@ -32,11 +32,7 @@ FAMILIES, COUNT, OTHER_RECEIPTS = ("phone", "address"), 2000, 1000
 def mixed() -> Iterator[Receipt]:
     generator, dice, noise = Generator(SEED), Dice(SEED + 1), torch.Generator().manual_seed(SEED)
     while True:
-        receipt, worn = degraded(dice, generator.sample(QUESTIONS))
-        if worn:
-            image = wear(torch.from_numpy(receipt.image)[None, None], noise)[0, 0].numpy()
-            receipt = replace(receipt, image=image)
-        yield receipt
+        yield as_seen(degraded(dice, generator.sample(QUESTIONS)), noise)
 
 
 def compact() -> Iterator[Receipt]:

@@ -19,7 +19,7 @@ from glimt.train.mixing import echoed, shuffled, unusable
 from glimt.train.receipt.annotations import Annotated, pixels
 from glimt.train.receipt.network import COLUMNS
 from glimt.train.receipt.synth import Generator, Question, Receipt
-from glimt.train.receipt.wear import compress, retouch, tilt
+from glimt.train.receipt.wear import compress, retouch, tilt, wear
 from glimt.train.recipe import Batch, Options, Stream
 
 #: The CNN runs once for this many questions.
@@ -144,6 +144,15 @@ def degraded(dice: Dice, receipt: Receipt) -> Example:
     image = compress(dice, receipt.image) if dice.chance(_JPEG_SHARE) else receipt.image
     worn = dice.chance(_WORN_SHARE)
     return Example(replace(receipt, image=image if worn else retouch(dice, image)), worn)
+
+
+def as_seen(example: Example, generator: torch.Generator) -> Receipt:
+    """The receipt with any wear that it is still to get, done here and repeatably."""
+    receipt, worn = example
+    if not worn:
+        return receipt
+    image = wear(torch.from_numpy(receipt.image)[None, None], generator)[0, 0].numpy()
+    return replace(receipt, image=image)
 
 
 def unworn(image: NDArray[np.uint8], questions: list[Question]) -> Example:

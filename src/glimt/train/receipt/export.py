@@ -21,7 +21,7 @@ from glimt.train.receipt.quantisation import decoder_feeds, encoder_feeds, quant
 from glimt.train.receipt.records import synthetic_records
 from glimt.train.recipe import ExportOptions
 
-_CALIBRATION_SEED, _CHECK_SEED = 1, 2
+CALIBRATION_SEED, CHECK_SEED = 1, 2
 
 
 def export_release(
@@ -33,7 +33,7 @@ def export_release(
 ) -> dict[str, float]:
     """Write a release into an empty folder, and return its checks' figures. `net` is unchanged."""
     net = copy.deepcopy(net).cpu().eval()
-    [record] = synthetic_records(tokenizer, _CHECK_SEED, 1, len(checks.ROUTINGS))
+    [record] = synthetic_records(tokenizer, CHECK_SEED, 1, len(checks.ROUTINGS))
     unfolded = checks.run_network(net, record)
     if not unfolded.logits.isfinite().all():
         raise ModelError("The network's outputs are not numbers, so its training has diverged.")
@@ -45,7 +45,7 @@ def export_release(
     fp32 = load(pairs["fp32"])
     figures |= checks.check_fp32(fp32, record, expected)
     if "int8" in options.precisions:
-        records = synthetic_records(tokenizer, _CALIBRATION_SEED, calibration_pictures, 3)
+        records = synthetic_records(tokenizer, CALIBRATION_SEED, calibration_pictures, 3)
         pairs["int8"] = Pair(
             quantise(pairs["fp32"].encoder, encoder_feeds(records)),
             quantise(pairs["fp32"].decoder, decoder_feeds(fp32, records)),

@@ -2,7 +2,6 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from functools import cached_property
 from itertools import islice
 from statistics import fmean
@@ -19,8 +18,7 @@ from glimt.receipt.vqa.tokenizer import Tokenizer
 from glimt.train.mixing import VALIDATION_SEED, hold_out
 from glimt.train.receipt import vocabulary
 from glimt.train.receipt.annotations import Annotated, pixels, read_annotations
-from glimt.train.receipt.batches import QUESTIONS, Example, Source, unworn
-from glimt.train.receipt.wear import wear
+from glimt.train.receipt.batches import QUESTIONS, Example, Source, as_seen, unworn
 from glimt.train.recipe import Options, Recipe, Sample
 
 _VALIDATION_CHUNK = 8
@@ -105,8 +103,5 @@ class QuestionRecipe(Recipe):
     def _seen(source: Source, seed: int) -> Iterator[Example]:
         """Examples as the network sees them, worn here and repeatably."""
         generator = torch.Generator().manual_seed(seed)
-        for receipt, worn in source.examples(seed):
-            image = receipt.image
-            if worn:
-                image = wear(torch.from_numpy(image)[None, None], generator)[0, 0].numpy()
-            yield Example(replace(receipt, image=image), worn=False)
+        for example in source.examples(seed):
+            yield Example(as_seen(example, generator), worn=False)

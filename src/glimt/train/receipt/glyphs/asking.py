@@ -17,7 +17,6 @@ from glimt.train.receipt.glyphs.blocks import (
     Neighbours,
     one_hot,
 )
-from glimt.train.receipt.glyphs.memory import index_in_cell
 from glimt.train.receipt.glyphs.tagger import Tagged
 from glimt.train.receipt.layers import Adapters
 
@@ -88,8 +87,7 @@ class Matcher(nn.Module):
         printed = self.spelled[tagged.candidates][:, None, :, :, :1]
         equal = printed == mention[:, :, None, None]
         single = (equal * tagged.spellings.softmax(-1)[:, None, ..., None]).sum(3) * wanted
-        index = index_in_cell(tagged)
-        before = tagged.together * (index[:, :, None] - 1 == index[:, None])
+        before = tagged.together * (tagged.offset[:, :, None] - 1 == tagged.offset[:, None])
         double = single[..., 1:] * (before[:, None] @ single)[..., :-1]
 
         cells, count = tagged.together[:, None], wanted.sum(-1)

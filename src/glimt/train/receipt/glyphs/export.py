@@ -19,7 +19,7 @@ from glimt.receipt.vqa.release import open_release
 from glimt.receipt.vqa.tokenizer import BOS, EOS, Tokenizer
 from glimt.train.receipt.checks import ROUTINGS
 from glimt.train.receipt.description import Network, write_release
-from glimt.train.receipt.export import load, stored_weights
+from glimt.train.receipt.export import CALIBRATION_SEED, CHECK_SEED, load, stored_weights
 from glimt.train.receipt.glyphs.graphs import normalisations, restore, to_onnx
 from glimt.train.receipt.glyphs.network import GlyphNet, Shape
 from glimt.train.receipt.graphs import Pair
@@ -28,7 +28,6 @@ from glimt.train.receipt.records import Record, synthetic_records
 from glimt.train.recipe import ExportOptions
 
 _NORMS_FILE = "training-norms.safetensors"
-_CALIBRATION_SEED, _CHECK_SEED = 1, 2
 _CALIBRATION_PICTURES, _CHECK_PICTURES = 32, 8
 _SMALLEST = 4096  # weights; a smaller matrix is not worth its rounding
 #: Rounding may tip a doubtful glyph either way, so outputs are compared as wholes, not as numbers.
@@ -48,7 +47,7 @@ def export_release(
         raise InputError("The glyphs size keeps its cursor in the cache; leave out --no-kv-cache.")
     if not all(weight.isfinite().all() for weight in net.parameters()):
         raise ModelError("The network's weights are not numbers, so its training has diverged.")
-    records = synthetic_records(tokenizer, _CHECK_SEED, _CHECK_PICTURES, len(ROUTINGS))
+    records = synthetic_records(tokenizer, CHECK_SEED, _CHECK_PICTURES, len(ROUTINGS))
     pairs = {"fp32": to_onnx(net, _questions(records[0]))}
     fp32 = load(pairs["fp32"])
     same = [
@@ -88,7 +87,7 @@ def recover(model: releases.Model) -> tuple[GlyphNet, Tokenizer]:
 
 def _quantised(pair: Pair, graphs: Graphs, tokenizer: Tokenizer) -> Pair:
     records = []
-    for record in synthetic_records(tokenizer, _CALIBRATION_SEED, _CALIBRATION_PICTURES, 3):
+    for record in synthetic_records(tokenizer, CALIBRATION_SEED, _CALIBRATION_PICTURES, 3):
         outputs = _by_graphs(graphs, record, [AUTO] * len(record.questions))
         records.append(replace(record, prefixes=[[BOS, *ids] for ids in outputs]))
     return Pair(

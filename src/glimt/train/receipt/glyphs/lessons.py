@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor
-from torch.nn.utils.rnn import pad_sequence
 
 from glimt.receipt.operations import ABSENT, FAMILIES
 from glimt.receipt.vqa.tokenizer import BOS, EOS, PAD, TAGS, Tokenizer
@@ -114,8 +113,8 @@ def script_of(
         for ids, question in zip(asked, questions, strict=True)
     ]
     return Script(
-        pad_sequence([torch.tensor(ids) for ids in asked], batch_first=True),
-        pad_sequence([torch.tensor(row) for row in mentioned], batch_first=True),
+        stacked([torch.tensor(ids) for ids in asked]),
+        stacked([torch.tensor(row) for row in mentioned]),
         torch.tensor([FAMILIES.index(question.family) for question in questions]),
         *(torch.tensor(column) for column in zip(*steps, strict=True)),
     )

@@ -49,24 +49,22 @@ class Describer(nn.Module):
     def forward(self, tagged: Tagged, real: Tensor) -> Memory:
         with torch.no_grad():
             row = tagged.rows.argmax(-1) * (tagged.role > 0)
-            index = index_in_cell(tagged)
-            facts = self._facts(tagged, row, index)
+            facts = self._facts(tagged, row)
             present = (tagged.roles.softmax(-1) * real[..., None]).amax(1)
             summary = torch.cat([present, one_hot(row.amax(1), _ROWS)], dim=-1)
         x = self.states(tagged.states) + self.facts(facts)
         x = self.mix(torch.cat([self.summary(summary)[:, None], x], dim=1))
         keys, readings = self.out(x).split(self.parts, dim=-1)
-        places = torch.stack([tagged.role.float(), tagged.cell, index, row.float()], dim=-1)
+        places = torch.stack([tagged.role.float(), tagged.cell, tagged.offset, row.float()], dim=-1)
         rest = (places, tagged.candidates, tagged.spellings.detach().softmax(-1))
         slots = F.pad(real.float(), (1, 0), value=1.0) > 0
         return Memory(slots, keys, readings, *(F.pad(each, (0, 0, 1, 0)) for each in rest))
 
-    def _facts(self, tagged: Tagged, row: Tensor, index: Tensor) -> Tensor:
-        together = tagged.together
+    def _facts(self, tagged: Tagged, row: Tensor) -> Tensor:
+        together, index = tagged.together, tagged.offset
         length = together.sum(-1)
         left = (length - index - 1).clamp(min=0)
-        best = tagged.candidates.gather(-1, tagged.spellings.argmax(-1, keepdim=True))
-        digit = self.digit_of[best]
+        digit = self.digit_of[tagged.token]
         digit_sum = (together @ digit)[..., 0]
         # A point counts as a 0, which keeps the order of amounts that have the same decimals.
         size = (together * (digit[..., 0] * 10 ** left.clamp(max=12))[:, None]).sum(-1)
@@ -86,9 +84,3 @@ class Describer(nn.Module):
             counts += [tens, (number - 10 * tens).round()]
         tags = [tagged.roles.softmax(-1), tagged.flags.sigmoid(), tagged.rows.softmax(-1)]
         return torch.cat([*tags, in_extreme_row, *(one_hot(n, 10) for n in counts)], dim=-1)
-
-
-def index_in_cell(tagged: Tagged) -> Tensor:
-    """How many glyphs of its cell come before each glyph."""
-    order = torch.arange(tagged.role.shape[1], device=tagged.role.device)
-    return (tagged.together * (order[:, None] > order)).sum(-1)

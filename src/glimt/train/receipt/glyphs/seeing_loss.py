@@ -46,7 +46,7 @@ def own_loss(
     """Of a user's picture. Nothing says where its glyphs lie, so it doesn't teach the sight."""
     seen, _ = _look(net, image)
     tagged = net.tagger(seen)
-    best = tagged.candidates.gather(-1, tagged.spellings.argmax(-1, keepdim=True))[seen.real]
+    best = tagged.token[seen.real]
     printed = "".join(tokenizer.itos[token][0] for token in best.flatten().tolist())
     cells = [row.nonzero()[:, 0].tolist() for row in tagged.together[0].unique(dim=0)]
     pointing = [aligned(question, printed, cells) for question in questions]

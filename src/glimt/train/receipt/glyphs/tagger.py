@@ -56,6 +56,13 @@ class Tagged(NamedTuple):
     cell: Tensor
     #: [B, N, N]: 1 where two glyphs are in one cell.
     together: Tensor
+    #: How many glyphs of its cell come before each glyph.
+    offset: Tensor
+
+    @property
+    def token(self) -> Tensor:
+        """[B, N, 1]: each glyph's likeliest spelling."""
+        return self.candidates.gather(-1, self.spellings.argmax(-1, keepdim=True))
 
 
 class _Layer(nn.Module):
@@ -103,10 +110,14 @@ class Tagger(nn.Module):
         cell = (begins.cumsum(1) * member).sum(-1)
         key = cell * len(ROLES) + role
         together = ((key[:, :, None] == key[:, None]) & (role > 0)[:, None]).float()
+        order = torch.arange(role.shape[1], device=role.device)
+        offset = (together * (order[:, None] > order)).sum(-1)
         so_far = (seen.line[:, :, None] >= seen.line[:, None]).float() @ begins
         counts = [one_hot(n, _ROWS) for n in (cell, so_far[..., _NAME], so_far[..., _AMOUNT])]
         rows = self.rows(torch.cat([states, *(2 * count for count in counts)], dim=-1))
-        return Tagged(states, roles, flags, rows, candidates, spellings, role, cell, together)
+        return Tagged(
+            states, roles, flags, rows, candidates, spellings, role, cell, together, offset
+        )
 
     def _states(self, seen: Seen, real: Tensor, same_line: Tensor) -> Tensor:
         shares = seen.probabilities[..., None]
