@@ -29,7 +29,7 @@ Case = tuple[bytes, str | None]  # a picture, and a question if it is a receipt
 
 
 def questions(count: int) -> Iterator[Case]:
-    from glimt.train.receipt.synth import Generator
+    from glimt.synth.receipt import Generator
 
     generator = Generator(0)
     for _ in range(count):

@@ -28,14 +28,14 @@ from glimt.formula.preprocessing import content_box, luminance
 from glimt.formula.release import FORMAT, VERSION
 from glimt.releases import read_manifest, write_manifest
 from glimt.runtime import onnxruntime
+from glimt.synth.formula.text import tokenize
 from glimt.train.exporting import quiet
-from glimt.train.formula.pictures import Pictures
-from glimt.train.formula.recipe import FormulaRecipe
-from glimt.train.formula.text import tokenize
+from glimt.train.models.formula.pictures import Pictures
+from glimt.train.models.formula.recipe import FormulaRecipe
+from glimt.train.models.typlens import export as typlens
+from glimt.train.models.typlens.native import write_native
+from glimt.train.models.typlens.recipe import TypLensRecipe
 from glimt.train.recipe import ExportOptions, Options, Stream
-from glimt.train.typlens import export as typlens
-from glimt.train.typlens.native import write_native
-from glimt.train.typlens.recipe import TypLensRecipe
 
 TOKENS, PICTURES, ROUNDS = 45, 24, 3
 

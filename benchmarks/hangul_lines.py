@@ -10,7 +10,7 @@ import sys
 
 import torch
 
-from glimt.train.hangul.recipe import HangulRecipe
+from glimt.train.models.hangul.recipe import HangulRecipe
 from glimt.train.recipe import Options
 
 LINES = 2000

@@ -38,19 +38,19 @@ class Call:
 
 def make_calls(count: int, formulas: list[Path], folder: Path) -> list[Call]:
     """A tenth of the files are empty, cut short or no picture at all."""
-    dice = random.Random(0)
+    rng = random.Random(0)
     receipts = sorted(EXAMPLES.glob("*.jpg"))
     calls = []
     for number in range(count):
-        [command] = dice.choices(list(SHARES), list(SHARES.values()))
-        content = dice.choice(formulas if command == "formula" else receipts).read_bytes()
-        if dice.random() < BAD_SHARE:
-            content = dice.choice([b"", content[:100], dice.randbytes(50_000)])
+        [command] = rng.choices(list(SHARES), list(SHARES.values()))
+        content = rng.choice(formulas if command == "formula" else receipts).read_bytes()
+        if rng.random() < BAD_SHARE:
+            content = rng.choice([b"", content[:100], rng.randbytes(50_000)])
         (path := folder / f"picture-{number}").write_bytes(content)
         # Bytes after a JPEG's end make it a new picture to `glimt ask`, which remembers records.
         if command == "ask" and content.startswith(b"\xff\xd8"):
             path.write_bytes(content + path.name.encode())
-        calls.append(Call(command, path, dice.choice(QUESTIONS) if command == "ask" else None))
+        calls.append(Call(command, path, rng.choice(QUESTIONS) if command == "ask" else None))
     return calls
 
 

@@ -26,9 +26,9 @@ def export_untrained(folder: Path, kv_cache: bool) -> None:
     import torch
 
     from glimt.train.folders import new_folder
-    from glimt.train.receipt import vocabulary
-    from glimt.train.receipt.export import export_release
-    from glimt.train.receipt.network import SIZES, ReceiptNet
+    from glimt.train.models.receipt import vocabulary
+    from glimt.train.models.receipt.export import export_release
+    from glimt.train.models.receipt.network import SIZES, ReceiptNet
     from glimt.train.recipe import ExportOptions
 
     torch.manual_seed(0)

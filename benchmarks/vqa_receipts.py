@@ -20,26 +20,26 @@ from pathlib import Path
 import torch
 from PIL import Image
 
-from glimt.train.dice import Dice
-from glimt.train.receipt.batches import QUESTIONS, as_seen, degraded
-from glimt.train.receipt.synth import Generator, Receipt
-from glimt.train.receipt.wear import retouch
+from glimt.synth.receipt import Generator, Receipt
+from glimt.synth.rng import Rng
+from glimt.train.models.receipt.batches import QUESTIONS, as_seen, degraded
+from glimt.train.models.receipt.wear import retouch
 
 SEED = 2**40
 FAMILIES, COUNT, OTHER_RECEIPTS = ("phone", "address"), 2000, 1000
 
 
 def mixed() -> Iterator[Receipt]:
-    generator, dice, noise = Generator(SEED), Dice(SEED + 1), torch.Generator().manual_seed(SEED)
+    generator, rng, noise = Generator(SEED), Rng(SEED + 1), torch.Generator().manual_seed(SEED)
     while True:
-        yield as_seen(degraded(dice, generator.sample(QUESTIONS)), noise)
+        yield as_seen(degraded(rng, generator.sample(QUESTIONS)), noise)
 
 
 def compact() -> Iterator[Receipt]:
-    generator, dice = Generator(SEED + 2), Dice(SEED + 3)
+    generator, rng = Generator(SEED + 2), Rng(SEED + 3)
     while True:
         receipt = generator.sample(QUESTIONS, compact=True)
-        yield replace(receipt, image=retouch(dice, receipt.image))
+        yield replace(receipt, image=retouch(rng, receipt.image))
 
 
 def write(folder: Path, name: str, receipts: Iterator[Receipt]) -> tuple[list[str], list[str]]:

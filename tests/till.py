@@ -9,10 +9,10 @@ import typst
 from PIL import Image, ImageDraw, ImageFont
 
 import glimt
-from glimt.receipt.ocr.detection import Strip
-from glimt.receipt.ocr.lines import Line
-from glimt.receipt.ocr.parser import parse
-from glimt.receipt.ocr.recognition import Glyph
+from glimt.ocr.detection import RotatedBox
+from glimt.ocr.lines import Line
+from glimt.ocr.recognition import Glyph
+from glimt.receipt.parsing.parser import parse
 
 TYPEFACES = Path(glimt.__file__).parent / "train" / "typefaces"
 CELL, PITCH = 12, 30
@@ -61,7 +61,9 @@ def lines(text, probability=1.0):
     for row, column, run in runs(text):
         width = columns(run)
         places = [(columns(run[:at]) + columns(char) / 2) / width for at, char in enumerate(run)]
-        strip = Strip((column + width / 2 + 2) * CELL, (row + 1) * PITCH, width * CELL, 28, 0.0)
+        strip = RotatedBox(
+            (column + width / 2 + 2) * CELL, (row + 1) * PITCH, width * CELL, 28, 0.0
+        )
         glyphs = (Glyph(char, probability, place) for char, place in zip(run, places, strict=True))
         found.append(Line(strip, tuple(glyphs)))
     return found

@@ -8,7 +8,7 @@ import till
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from glimt.receipt.ocr import keywords
+from glimt.receipt.parsing import keywords
 from glimt.receipt.questions.answers import answer_from
 
 PRINT = [

@@ -8,7 +8,7 @@ from decimal import Decimal
 import pytest
 from till import BUNSIK, CAFE, lines, record
 
-from glimt.receipt.ocr.parser import parse
+from glimt.receipt.parsing.parser import parse
 
 
 def values(text, *names):

@@ -15,7 +15,7 @@ from PIL import Image
 
 from glimt import InputError, ModelError, ReceiptReader, releases
 from glimt.receipt import evaluation
-from glimt.receipt.ocr.scanner import Scanner
+from glimt.receipt.parsing.scanner import Scanner
 
 
 @pytest.fixture(scope="module")

@@ -4,10 +4,10 @@ import pytest
 
 from glimt.errors import InputError
 from glimt.formula import compiler
-from glimt.train.formula.text import Sampler
-from glimt.train.formula.text.corpus import convert_corpus, read_corpus
-from glimt.train.formula.text.labels import label_of
-from glimt.train.formula.text.stored import read_tree
+from glimt.synth.formula.text import Sampler
+from glimt.synth.formula.text.corpus import convert_corpus, read_corpus
+from glimt.synth.formula.text.labels import label_of
+from glimt.synth.formula.text.stored import read_tree
 
 
 def read(folder, name, content):

@@ -9,14 +9,14 @@ import torch
 from formulas import QUADRATIC, picture
 
 from glimt import FormulaReader, InputError
+from glimt.synth.formula.alignment import UNMATCHED
+from glimt.synth.formula.keypoints import RULE_END, RULE_START
+from glimt.synth.formula.text import tokenize
+from glimt.synth.formula.typesetting import Typesetter, font_weights
 from glimt.train import runs
-from glimt.train.formula.alignment import UNMATCHED
-from glimt.train.formula.marks import RULE_END, RULE_START
-from glimt.train.formula.pictures import Pictures
-from glimt.train.formula.recipe import FormulaRecipe
-from glimt.train.formula.text import tokenize
-from glimt.train.formula.typesetting import Typesetter, font_weights
 from glimt.train.loop import Schedule
+from glimt.train.models.formula.pictures import Pictures
+from glimt.train.models.formula.recipe import FormulaRecipe
 from glimt.train.recipe import ExportOptions, Options, Stream
 
 

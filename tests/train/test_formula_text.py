@@ -8,17 +8,17 @@ import typst
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from glimt.train.formula.text import PREAMBLE, Sampler, tokenize
-from glimt.train.formula.text.grammar import invent
-from glimt.train.formula.text.idioms import Idioms
-from glimt.train.formula.text.labels import label_of
-from glimt.train.formula.text.latex import definitions, parse
-from glimt.train.formula.text.mutation import Mutation
-from glimt.train.formula.text.parts import Parts
-from glimt.train.formula.text.source import source_of
-from glimt.train.formula.text.stock import Stock
-from glimt.train.formula.text.stored import read_tree, write_tree
-from glimt.train.formula.text.tree import UnusableFormula
+from glimt.synth.formula.text import PREAMBLE, Sampler, tokenize
+from glimt.synth.formula.text.grammar import invent
+from glimt.synth.formula.text.idioms import Idioms
+from glimt.synth.formula.text.labels import label_of
+from glimt.synth.formula.text.latex import definitions, parse
+from glimt.synth.formula.text.mutation import Mutation
+from glimt.synth.formula.text.parts import Parts
+from glimt.synth.formula.text.source import source_of
+from glimt.synth.formula.text.stock import Stock
+from glimt.synth.formula.text.stored import read_tree, write_tree
+from glimt.synth.formula.text.tree import UnusableFormula
 
 quick = settings(max_examples=300)
 

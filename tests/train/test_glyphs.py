@@ -13,19 +13,19 @@ from glimt.receipt.operations import ABSENT
 from glimt.receipt.vqa.labelled import read_labelled
 from glimt.receipt.vqa.preprocessing import prepare
 from glimt.receipt.vqa.rationale import parse
+from glimt.synth.receipt import Generator, Question
 from glimt.train import runs
 from glimt.train.checkpoints import load_checkpoint
 from glimt.train.loop import Schedule
-from glimt.train.receipt import vocabulary
-from glimt.train.receipt.glyphs.alignment import aligned
-from glimt.train.receipt.glyphs.export import recover
-from glimt.train.receipt.glyphs.lessons import labelled, script_of, sheet_of
-from glimt.train.receipt.glyphs.order import arrange
-from glimt.train.receipt.glyphs.sight import SPARE_SCORE, Found, peaks
-from glimt.train.receipt.glyphs.sight_loss import _targets, match
-from glimt.train.receipt.glyphs.tags import FLAGS, ROLES
-from glimt.train.receipt.glyphs.truth import truth_of
-from glimt.train.receipt.synth import Generator, Question
+from glimt.train.models.glyphs.alignment import aligned
+from glimt.train.models.glyphs.export import recover
+from glimt.train.models.glyphs.lessons import labelled, script_of, sheet_of
+from glimt.train.models.glyphs.order import arrange
+from glimt.train.models.glyphs.sight import SPARE_SCORE, Found, peaks
+from glimt.train.models.glyphs.sight_loss import _targets, match
+from glimt.train.models.glyphs.tags import FLAGS, ROLES
+from glimt.train.models.glyphs.truth import truth_of
+from glimt.train.models.receipt import vocabulary
 from glimt.train.recipe import ExportOptions, Options
 
 TOKENIZER = vocabulary.default()

@@ -9,23 +9,24 @@ import torch.nn.functional as F
 from PIL import Image, ImageDraw, ImageFont
 
 from glimt.errors import GlimtError, InputError, ModelError
-from glimt.receipt.ocr.detection import Strip
-from glimt.receipt.ocr.recognition import Recogniser
+from glimt.ocr.detection import RotatedBox
+from glimt.ocr.recognition import Recogniser
 from glimt.runtime import Graph
-from glimt.train import fonts, runs
+from glimt.synth import fonts
+from glimt.synth.lines.alphabet import CLASSES, NARROW, SYLLABLES, WIDE
+from glimt.synth.lines.atlas import CELLS, Atlas
+from glimt.synth.lines.lines import LONGEST, WIDTH, LinePrinter
+from glimt.synth.lines.text import Writer
+from glimt.synth.lines.words import read_corpus, unknown
+from glimt.synth.rng import Rng
+from glimt.train import runs
 from glimt.train.checkpoints import load_checkpoint
-from glimt.train.dice import Dice
-from glimt.train.hangul.alphabet import CLASSES, NARROW, SYLLABLES, WIDE
-from glimt.train.hangul.atlas import CELLS, Atlas
-from glimt.train.hangul.batches import FREE, Tensors, collate
-from glimt.train.hangul.lines import LONGEST, WIDTH, LinePrinter
-from glimt.train.hangul.network import SIZES, LineNet, frames_of
-from glimt.train.hangul.photos import read_photos
-from glimt.train.hangul.recipe import HangulRecipe, narrow_ctc
-from glimt.train.hangul.text import Writer
-from glimt.train.hangul.wear import wear
-from glimt.train.hangul.words import read_corpus, unknown
 from glimt.train.loop import Schedule
+from glimt.train.models.hangul.batches import FREE, Tensors, collate
+from glimt.train.models.hangul.network import SIZES, LineNet, frames_of
+from glimt.train.models.hangul.photos import read_photos
+from glimt.train.models.hangul.recipe import HangulRecipe, narrow_ctc
+from glimt.train.models.hangul.wear import wear
 from glimt.train.recipe import Checkpoint, Options, Stream
 
 TEXTS = ["합계 4,500", "우유", "Tel 02", "부 가 세"]
@@ -71,7 +72,7 @@ def test_a_tiny_recogniser_learns_its_lines_and_the_reader_reads_them(trained):
     recogniser = Recogniser(Graph(folder / "release" / "recogniser.onnx"))
     for text in TEXTS:
         picture = draw(text)
-        strip = Strip(picture.width / 2, picture.height / 2, *picture.size, 0.0)
+        strip = RotatedBox(picture.width / 2, picture.height / 2, *picture.size, 0.0)
         glyphs = recogniser.read(np.asarray(picture), strip)
         assert "".join(glyph.character for glyph in glyphs) == text
 
@@ -116,7 +117,7 @@ def test_a_bare_file_of_weights_is_known_by_its_tensors(size, parameters):
 
 
 def test_the_narrow_loss_and_its_gradient_are_those_of_plain_ctc():
-    printer = LinePrinter(Dice(0))
+    printer = LinePrinter(Rng(0))
     batch = collate([printer.line() for _ in range(4)])
     shape, generator = (*batch.guides.shape, len(CLASSES)), torch.Generator().manual_seed(0)
     logits = torch.randn(shape, dtype=torch.float64, generator=generator, requires_grad=True)
@@ -137,11 +138,11 @@ def test_a_line_that_its_frames_cannot_hold_adds_no_loss():
 
 def test_every_class_can_be_printed_at_every_size():
     assert len(SYLLABLES) == 2350
-    dice = Dice(0)
+    rng = Rng(0)
     for size in CELLS:
         atlas = Atlas(size)
         for _ in range(12):
-            hangul, latin = atlas.choose(dice)
+            hangul, latin = atlas.choose(rng)
             glyphs = [latin[c] for c in NARROW] + [hangul[c] for c in WIDE[:15] + WIDE[15::97]]
             assert all(glyph.any() and glyph.shape[1] == CELLS[size] for glyph in glyphs)
 
@@ -150,7 +151,7 @@ def test_the_writer_keeps_to_the_alphabet_and_quotes_the_corpus(tmp_path):
     (tmp_path / "corpus.txt").write_text("\ufeff똠얌꿍\r\n漢字\r\n\r\n쫄깃한QZ\r\n", "utf-8")
     corpus = read_corpus([tmp_path / "corpus.txt"])
     assert corpus == ["쫄깃한QZ"]  # 똠 is not in KS X 1001
-    writer = Writer(Dice(0), corpus)
+    writer = Writer(Rng(0), corpus)
     lines = [writer.line(20) for _ in range(3000)]
     assert not unknown("".join(lines))
     assert 0.2 < np.mean([corpus[0] in line for line in lines]) < 0.6
@@ -163,7 +164,7 @@ def test_a_corpus_with_no_usable_line_is_refused(tmp_path):
 
 
 def test_lines_fit_their_crops_and_their_guides_spell_them():
-    printer = LinePrinter(Dice(1))
+    printer = LinePrinter(Rng(1))
     lines = [printer.line() for _ in range(200)]
     batch = collate(lines)
     assert batch.pixels.shape == (200, 1, 32, WIDTH)
@@ -177,7 +178,7 @@ def test_lines_fit_their_crops_and_their_guides_spell_them():
 
 
 def test_a_rule_is_taught_as_no_text():
-    printer = LinePrinter(Dice(3))
+    printer = LinePrinter(Rng(3))
     lines = [printer.line() for _ in range(1000)]
     inked = [
         line for line in lines if not line.text and line.pixels[10:22].any(axis=0).mean() > 0.4
@@ -187,7 +188,7 @@ def test_a_rule_is_taught_as_no_text():
 
 @pytest.mark.parametrize("count", [1, 7, 16])
 def test_wear_is_repeatable_for_any_batch(count):
-    printer = LinePrinter(Dice(2))
+    printer = LinePrinter(Rng(2))
     ink = collate([printer.line() for _ in range(count)]).pixels
     first, again, other = (wear(ink, torch.Generator().manual_seed(seed)) for seed in (0, 0, 1))
     assert first.shape == ink.shape and first.min() >= 0 and first.max() <= 1

@@ -11,17 +11,17 @@ from glimt.errors import InputError
 from glimt.receipt.operations import ABSENT
 from glimt.receipt.vqa.labelled import read_labelled
 from glimt.receipt.vqa.tokenizer import FIXED, PAD, SIZE, Tokenizer
+from glimt.synth.receipt import Question
+from glimt.synth.receipt.words import HANGUL, LATIN
+from glimt.synth.rng import Rng
 from glimt.train import runs
 from glimt.train.checkpoints import load_checkpoint
-from glimt.train.dice import Dice
 from glimt.train.loop import Schedule
 from glimt.train.mixing import echoed, hold_out
-from glimt.train.receipt import vocabulary
-from glimt.train.receipt.annotations import read_annotations
-from glimt.train.receipt.batches import Source, Tensors
-from glimt.train.receipt.recipe import ReceiptRecipe
-from glimt.train.receipt.synth import Question
-from glimt.train.receipt.synth.words import HANGUL, LATIN
+from glimt.train.models.receipt import vocabulary
+from glimt.train.models.receipt.annotations import read_annotations
+from glimt.train.models.receipt.batches import Source, Tensors
+from glimt.train.models.receipt.recipe import ReceiptRecipe
 from glimt.train.recipe import Options, Stream
 
 ROW = {"image": "a.png", "question": "What is the store phone number?", "answer": "5551234"}
@@ -180,5 +180,5 @@ def test_validation_pictures_are_not_trained_on(count, held):
 
 @pytest.mark.parametrize(("reuse", "uses"), [(None, 100), (1, 100), (2.5, 250)])
 def test_reuse_repeats_batches(reuse, uses):
-    used = list(echoed(Dice(0), iter(range(100)), reuse))
+    used = list(echoed(Rng(0), iter(range(100)), reuse))
     assert (len(used), set(used)) == (uses, set(range(100)))

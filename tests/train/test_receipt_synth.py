@@ -9,12 +9,12 @@ import pytest
 from glimt.errors import GlimtError
 from glimt.receipt.operations import ABSENT, FAMILIES, plain_name
 from glimt.receipt.vqa.rationale import parse, recomputed_answer
-from glimt.train import fonts
-from glimt.train.dice import Dice
-from glimt.train.receipt.synth import Generator, camera, facts, layout, wording, words
-from glimt.train.receipt.synth.money import Money
-from glimt.train.receipt.synth.page import Mark, chop, printed, width
-from glimt.train.receipt.synth.typeface import TypeCase
+from glimt.synth import fonts
+from glimt.synth.receipt import Generator, camera, facts, layout, wording, words
+from glimt.synth.receipt.money import Money
+from glimt.synth.receipt.page import Mark, chop, printed, width
+from glimt.synth.receipt.typeface import TypeCase
+from glimt.synth.rng import Rng
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -32,8 +32,8 @@ def receipts():
 
 @pytest.fixture(scope="module")
 def korean_pages():
-    dice = Dice(0)
-    return [layout.compose(dice, "kr", compact=False) for _ in range(400)]
+    rng = Rng(0)
+    return [layout.compose(rng, "kr", compact=False) for _ in range(400)]
 
 
 def marks(page, key):
@@ -124,7 +124,7 @@ def test_curl_moves_the_ink_and_the_glyph_table_together(seed):
     ink = np.zeros((300, 620), np.uint8)
     for x, y, _ in points.astype(int):
         ink[y - 1 : y + 2, x - 1 : x + 2] = 255
-    curled, moved = camera.curl(Dice(seed), ink, points, bend=12)
+    curled, moved = camera.curl(Rng(seed), ink, points, bend=12)
     assert 4 < np.abs(moved - points).max() < 13
     assert all(curled[round(y), round(x)] > 200 for x, y, _ in moved)
 
@@ -209,27 +209,25 @@ def test_korean_receipts_come_without_items_or_store_and_with_doubled_totals(kor
 
 
 def test_every_wording_is_filled_in():
-    dice = Dice(0)
+    rng = Rng(0)
     arguments = {"n": 2, "column": "total", "extreme": "max", "name": "밥", "amount": "3"}
     for key in words.load("questions")["questions"]:
         for language in ("en", "ko") * 20:
-            assert not re.search(
-                r"[<>(){}|~]|^\W*$", wording.word(dice, key, language, **arguments)
-            )
+            assert not re.search(r"[<>(){}|~]|^\W*$", wording.word(rng, key, language, **arguments))
 
 
 def test_particles_agree_with_the_syllable_before_them():
-    dice = Dice(0)
+    rng = Rng(0)
     asked = " ".join(
-        wording.word(dice, "lookup.quantity", "ko", name=name) for name in ("밥", "차") * 40
+        wording.word(rng, "lookup.quantity", "ko", name=name) for name in ("밥", "차") * 40
     )
     assert set(re.findall("[밥차][을를]", asked)) == {"밥을", "차를"}
 
 
 def test_the_bundled_fonts_draw_every_character():
-    dice, case = Dice(0), TypeCase()
+    rng, case = Rng(0), TypeCase()
     for korean in (False, True) * 15:
-        glyphs = case.choose(dice, korean).glyphs(words.LATIN.replace(" ", "") + words.HANGUL[::40])
+        glyphs = case.choose(rng, korean).glyphs(words.LATIN.replace(" ", "") + words.HANGUL[::40])
         assert all(any(glyph.bitmap) for glyph in glyphs)
 
 
@@ -256,8 +254,8 @@ def test_the_users_fonts_print_half_of_the_receipts(tmp_path):
         [own, fonts.BUNDLED / "gulim.ttf"],
         [fonts.BUNDLED / "gulim.ttf"],
     )
-    dice, case = Dice(0), TypeCase([own])
-    used = Counter(id(case.choose(dice, korean=False).latin) for _ in range(200))
+    rng, case = Rng(0), TypeCase([own])
+    used = Counter(id(case.choose(rng, korean=False).latin) for _ in range(200))
     assert 80 < max(used.values()) < 120
 
 

@@ -19,10 +19,10 @@ from glimt.formula.release import find_release
 from glimt.train import runs
 from glimt.train.checkpoints import load_checkpoint
 from glimt.train.loop import Schedule
+from glimt.train.models.typlens import network
+from glimt.train.models.typlens.native import Speller
+from glimt.train.models.typlens.recipe import TypLensRecipe
 from glimt.train.recipe import Options
-from glimt.train.typlens import network
-from glimt.train.typlens.native import Speller
-from glimt.train.typlens.recipe import TypLensRecipe
 
 FORMULAS = ["x + y", "frac(a, b)", "sqrt(2) <= alpha^2"]
 

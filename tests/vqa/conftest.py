@@ -29,7 +29,7 @@ def prefix_release(build_once, tiny_release):
         import torch
 
         from glimt.train.folders import new_folder
-        from glimt.train.receipt.export import export_release, recover
+        from glimt.train.models.receipt.export import export_release, recover
         from glimt.train.recipe import ExportOptions
 
         torch.manual_seed(0)

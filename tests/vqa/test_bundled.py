@@ -75,7 +75,7 @@ def test_the_size_of_the_picture_does_not_matter(reader, picture, size):
 
 
 def test_most_questions_about_unseen_synthetic_receipts_are_answered(reader, monkeypatch):
-    from glimt.train.receipt.synth import Generator
+    from glimt.synth.receipt import Generator
 
     monkeypatch.setenv("GLIMT_FONTS", "")
     generator, right = Generator(2**41), []

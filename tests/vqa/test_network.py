@@ -5,8 +5,8 @@ import torch
 
 from glimt.receipt.vqa.tokenizer import BOS, EOS
 from glimt.train.checkpoints import FILE_NAME, load_checkpoint
-from glimt.train.receipt.layers import Adapters
-from glimt.train.receipt.network import CELLS, SIZES, ReceiptNet
+from glimt.train.models.receipt.layers import Adapters
+from glimt.train.models.receipt.network import CELLS, SIZES, ReceiptNet
 
 QUESTIONS = torch.tensor([[300, 301, 302, EOS], [400, EOS, 0, 0]])
 PREFIXES = torch.tensor([[BOS, 4, 500], [BOS, 6, 12]])

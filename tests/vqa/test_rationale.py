@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from glimt.receipt.operations import ABSENT
 from glimt.receipt.vqa.rationale import Rationale, parse, recomputed_answer
 from glimt.receipt.vqa.tokenizer import TAGS
-from glimt.train.receipt.synth import Generator
+from glimt.synth.receipt import Generator
 
 # What the model card's outputs hold.
 CARD = [

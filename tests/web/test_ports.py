@@ -20,7 +20,7 @@ from glimt.formula import cleaning, compiler, preprocessing, text
 from glimt.receipt.vqa import rationale
 from glimt.receipt.vqa.preprocessing import prepare
 from glimt.receipt.vqa.release import open_release
-from glimt.train.receipt.synth import Generator
+from glimt.synth.receipt import Generator
 
 _HELPERS = """async () => {
   const names = ["gray", "images", "decoding", "formula/preprocessing", "formula/cleaning",

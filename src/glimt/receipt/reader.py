@@ -14,8 +14,8 @@ from PIL import Image
 from glimt import images, releases
 from glimt.errors import InputError
 from glimt.receipt import annotation
-from glimt.receipt.ocr.dates import ORDERS
-from glimt.receipt.ocr.scanner import Scanner
+from glimt.receipt.parsing.dates import ORDERS
+from glimt.receipt.parsing.scanner import Scanner
 from glimt.receipt.questions.answers import answer_from
 from glimt.receipt.record import Answer, Receipt
 

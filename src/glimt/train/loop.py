@@ -18,10 +18,10 @@ from torch import Tensor
 
 from glimt.errors import GlimtError, InputError
 from glimt.train.checkpoints import FILE_NAME, save_checkpoint
+from glimt.train.distributed import Distributed
 from glimt.train.metrics import Metrics
 from glimt.train.optimiser import Optimiser
 from glimt.train.recipe import Batch, Checkpoint, Recipe
-from glimt.train.team import Team
 from glimt.train.workers import feed, usual_workers
 
 _WARM_UP_STEPS, _WARM_UP_SHARE = 200, 0.05  # whichever is over first
@@ -62,7 +62,7 @@ class Schedule:
 
 
 @dataclass
-class Tally:
+class TrainState:
     """How far a run has come; a checkpoint's `training`."""
 
     steps: int = 0
@@ -77,7 +77,7 @@ class Loop:
     """Trains a recipe's network into a run folder, from wherever `tally` says it stands."""
 
     def __init__(
-        self, recipe: Recipe, schedule: Schedule, team: Team, folder: Path, tally: Tally
+        self, recipe: Recipe, schedule: Schedule, team: Distributed, folder: Path, tally: TrainState
     ) -> None:
         self.recipe, self.schedule, self.team = recipe, schedule, team
         self.folder, self.tally = folder, tally

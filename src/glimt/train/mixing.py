@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import TypeVar
 
 from glimt.errors import GlimtError
-from glimt.train.dice import Dice
+from glimt.synth.rng import Rng
 
 T = TypeVar("T")
 
@@ -31,13 +31,13 @@ def hold_out(pictures: Sequence[T]) -> tuple[list[T], list[T]]:
     return kept, list(pictures[::every])
 
 
-def shuffled(dice: Dice, pictures: Sequence[T]) -> Iterator[T]:
+def shuffled(rng: Rng, pictures: Sequence[T]) -> Iterator[T]:
     """Each picture once in a random order, again and again."""
     while pictures:
-        yield from dice.sample(pictures, len(pictures))
+        yield from rng.sample(pictures, len(pictures))
 
 
-def echoed(dice: Dice, batches: Iterator[T], reuse: float | None) -> Iterator[T]:
+def echoed(rng: Rng, batches: Iterator[T], reuse: float | None) -> Iterator[T]:
     """Each batch `reuse` times on average. Repeats come later, and the device wears them anew."""
     recent: deque[T] = deque(maxlen=_ECHO_DELAY)
     owed = 0.0
@@ -46,4 +46,4 @@ def echoed(dice: Dice, batches: Iterator[T], reuse: float | None) -> Iterator[T]
         if reuse is not None and reuse > 1:
             recent.append(batch)
             repeats, owed = divmod(owed + reuse - 1, 1)
-            yield from dice.choices(recent, k=int(repeats))
+            yield from rng.choices(recent, k=int(repeats))

@@ -14,19 +14,19 @@ from glimt.errors import InputError, ModelError
 from glimt.receipt.vqa.release import open_release
 from glimt.releases import locate
 from glimt.train.checkpoints import FILE_NAME, load_checkpoint, load_optimiser, write_atomically
+from glimt.train.distributed import init_distributed
 from glimt.train.exporting import quiet
 from glimt.train.folders import claim_run, new_folder, run_settings
-from glimt.train.loop import Loop, Schedule, Tally, restore
+from glimt.train.loop import Loop, Schedule, TrainState, restore
 from glimt.train.metrics import console
 from glimt.train.recipe import Checkpoint, ExportOptions, Options, Recipe
-from glimt.train.team import join_team
 
 RECIPES = {
-    "formula": "glimt.train.formula.recipe:FormulaRecipe",
-    "typlens": "glimt.train.typlens.recipe:TypLensRecipe",
-    "receipt": "glimt.train.receipt.recipe:ReceiptRecipe",
-    "glyphs": "glimt.train.receipt.glyphs.recipe:GlyphRecipe",
-    "hangul": "glimt.train.hangul.recipe:HangulRecipe",
+    "formula": "glimt.train.models.formula.recipe:FormulaRecipe",
+    "typlens": "glimt.train.models.typlens.recipe:TypLensRecipe",
+    "receipt": "glimt.train.models.receipt.recipe:ReceiptRecipe",
+    "glyphs": "glimt.train.models.glyphs.recipe:GlyphRecipe",
+    "hangul": "glimt.train.models.hangul.recipe:HangulRecipe",
 }
 
 #: A model's second architecture, which has a recipe of its own and is chosen as a size.
@@ -43,7 +43,7 @@ def train(
     options: Options | None = None,
     size: str | None = None,
     start: str | Path | None = None,
-) -> Tally:
+) -> TrainState:
     """Train a model into a run folder, or go on with the run that is there.
 
     `start` is `bundled`, a release folder, a run folder, a safetensors file or a hub id.
@@ -52,7 +52,7 @@ def train(
     _check_options(model, options)
     checkpoint_path = folder / FILE_NAME
     asked = {"model": model, "size": size, "from": start and str(start), "lora": options.lora}
-    with join_team() as team, ExitStack() as stack:
+    with init_distributed() as team, ExitStack() as stack:
         if team.leads:
             stack.enter_context(claim_run(folder, asked))
         options = _with_corpus_converted(model, options, folder, convert=team.leads)
@@ -60,9 +60,9 @@ def train(
         torch.manual_seed(options.seed)
         if checkpoint_path.exists():
             checkpoint = load_checkpoint(checkpoint_path)
-            recipe, tally = _from_checkpoint(checkpoint, options), Tally(**checkpoint.training)
+            recipe, tally = _from_checkpoint(checkpoint, options), TrainState(**checkpoint.training)
         else:
-            recipe, tally = _begin(model, size, start, options), Tally()
+            recipe, tally = _begin(model, size, start, options), TrainState()
         if run_settings(folder)["from"]:
             recipe.learning_rate *= _FINE_TUNING_RATE
         loop = Loop(recipe, schedule, team, folder, tally)
@@ -120,7 +120,7 @@ def _with_corpus_converted(model: str, options: Options, folder: Path, convert: 
     """Parse a formula corpus once, and report on it once, rather than in every worker."""
     if model != "formula" or not options.corpus:
         return options
-    from glimt.train.formula.text.corpus import convert_corpus
+    from glimt.synth.formula.text.corpus import convert_corpus
 
     if convert:
         write_atomically(folder / _CORPUS_FILE, convert_corpus(options.corpus))
@@ -174,7 +174,7 @@ def _open(path: Path) -> Checkpoint | None:
         return None
     checkpoint = load_checkpoint(file)
     if checkpoint.recipe == "typlens" and checkpoint.config is None:
-        from glimt.train.typlens.native import complete
+        from glimt.train.models.typlens.native import complete
 
         return complete(checkpoint, file)
     return checkpoint

@@ -17,14 +17,14 @@ from torch.utils.data import DataLoader, IterableDataset, get_worker_info
 
 from glimt.errors import GlimtError
 from glimt.runtime import cores
+from glimt.train.distributed import Distributed
 from glimt.train.recipe import Batch, Recipe, Stream
-from glimt.train.team import Team
 
 
 @dataclass(eq=False)
 class _Batches(IterableDataset[Batch | GlimtError]):
     make: Callable[[Stream], Iterator[Batch]]
-    team: Team
+    team: Distributed
     seeds: tuple[int, ...]
     progress: Tensor
 
@@ -39,7 +39,7 @@ class _Batches(IterableDataset[Batch | GlimtError]):
             yield error  # raised, it would reach the user wrapped in a traceback
 
 
-def usual_workers(team: Team) -> int:
+def usual_workers(team: Distributed) -> int:
     """Nearly all cores beside a GPU; a quarter where the network needs them too."""
     share = cores() // team.on_this_machine
     if share < 2:
@@ -48,7 +48,7 @@ def usual_workers(team: Team) -> int:
 
 
 def feed(
-    recipe: Recipe, team: Team, workers: int, seeds: tuple[int, ...], progress: Tensor
+    recipe: Recipe, team: Distributed, workers: int, seeds: tuple[int, ...], progress: Tensor
 ) -> Generator[Batch]:
     """The recipe's batches on the team's device. Workers follow the scalar `progress`."""
     source = _Batches(recipe.batches(), team, seeds, progress)

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 #: The page's files. Those in `device` run the models in the browser.
-PAGE = Path(__file__).parent / "page"
+PAGE = Path(__file__).parent / "static"
 
 #: Sent with every response, and asked of a static host. The first two allow WASM threads.
 HEADERS = {

@@ -1,0 +1,1 @@
+"""Lines of text in a picture: detection and recognition."""

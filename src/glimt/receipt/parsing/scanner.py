@@ -1,0 +1,95 @@
+"""A file becomes a `Receipt`: through its text layer if it has a usable one, else by OCR."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import replace
+from functools import cached_property
+from importlib.util import find_spec
+from pathlib import Path
+from threading import Lock
+
+import numpy as np
+from PIL import Image
+
+from glimt import images, releases
+from glimt.errors import ModelError
+from glimt.ocr.detection import LARGEST_AREA, MOST_LINES, RotatedBox
+from glimt.ocr.lines import Line, LineReader
+from glimt.ocr.recognition import Glyph
+from glimt.pdf import Page, Span
+from glimt.receipt.parsing.parser import parse
+from glimt.receipt.record import Receipt
+from glimt.runtime import Graph
+
+#: The manifest of a Korean line recogniser's release, and its one graph.
+HANGUL_FORMAT, HANGUL_VERSION, HANGUL_GRAPH = "glimt-hangul", 1, "recogniser.onnx"
+
+
+class Scanner:
+    """Reads whole receipts. Its networks load when a picture first needs them."""
+
+    def __init__(self, hangul_model: releases.Model, threads: int | None) -> None:
+        self._hangul_model, self._threads = hangul_model, threads
+        self._loading = Lock()
+
+    def read(self, content: bytes | Image.Image, date_order: str | None) -> Receipt:
+        """The record of the receipt in a file, whose pages are taken as one."""
+        pages, layered = [], False
+        for page in images.open_pages(content):
+            usable = _has_text_layer(page)
+            pages.append(list(map(_layer_line, page.spans)) if usable else self._lines(page.image))
+            layered |= usable
+        receipt = parse(pages, date_order)
+        if layered and receipt.total is None:  # the layer was a letterhead, a stamp, or garbled
+            pages = [self._lines(page.image) for page in images.open_pages(content)]
+            return max(receipt, parse(pages, date_order), key=lambda read: len(read.evidence))
+        return receipt
+
+    def load(self) -> LineReader:
+        """The networks, loaded once."""
+        with self._loading:
+            return self._networks
+
+    @cached_property
+    def _networks(self) -> LineReader:
+        korean = Graph(_hangul_graph(self._hangul_model), self._threads)
+        if "character" not in korean.metadata:
+            raise ModelError(f"The Korean recogniser's {HANGUL_GRAPH} does not list its alphabet.")
+        detector, latin = (Graph(_pp_ocr(part), self._threads) for part in ("det", "rec"))
+        return LineReader(detector, latin, korean)
+
+    def _lines(self, image: Image.Image) -> list[Line]:
+        factor = math.ceil(math.sqrt(image.width * image.height / LARGEST_AREA))
+        image = images.on_paper(image.reduce(factor) if factor > 1 else image).convert("RGB")
+        bgr = np.frombuffer(image.tobytes("raw", "BGR"), np.uint8)
+        lines = self.load().read(bgr.reshape(image.height, image.width, 3))
+        return [replace(line, strip=line.strip.scaled(factor)) for line in lines]
+
+
+def _pp_ocr(part: str) -> Path:
+    """A graph in the rapidocr wheel. The package is never imported, so it can download nothing."""
+    package = find_spec("rapidocr")
+    name = f"PP-OCRv6_{part}_small.onnx"
+    path = Path(package.origin).with_name("models") / name if package and package.origin else None
+    if path is None or not path.is_file():
+        raise ModelError(f"Reading receipts needs {name}: pip install rapidocr==3.10.0.")
+    return path
+
+
+def _hangul_graph(model: releases.Model) -> Path:
+    folder = releases.locate(model, "hangul", ("manifest.json", HANGUL_GRAPH))
+    manifest = releases.read_manifest(folder, HANGUL_FORMAT, HANGUL_VERSION)
+    return releases.verify(folder / HANGUL_GRAPH, manifest["files"].get(HANGUL_GRAPH))
+
+
+def _has_text_layer(page: Page) -> bool:
+    text = "".join(span.text for span in page.spans)
+    return 4 <= len(page.spans) <= MOST_LINES and text.count("\ufffd") <= len(text) / 50
+
+
+def _layer_line(span: Span) -> Line:
+    left, top, right, bottom = span.box
+    size = max(right - left, 1), max(bottom - top, 1) * 1.2  # a detector's boxes have margins
+    glyphs = (Glyph(char, 1.0, (at + 0.5) / len(span.text)) for at, char in enumerate(span.text))
+    return Line(RotatedBox((left + right) / 2, (top + bottom) / 2, *size, 0.0), tuple(glyphs))

@@ -1,0 +1,1 @@
+"""Generators of labelled training pictures. None of them imports torch."""

@@ -1,0 +1,1 @@
+"""Synthetic formulas: their text, and their typeset pictures."""

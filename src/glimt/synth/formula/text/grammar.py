@@ -1,0 +1,216 @@
+"""Invented formulas of the kinds that are rare in any corpus but must be read all the same."""
+
+from collections.abc import Callable
+from string import digits
+
+from glimt.synth.formula.text import layouts, tree
+from glimt.synth.formula.text.layouts import side
+from glimt.synth.formula.text.parts import SPACE, WORDS, Parts, bracketed, upright
+from glimt.synth.formula.text.stock import Stock
+from glimt.synth.formula.text.tree import Node, Row
+
+_THIN = tree.Gap(0.17)
+_BEFORE_UNIT = tree.Gap(0.22)
+_WIDE_ACCENTS = ("overline", "overline", "underline", "hat", "tilde", "arrow", "cancel")
+
+
+def invent(parts: Parts, stock: Stock) -> Row:
+    """A formula of a random kind."""
+    (kind,) = parts.rng.choices(list(_KINDS), list(_KINDS.values()))
+    return kind(parts, stock)
+
+
+def _equation(parts: Parts, stock: Stock) -> Row:
+    """An equation round an integral, or another operator with limits."""
+    rng = parts.rng
+    if parts.chance(0.75):
+        return [*parts.head(), parts.relation(), *_with_limits(parts), *side(parts, stock)]
+    sign = rng.choice("∫∫∫∫∬∭∮∯")
+    integral = tree.Scripts(sign, parts.term(0), parts.term(0) if sign == "∫" else [])
+    differential: Row = [_THIN, "d" if parts.chance(0.5) else tree.Word("d"), parts.variable()]
+    return [integral, *side(parts, stock), *differential, "=", *side(parts, stock)]
+
+
+def _with_limits(parts: Parts) -> Row:
+    rng, draw, name = parts.rng, parts.rng.random(), parts.variable()
+    if draw < 0.33:
+        start: Row = [name, "=", rng.choice("01")]
+        return [tree.Scripts(rng.choice("∑∑∑∏⋃⋂⨁"), start, [rng.choice("nN∞")])]
+    if draw < 0.53:
+        limit = tree.Operator(rng.choice(("lim", "lim", "limsup", "liminf")))
+        return [tree.Scripts(limit, [name, "→", rng.choice("0∞a")])]
+    if draw < 0.67:
+        best = tree.Operator(rng.choice(("argmax", "argmin", "max", "min", "sup", "inf")))
+        return [tree.Scripts(best, [name])]
+    if draw < 0.76:
+        stack = tree.Stack([[parts.variable(), parts.relation(), *parts.index()] for _ in range(2)])
+        return [tree.Scripts(rng.choice("∑∑∏"), [stack])]
+    if draw < 0.89:
+        value = tree.Fenced("", [tree.Fraction(parts.sum(0), parts.term(0))], "|", tree.TALL)
+        upper = parts.sometimes(0.4, *parts.term(0))
+        return [tree.Scripts(value, [name, "=", *parts.term(0)], upper), "="]
+    return []
+
+
+def _nested(parts: Parts, _: Stock) -> Row:
+    """A continued fraction, nested roots, or a tower of powers."""
+    rng = parts.rng
+    row: Row = parts.sum(0) if parts.chance(0.7) else [rng.choice("⋯⋱")]
+    kind = rng.choice(("fraction", "fraction", "root", "power"))
+    for _level in range(2 if kind == "power" else rng.randint(2, 4)):
+        if kind == "power":
+            row = [tree.Scripts(parts.variable(), sup=row)]
+        else:
+            inner = (
+                tree.Root(row)
+                if kind == "root"
+                else tree.Fraction(parts.term(0), row, tree.DISPLAY)
+            )
+            row = [*parts.term(0), rng.choice("++−"), inner]
+    return [*parts.head(), "=", *row]
+
+
+def _arithmetic(parts: Parts, _: Stock) -> Row:
+    rng = parts.rng
+    most_digits = rng.choice((1, 2, 2, 3, 4, 7, 12))
+    signs = [*rng.choices("++−−××÷⋅/", k=rng.randint(0, 4)), rng.choice("=====≈<>≠")]
+    row = _operand(parts, most_digits)
+    for sign in signs:
+        row += [sign, *_operand(parts, most_digits)]
+    return row
+
+
+def _operand(parts: Parts, most_digits: int) -> Row:
+    rng, draw = parts.rng, parts.rng.random()
+    if draw < 0.55:
+        return parts.number(most_digits)
+    if draw < 0.72:
+        top, bottom = (parts.number(min(most_digits, 4)) for _ in range(2))
+        return [*parts.sometimes(0.18, rng.choice("123456789")), tree.Fraction(top, bottom)]
+    if draw < 0.78:
+        return [tree.Root(parts.number(3))]
+    if draw < 0.86:
+        *leading, last = parts.number()
+        return [*leading, tree.Scripts(last, sup=["∘"] if parts.chance(0.5) else parts.index())]
+    if draw < 0.9:
+        return [*parts.number(), rng.choice("%!")]
+    if draw < 0.93:
+        return [*str(rng.randrange(1, 999)), ",", *rng.choices(digits, k=3)]
+    return [bracketed([*parts.number(), rng.choice("+−"), *parts.number()])]
+
+
+def _decorated(parts: Parts, stock: Stock) -> Row:
+    """Braces with notes, wide accents, and relations with notes."""
+    rng = parts.rng
+    row: Row = []
+    for _ in range(rng.randint(1, 3)):
+        note = parts.phrase(2) if parts.chance(0.5) else parts.term(0)
+        draw = rng.random()
+        if draw < 0.33:
+            name = "underbrace" if draw < 0.3 else "overbrace"
+            row += ["+"] if row else []
+            row.append(tree.Brace(name, side(parts, stock), parts.sometimes(0.9, *note)))
+        elif draw < 0.6:
+            body = parts.sometimes(0.6, parts.variable(), parts.variable()) or parts.sum(0)
+            row += [parts.binary()] if row else []
+            row.append(tree.Accent(rng.choice(_WIDE_ACCENTS), body))
+        else:
+            row = [*(row or side(parts, stock)), _noted_relation(parts, note), *side(parts, stock)]
+    return row
+
+
+def _noted_relation(parts: Parts, note: Row) -> Node:
+    rng = parts.rng
+    if parts.chance(0.5):
+        return tree.Arrow(rng.choice("→→→→←⇒↦"), parts.sometimes(0.25, *parts.index()), note)
+    notes: list[Row] = [upright("def"), upright("iid"), ["?"], ["!"], note]
+    sign: Row = [rng.choice("===≤∼≈→⟶⟹")]
+    if parts.chance(0.75):
+        return tree.Overset(sign, [], rng.choice(notes))
+    return tree.Overset(sign, rng.choice(notes), [])
+
+
+def _chemistry(parts: Parts, _: Stock) -> Row:
+    """An equilibrium constant or a reaction."""
+    rng = parts.rng
+    if parts.chance(0.2):
+        first, second, third = (bracketed(_molecule(parts), "[]") for _ in range(3))
+        constant = tree.Scripts("K", [rng.choice("acbp")])
+        return [constant, "=", tree.Fraction([first, second], [third])]
+    left, right = (
+        _molecule(parts) + parts.sometimes(0.7, "+", *_molecule(parts)) for _ in range(2)
+    )
+    return [*left, rng.choice("→→⟶⇌⇄"), *right]
+
+
+def _molecule(parts: Parts) -> Row:
+    rng = parts.rng
+    atoms = [tree.Word(name) for name in rng.choices(WORDS["elements"], k=rng.randint(1, 3))]
+    if parts.chance(0.15):
+        number = parts.sometimes(0.7, *str(rng.randint(1, 95)))
+        return [tree.Scripts(None, number, list(str(rng.randint(1, 240)))), atoms[0]]
+    row = parts.sometimes(0.35, rng.choice("23456"))
+    for atom in atoms:
+        count = parts.sometimes(0.55, rng.choice("222334568"))
+        charged = 0.2 if atom is atoms[-1] else 0
+        charge = parts.sometimes(charged, *rng.choice(("+", "−", "2+", "2−", "3+")))
+        row.append(tree.Scripts(atom, count, charge) if count or charge else atom)
+    return row + parts.sometimes(0.2, bracketed(upright(rng.choice(("aq", "s", "g", "l")))))
+
+
+def _quantities(parts: Parts, _: Stock) -> Row:
+    rng = parts.rng
+    row = [*parts.head(), rng.choice("==≈")]
+    if parts.chance(0.4):
+        row += [tree.Fraction(_quantity(parts), _quantity(parts)), rng.choice("=≈")]
+    return row + _quantity(parts)
+
+
+def _quantity(parts: Parts) -> Row:
+    rng = parts.rng
+    row = parts.number(3)
+    if parts.chance(0.4):
+        power = [*parts.sometimes(0.5, "−"), *str(rng.randint(1, 34))]
+        row += [rng.choice("××⋅"), "1", tree.Scripts("0", sup=power)]
+    joints: Row = ["/", "⋅", _BEFORE_UNIT]
+    for at in range(rng.choice((1, 1, 2, 3))):
+        unit = tree.Word(rng.choice(WORDS["units"]))
+        power = parts.sometimes(0.3, *rng.choice(("2", "3", "−1", "−2")))
+        row.append(rng.choice(joints) if at else _BEFORE_UNIT)
+        row.append(tree.Scripts(unit, sup=power) if power else unit)
+    return row
+
+
+def _prose(parts: Parts, stock: Stock) -> Row:
+    """A formula in words, or two formulas with words between them."""
+    if parts.chance(0.5):
+        below = parts.phrase() + parts.sometimes(0.5, parts.rng.choice("+−×"), *parts.phrase(2))
+        return [*parts.phrase(2), "=", tree.Fraction(parts.phrase(), below)]
+    gap = SPACE if parts.chance(0.5) else tree.Gap(1)
+    return [*stock.short(100), gap, *parts.phrase(4), gap, *stock.short(80)]
+
+
+def _symbols(parts: Parts, _: Stock) -> Row:
+    """Symbols in no meaningful order, so that each has to be read."""
+    rng = parts.rng
+    row: Row = []
+    for _group in range(rng.randint(1, 8)):
+        if row:
+            row.append(rng.choice((parts.binary(), parts.relation(), ",")))
+        row += [parts.instead_of(parts.variable()) for _ in range(rng.randint(1, 3))]
+    return row
+
+
+_KINDS: dict[Callable[[Parts, Stock], Row], int] = {
+    layouts.matrices: 6,
+    layouts.cases: 3,
+    layouts.working: 3,
+    _equation: 3,
+    _arithmetic: 3,
+    _decorated: 2,
+    _chemistry: 1,
+    _quantities: 1,
+    _prose: 1,
+    _symbols: 1,
+    _nested: 1,
+}

@@ -1,0 +1,133 @@
+"""Typeset sampled formulas with Typst, in many fonts and sizes."""
+
+import functools
+import random
+import tempfile
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import typst
+from fontTools.ttLib import TTFont, TTLibError
+
+from glimt.errors import InputError
+from glimt.formula.preprocessing import Gray
+from glimt.synth.formula.alignment import align
+from glimt.synth.formula.keypoints import Mark, read_pages
+from glimt.synth.formula.text import PREAMBLE, tokenize
+
+#: How often each font is chosen, of those that are installed. Typst itself brings the first.
+FONTS = {
+    "New Computer Modern Math": 36.0,
+    "Latin Modern Math": 26.0,
+    "TeX Gyre Termes Math": 8.0,
+    "XITS Math": 6.0,
+    "STIX Two Math": 4.0,
+    "TeX Gyre Pagella Math": 8.0,
+    "Libertinus Math": 3.0,
+    "XCharter Math": 1.5,
+    "Erewhon Math": 1.0,
+    "TeX Gyre Schola Math": 1.5,
+    "TeX Gyre DejaVu Math": 1.0,
+    "Fira Math": 1.5,
+    "KpMath": 1.0,
+    "TeX Gyre Bonum Math": 0.7,
+    "Concrete Math": 0.8,
+}
+_TEX_FONTS = (
+    Path("/usr/share/texmf/fonts/opentype"),
+    Path("/usr/share/texlive/texmf-dist/fonts/opentype"),
+)
+_BLOCKS = (" \\ ", "&", "mat(", "cases(")
+
+
+@dataclass(frozen=True)
+class Rendering:
+    label: str
+    font: str
+    ink: Gray
+    em: float  # in pixels
+    marks: list[Mark]
+    pointers: list[int]  # each lexeme's mark
+
+
+def font_weights(paths: Sequence[Path]) -> dict[str, float]:
+    """How often to draw with each family.
+
+    A folder is one more place to look for the usual fonts. Font files share half of all pictures.
+    """
+    installed = set(_fonts(paths).families())
+    weights = {name: weight for name, weight in FONTS.items() if name in installed}
+    files = [path for path in paths if path.is_file()]
+    share = sum(weights.values()) / max(len(files), 1)
+    for path in files:
+        try:
+            font = TTFont(path, fontNumber=0, lazy=True)
+            family = font["name"].getBestFamilyName() if "MATH" in font else None
+        except TTLibError:
+            family = None
+        if family not in installed:
+            raise InputError(f"{path} is not an OpenType math font.")
+        weights[family] = share
+    return weights
+
+
+def _fonts(paths: Sequence[Path]) -> typst.Fonts:
+    folders = [path if path.is_dir() else path.parent for path in paths]  # Typst takes no files
+    return typst.Fonts(font_paths=[*folders, *filter(Path.is_dir, _TEX_FONTS)])
+
+
+class Typesetter:
+    def __init__(self, font_paths: Sequence[Path], weights: dict[str, float]) -> None:
+        self.weights = weights
+        self._root = tempfile.TemporaryDirectory()
+        self._compiler = typst.Compiler(root=self._root.name, font_paths=_fonts(font_paths))
+        self._draws = functools.cache(self._drawn_by)
+
+    def typeset(self, formulas: Sequence[tuple[str, str]], rng: random.Random) -> list[Rendering]:
+        """Pairs of label and source, all in one font and size. Any that fails is left out."""
+        em = rng.uniform(14, 22) if rng.random() < 0.25 else rng.uniform(22, 34)
+        font = rng.choices(list(self.weights), list(self.weights.values()))[0]
+        weight = rng.choice((400, 400, 450)) if font.startswith("New Computer") else 400
+        style = (
+            f"#set par(leading: {rng.uniform(0.35, 0.95):.2f}em)\n"
+            f'#show math.equation: set text(font: ("{font}", "New Computer Modern Math"), '
+            f"weight: {weight})\n"
+        )
+        pages = []
+        for label, source in formulas:
+            short = len(label) < 130 and not any(block in label for block in _BLOCKS)
+            pages.append(f"${source}$" if short and rng.random() < 0.2 else f"$ {source} $")
+        read = self._render(style, pages, em)
+        if len(read) != len(formulas):
+            if len(formulas) == 1:
+                return []
+            return [found for formula in formulas for found in self.typeset([formula], rng)]
+        return [
+            Rendering(label, font, ink, em, marks, align(tokenize(label), marks, self._draws))
+            for (label, _), (ink, marks) in zip(formulas, read, strict=True)
+            if marks and ink.shape[1] < 85 * em and ink.shape[0] < 22 * em
+        ]
+
+    def _render(self, style: str, pages: list[str], em: float) -> list[tuple[Gray, list[Mark]]]:
+        document = (
+            "#set page(width: auto, height: auto, fill: white, margin: 4pt)\n"
+            '#set text(size: 10pt, top-edge: "bounds", bottom-edge: "bounds")\n'
+            f"{style}{PREAMBLE}\n" + "\n#pagebreak()\n".join(pages)
+        )
+        try:
+            pdf = self._compiler.compile(document.encode(), format="pdf", pdf_tags=False)
+        except typst.TypstError:
+            return []
+        assert isinstance(pdf, bytes)
+        return list(read_pages(pdf, em / 10, em))
+
+    def _drawn_by(self, lexeme: str) -> str:
+        if lexeme in ("", "&", "\\") or lexeme[1:].endswith(":"):
+            return ""
+        is_call = len(lexeme) > 2 and lexeme.endswith("(")
+        source = f"{lexeme}zws)" if is_call else "a'" if lexeme == "'" else lexeme
+        drawn = [
+            mark.char for _, marks in self._render("", [f"$ {source} $"], 10) for mark in marks
+        ]
+        return "".join(drawn[1:] if lexeme == "'" else drawn)

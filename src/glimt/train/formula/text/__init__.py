@@ -1,7 +1,0 @@
-"""The text side of formula training: labels to learn, and Typst sources to render them from."""
-
-from glimt.train.formula.text.lexemes import tokenize
-from glimt.train.formula.text.sampler import Sampler
-from glimt.train.formula.text.source import PREAMBLE
-
-__all__ = ["PREAMBLE", "Sampler", "tokenize"]

@@ -1,0 +1,1 @@
+"""One folder for each network that glimt can train."""
