@@ -14,7 +14,7 @@ from glimt.ocr.lines import Line
 from glimt.ocr.recognition import Glyph
 from glimt.receipt.parsing.parser import parse
 
-TYPEFACES = Path(glimt.__file__).parent / "train" / "typefaces"
+TYPEFACES = Path(glimt.__file__).parent / "synth" / "typefaces"
 CELL, PITCH = 12, 30
 
 CAFE = """
