@@ -1,17 +1,41 @@
-"""What every model's export does alike."""
+"""The one ONNX export. Weights keep their names in a graph, so that `recovery` finds them."""
 
+import copy
 import io
 import logging
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from typing import TypeVar
 
 import onnx
 import torch
-from onnx import numpy_helper
+from onnx import helper, numpy_helper
 from torch import Tensor, nn
 
 Axes = dict[str, dict[int, str]]  # by tensor name, its dynamic axes
+Network = TypeVar("Network", bound=nn.Module)
+
+
+class Dense(nn.Module):
+    """A linear layer whose weight is transposed as MatMul takes it, and so can be quantised."""
+
+    def __init__(self, weight: Tensor, bias: Tensor | None) -> None:
+        super().__init__()
+        self.weight = nn.Parameter(weight.detach().T.contiguous())
+        self.bias = None if bias is None else nn.Parameter(bias.detach().clone())
+
+    def forward(self, x: Tensor) -> Tensor:
+        return x @ self.weight if self.bias is None else x @ self.weight + self.bias
+
+
+def exportable(network: Network) -> Network:
+    """A copy in eval mode, with a `Dense` for each linear layer."""
+    network = copy.deepcopy(network).eval()
+    for name, module in list(network.named_modules()):
+        if isinstance(module, nn.Linear):
+            network.set_submodule(name, Dense(module.weight, module.bias))
+    return network
 
 
 @contextmanager
@@ -27,13 +51,17 @@ def quiet() -> Iterator[None]:
 
 
 def trace(
-    module: nn.Module, example: list[Tensor], inputs: Axes, outputs: Axes, opset: int
+    module: nn.Module, example: Sequence[Tensor], inputs: Axes, outputs: Axes, opset: int
 ) -> onnx.ModelProto:
-    """A graph whose sizes may depend on the data; unfolded, so that weights keep their names."""
+    """A module's graph. Every axis that `inputs` and `outputs` don't name has the example's size.
+
+    This is torch's tracing exporter, as some of our graphs have sizes that depend on the data.
+    """
     buffer = io.BytesIO()
-    with quiet():
+    with quiet(), torch.no_grad():
+        results = module.eval()(*example)
         torch.onnx.export(
-            module.eval(),
+            module,
             tuple(example),
             buffer,  # type: ignore[arg-type]
             input_names=list(inputs),
@@ -43,9 +71,13 @@ def trace(
             opset_version=opset,
             dynamo=False,
         )
-    graph = onnx.load_from_string(buffer.getvalue())
-    _unshare(graph.graph)
-    return graph
+    model = onnx.load_from_string(buffer.getvalue())
+    _unshare(model.graph)
+    results = [results] if isinstance(results, Tensor) else results
+    for value, result in zip(model.graph.output, results, strict=True):
+        shape = [outputs[value.name].get(axis, size) for axis, size in enumerate(result.shape)]
+        value.type.CopyFrom(helper.make_tensor_type_proto(value.type.tensor_type.elem_type, shape))
+    return without_notes(model)
 
 
 def _unshare(graph: onnx.GraphProto) -> None:

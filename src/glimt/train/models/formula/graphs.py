@@ -4,8 +4,6 @@ Each layer's keys and values are tensors of their own, shaped for a single query
 neither unpacks nor restacks its caches.
 """
 
-import copy
-
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -16,27 +14,6 @@ from glimt.train.models.formula.network import POINTER_WIDTH, FormulaNet
 from glimt.train.models.formula.sight import views
 
 _DEEPEST = 32  # open brackets that the decoder remembers
-
-
-class Dense(nn.Module):
-    """A Linear whose weight is stored as MatMul wants it, so that it keeps its name in ONNX."""
-
-    def __init__(self, linear: nn.Linear) -> None:
-        super().__init__()
-        self.matrix = nn.Parameter(linear.weight.T.contiguous())
-        self.bias = linear.bias
-
-    def forward(self, x: Tensor) -> Tensor:
-        return x @ self.matrix if self.bias is None else x @ self.matrix + self.bias
-
-
-def exportable(net: FormulaNet) -> FormulaNet:
-    net = copy.deepcopy(net).eval()
-    for parent in list(net.modules()):
-        for name, child in parent.named_children():
-            if isinstance(child, nn.Linear):
-                setattr(parent, name, Dense(child))
-    return net
 
 
 class Encoder(nn.Module):

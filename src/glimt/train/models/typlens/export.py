@@ -91,10 +91,8 @@ def _quantise(source: Path, target: Path) -> None:
     """TypLens's recipe, but with weights of 7 bits, whose products can't saturate on AVX2."""
     from onnxruntime.quantization import QuantType, quantize_dynamic
 
-    model = onnx.load(source)
-    del model.graph.value_info[:]  # the quantiser transposes weights, and infers shapes again
     quantize_dynamic(
-        model,
+        source,
         target,
         ["MatMul", "Gemm"],
         per_channel=True,

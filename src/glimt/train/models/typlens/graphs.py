@@ -11,22 +11,19 @@ from transformers.models.trocr.modeling_trocr import TrOCRAttention
 
 from glimt.decoding import BOS
 from glimt.formula.preprocessing import SIDE
-from glimt.train.exporting import without_notes
-from glimt.train.models.typlens.network import POSITIONS
+from glimt.train.exporting import Axes, exportable, trace
 
 OPSET = 18
-
-_CROSS = ["cross_keys", "cross_values"]
 
 
 def _heads(x: Tensor, attention: TrOCRAttention) -> Tensor:
     """[1, T, width] to [1, heads, T, size]."""
-    return torch.unflatten(x, -1, (attention.num_heads, -1)).transpose(1, 2)
+    return x.reshape(1, -1, attention.num_heads, attention.head_dim).transpose(1, 2)
 
 
 def _attend(attention: TrOCRAttention, x: Tensor, keys: Tensor, values: Tensor) -> Tensor:
     queries = _heads(attention.q_proj(x) * attention.scaling, attention)
-    mixed = (queries @ keys.mT).softmax(-1) @ values
+    mixed = (queries @ keys.transpose(-1, -2)).softmax(-1) @ values
     return attention.out_proj.forward(mixed.transpose(1, 2).flatten(2))
 
 
@@ -63,7 +60,7 @@ class _Decoder(nn.Module):
         cross_values: Tensor,
     ) -> tuple[Tensor, Tensor, Tensor]:
         decoder = self.decoder
-        position = torch.full_like(token_ids[0], self_keys.shape[3])
+        position = torch.zeros_like(token_ids[0]) + self_keys.shape[3]
         x = decoder.embed_tokens(token_ids) + decoder.embed_positions(
             token_ids, position_ids=position
         )
@@ -82,30 +79,14 @@ class _Decoder(nn.Module):
 
 def write_graphs(network: VisionEncoderDecoderModel, folder: Path) -> None:
     """Write `encoder.onnx` and `decoder.onnx` in float32."""
-    encoder, pixels = _Encoder(network).eval(), torch.zeros(1, 1, SIDE, SIDE)
-    _export(encoder, {"pixel_values": pixels}, _CROSS, folder / "encoder.onnx")
+    network, pixels = exportable(network), torch.zeros(1, 1, SIDE, SIDE)
+    encoder = _Encoder(network)
     with torch.no_grad():
         keys, values = encoder(pixels)
-    inputs = {
-        "token_ids": torch.tensor([[BOS]]),
-        "self_keys": keys[..., :3, :].clone(),  # a past of 0 or 1 would freeze the axis
-        "self_values": values[..., :3, :].clone(),
-        "cross_keys": keys,
-        "cross_values": values,
-    }
-    outputs = ["logits", "self_keys_out", "self_values_out"]
-    _export(_Decoder(network).eval(), inputs, outputs, folder / "decoder.onnx")
-
-
-def _export(module: nn.Module, inputs: dict[str, Tensor], outputs: list[str], path: Path) -> None:
-    past = torch.export.Dim("past", min=0, max=POSITIONS - 1)
-    program: Any = torch.onnx.export(
-        module,
-        tuple(inputs.values()),
-        input_names=list(inputs),
-        output_names=outputs,
-        dynamic_shapes=[{3: past} if name.startswith("self_") else None for name in inputs],
-        opset_version=OPSET,
-        verbose=False,
-    )
-    onnx.save(without_notes(program.model_proto), path)
+    cross: Axes = {"cross_keys": {}, "cross_values": {}}
+    caches = ("self_keys", "self_values")
+    inputs: Axes = {"token_ids": {}, **{name: {3: "past"} for name in caches}, **cross}
+    outputs: Axes = {"logits": {}, **{f"{name}_out": {3: "past + 1"} for name in caches}}
+    step = [torch.tensor([[BOS]]), keys[..., :3, :], values[..., :3, :], keys, values]
+    onnx.save(trace(encoder, [pixels], {"pixel_values": {}}, cross, OPSET), folder / "encoder.onnx")
+    onnx.save(trace(_Decoder(network), step, inputs, outputs, OPSET), folder / "decoder.onnx")
