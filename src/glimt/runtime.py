@@ -1,7 +1,9 @@
 """The only place that makes ONNX Runtime sessions."""
 
+import math
 import os
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,10 +17,33 @@ import onnxruntime
 
 Tensors = dict[str, NDArray[Any]]
 
+_OWN_CGROUPS, _CGROUP_ROOT = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
+
 
 def cores() -> int:
-    """How many cores this process may use."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """How many cores this process may use, within its affinity and any container's CPU quota."""
+    count = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min([count or 1, *_cpu_quotas()])
+
+
+def _cpu_quotas() -> Iterator[int]:
+    """The quota of this process's cgroup and of each above it, rounded up to whole cores."""
+    groups = {"/"}  # a container sees its own group as the root
+    with suppress(OSError, ValueError):
+        for line in _OWN_CGROUPS.read_text("utf-8").splitlines():
+            _, controllers, group = line.split(":", 2)
+            if not controllers or "cpu" in controllers.split(","):
+                groups |= {group, *map(str, Path(group).parents)}
+    for group in groups:
+        for files in (
+            [f"./{group}/cpu.max"],  # v2; no quota: "max"
+            [f"cpu/{group}/cpu.cfs_{name}_us" for name in ("quota", "period")],  # v1: -1
+        ):
+            with suppress(OSError, ValueError):
+                text = " ".join((_CGROUP_ROOT / file).read_text("ascii") for file in files)
+                quota, period = map(int, text.split())
+                if quota > 0:
+                    yield math.ceil(quota / period)
 
 
 class Graph:

@@ -7,7 +7,7 @@ import pytest
 from web import browsing
 
 from glimt.web.app import create_app
-from glimt.web.gate import Limits
+from glimt.web.middleware import Limits
 from glimt.web.models import Models
 from glimt.web.readers import Readers
 from glimt.web.server import address_of, listen, quiet_server

@@ -6,6 +6,7 @@ import signal
 import socket
 import subprocess
 import sys
+from unittest.mock import Mock
 
 import httpx
 import pytest
@@ -15,6 +16,7 @@ from glimt.errors import GlimtError, InputError
 from glimt.web import npm
 from glimt.web import site as site_writer
 from glimt.web.models import Models, sort_models
+from glimt.web.server import listen
 
 
 def test_serve_prints_its_address_logs_no_upload_and_stops_cleanly(examples, tmp_path):
@@ -36,6 +38,65 @@ def test_serve_prints_its_address_logs_no_upload_and_stops_cleanly(examples, tmp
     assert (server.returncode, output) == (0, "")
     assert log == "Open this address in a browser. Ctrl+C stops the server.\n"
     assert not list(tmp_path.glob("glimt*"))
+
+
+HELD_SERVER = """
+import contextlib, sys
+from glimt.web import app, middleware, server
+
+class Readers:
+    def formula(self, upload):
+        print("reading", flush=True)
+        sys.stdin.read()
+        return [{"error": None}]
+
+with server.listen("127.0.0.1", 0) as listener, contextlib.suppress(KeyboardInterrupt):
+    print(listener.getsockname()[1], flush=True)
+    server.quiet_server(app.create_app(Readers(), 1, None, middleware.Limits(1))).run([listener])
+"""
+
+
+@pytest.mark.parametrize(
+    ("signals", "answer"),
+    [([signal.SIGINT], b"200"), ([signal.SIGTERM], b"200"), ([signal.SIGINT] * 2, b"503")],
+)
+def test_stopping_refuses_unfinished_uploads_and_answers_whole_ones_quietly(signals, answer):
+    body = b'--x\r\nContent-Disposition: form-data; name="image"; filename="a"\r\n\r\n1\r\n--x--'
+    request = (
+        b"POST /v1/formula HTTP/1.1\r\nHost: localhost\r\nContent-Length: %d\r\n"
+        b"Content-Type: multipart/form-data; boundary=x\r\n\r\n%s" % (len(body), body)
+    )
+    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
+    with subprocess.Popen([sys.executable, "-c", HELD_SERVER], **pipes) as server:
+        address = "127.0.0.1", int(server.stdout.readline())
+        with (
+            socket.create_connection(address, 60) as unfinished,
+            socket.create_connection(address, 60) as whole,
+        ):
+            unfinished.sendall(request[:-9])
+            whole.sendall(request)
+            assert server.stdout.readline() == b"reading\n"
+            server.send_signal(signals[0])
+            assert unfinished.recv(4096).split()[1] == b"503"
+            for again in signals[1:]:
+                server.send_signal(again)
+                whole.recv(1, socket.MSG_PEEK)
+            log = server.communicate(timeout=60)[1]
+            assert (whole.recv(4096).split()[1], log) == (answer, b"")
+
+
+@pytest.mark.parametrize(
+    ("error", "cause"),
+    [
+        (socket.gaierror(8, "nodename nor servname provided"), "The host is not known"),  # macOS
+        (socket.gaierror(11001, "getaddrinfo failed"), "The host is not known"),  # Windows
+        (OSError(10048, "Only one usage (while attempting to bind)"), "Only one usage"),
+    ],
+)
+def test_socket_errors_of_other_systems_keep_their_meaning(monkeypatch, error, cause):
+    monkeypatch.setattr(socket, "create_server", Mock(side_effect=error))
+    with pytest.raises(InputError, match=f"port 0: {cause}.$"):
+        listen("127.0.0.1", 0)
 
 
 def test_beyond_loopback_there_is_always_a_token(monkeypatch, capsys):

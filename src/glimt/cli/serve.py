@@ -52,7 +52,7 @@ def serve(
         raise BadParameter(f"The token needs {_SHORTEST_TOKEN} ASCII characters, and no space.")
     from glimt.runtime import cores
     from glimt.web.app import create_app
-    from glimt.web.gate import Limits, is_loopback
+    from glimt.web.middleware import Limits, is_loopback
     from glimt.web.models import sort_models
     from glimt.web.readers import Readers
     from glimt.web.server import address_of, listen, quiet_server

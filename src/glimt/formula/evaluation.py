@@ -18,8 +18,8 @@ class Outcome:
 
 
 def judge(expected: list[str], row: Mapping[str, Any]) -> Outcome:
-    """A reading that is missing, empty or does not compile scores zero on every measure."""
-    found = content(row["typst"] or "") or []
+    """A reading that is missing, unfinished or does not compile scores zero on every measure."""
+    found = (content(row["typst"]) if row["compiles"] else None) or []
     similarity = Levenshtein.normalized_similarity(expected, found)
     return Outcome(bool(found), found == expected, similarity, row["confidence"] or 0.0)
 

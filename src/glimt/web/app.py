@@ -19,7 +19,7 @@ from starlette.requests import ClientDisconnect
 from glimt.batch.jobs import Row
 from glimt.errors import GlimtError, InputError
 from glimt.web import PAGE, schemas
-from glimt.web.gate import Gate, Limits, refusal
+from glimt.web.middleware import AccessMiddleware, Limits, refusal
 from glimt.web.preview import Previewer
 from glimt.web.readers import Readers, as_csv, as_png
 from glimt.web.uploads import FormulaUpload, PageUpload, QuestionUpload, Upload
@@ -66,10 +66,10 @@ def create_app(readers: Readers, workers: int, token: str | None, limits: Limits
         lifespan=lifespan,
         generate_unique_id_function=lambda route: route.name,
     )
-    app.add_middleware(Gate, token=token, workers=workers, limits=limits)
+    app.add_middleware(AccessMiddleware, token=token, workers=workers, limits=limits)
     for kind in (HTTPException, RequestValidationError, GlimtError, ClientDisconnect):
         app.add_exception_handler(kind, _refuse)
-    security = [Depends(HTTPBearer(auto_error=False))] if token else []  # the gate enforces it
+    security = [Depends(HTTPBearer(auto_error=False))] if token else []  # for OpenAPI only
     app.include_router(
         _api(readers, Workers(workers), previewer), dependencies=security, responses=_REFUSALS
     )

@@ -27,7 +27,7 @@ class Upload(BaseModel):
 
     @classmethod
     async def read(cls, request: Request) -> Self:
-        """The request's form. The gate has bounded its size."""
+        """The request's form. The middleware has bounded its size."""
         if not request.headers.get("content-type", "").lower().startswith("multipart/form-data"):
             raise HTTPException(415, "Send a multipart form, with the picture as the file `image`.")
         parser = _MemoryParser(

@@ -2,7 +2,10 @@
 
 import socket
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import ExitStack
+from select import select
 
 TOKEN = "a-token-of-24-characters"
 
@@ -118,11 +121,40 @@ def test_the_bodies_in_memory_are_bounded_together(serve):
     assert post(client, size=60_000).status_code == 200
 
 
-def test_a_stalled_upload_gives_up_its_place(serve):
+def test_a_stalled_upload_is_ended(serve):
     client = serve(HeldReaders(), workers=1, queue=0, stall_seconds=1)
     with begin(client, "Content-Length: 1000") as connection:
         assert status(connection) == 408
     assert post(client).status_code == 200
+
+
+def test_slow_uploads_block_nobody_and_are_answered(serve):
+    client = serve(HeldReaders(), workers=1, queue=0, stall_seconds=2)
+    body = PART + b"picture\r\n--x--\r\n"
+    with ExitStack() as stack:
+        slow = [
+            stack.enter_context(begin(client, f"Content-Length: {len(body)}")) for _ in range(40)
+        ]
+        for start in range(0, 80, 10):  # in all, longer than a stall may last
+            for connection in slow:
+                connection.sendall(body[start : start + 10])
+            assert post(client).status_code == 200
+            time.sleep(0.3)
+        for connection in slow[:3]:
+            connection.sendall(body[80:])
+            assert status(connection) == 200
+
+
+def test_a_trickle_does_not_keep_a_large_body_in_memory(serve):
+    client = serve(HeldReaders(), held_bytes=1_000_000, stall_seconds=1)
+    with begin(client, "Content-Length: 999000") as connection:
+        connection.sendall(PART + bytes(900_000))
+        for _ in range(100):
+            if select([connection], [], [], 0.2)[0]:
+                break
+            connection.sendall(b"0")
+        assert select([connection], [], [], 0)[0] and status(connection) == 408
+    assert post(client, size=900_000).status_code == 200
 
 
 def test_nothing_is_read_for_a_client_that_has_gone(serve):

@@ -1,4 +1,4 @@
-"""What a request must pass before its body is read: who may call, how many at once, how large."""
+"""Access control and limits: who may call, how many at once, how large and how slowly."""
 
 import asyncio
 import ipaddress
@@ -20,13 +20,13 @@ _FORM_OVERHEAD = 1_000_000  # the questions, and the parts' own headers
 
 @dataclass(frozen=True)
 class Limits:
-    #: Requests that may wait for a worker, or be on their way in.
+    #: Requests that have arrived whole and may wait for a worker.
     queue: int
     picture_bytes: int = images.MAX_BYTES
     json_bytes: int = 8_000_000
     #: Of all the bodies in memory at one time.
     held_bytes: int = 4 * images.MAX_BYTES
-    #: How long an upload may send nothing.
+    #: How long an upload may take to grow by a thousandth, so that a trickle can't pin memory.
     stall_seconds: float = 30
 
 
@@ -42,12 +42,12 @@ def is_loopback(host: str) -> bool:
         return host == "localhost"
 
 
-class Gate:
-    """ASGI middleware. The page's own files and /healthz need no token and take no place."""
+class AccessMiddleware:
+    """The page's own files and /healthz need no token and take no slot."""
 
     def __init__(self, app: ASGIApp, token: str | None, workers: int, limits: Limits) -> None:
         self._app, self._token, self._limits = app, token, limits
-        self._free_places = workers + limits.queue
+        self._free_slots = workers + limits.queue
         self._held_bytes = 0
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -62,16 +62,16 @@ class Gate:
             await send(message)
 
         try:
-            self._check_site(headers)
+            self._check_origin(headers)
             if not is_api:
                 return await self._app(scope, receive, send_with_headers)
             self._check_token(headers)
-            await self._admit(headers, scope, receive, send_with_headers)
+            await self._call_within_limits(headers, scope, receive, send_with_headers)
         except HTTPException as error:
             response = refusal(error.status_code, error.detail, error.headers)
             await response(scope, receive, send_with_headers)
 
-    def _check_site(self, headers: Headers) -> None:
+    def _check_origin(self, headers: Headers) -> None:
         """Another site's page shows in Origin or, if it has pointed its own name here, in Host."""
         host, origin = headers.get("host", "").lower(), headers.get("origin")
         try:
@@ -92,7 +92,10 @@ class Gate:
             cause = "The server's token is missing or wrong: send Authorization: Bearer TOKEN."
             raise HTTPException(401, cause, {"WWW-Authenticate": "Bearer"})
 
-    async def _admit(self, headers: Headers, scope: Scope, receive: Receive, send: Send) -> None:
+    async def _call_within_limits(
+        self, headers: Headers, scope: Scope, receive: Receive, send: Send
+    ) -> None:
+        """A request takes a slot only once its body is whole, so slow uploads block nobody."""
         is_form = headers.get("content-type", "").lower().startswith("multipart/")
         stated = self._limits.picture_bytes if is_form else self._limits.json_bytes
         most = stated + _FORM_OVERHEAD * is_form
@@ -100,17 +103,21 @@ class Gate:
         busy = HTTPException(503, "The server is busy: try again shortly.", {"Retry-After": "1"})
         if int(headers.get("content-length", 0)) > most:
             raise too_large
-        if not self._free_places:
+        if not self._free_slots:
             raise busy
-        size = 0
+        clock = asyncio.get_running_loop().time
+        size, has_slot = 0, False
+        goal, deadline = 0, clock() + self._limits.stall_seconds
 
         async def receive_within_limits() -> Message:
-            nonlocal size
+            nonlocal size, has_slot, goal, deadline
+            if has_slot:
+                return await receive()
             try:
-                async with asyncio.timeout(self._limits.stall_seconds):
+                async with asyncio.timeout_at(deadline):
                     message = await receive()
             except TimeoutError:
-                raise HTTPException(408, "The upload stopped before its end.") from None
+                raise HTTPException(408, "The upload stalled before its end.") from None
             arrived = len(message.get("body", b""))
             size += arrived
             self._held_bytes += arrived
@@ -118,11 +125,17 @@ class Gate:
                 raise too_large
             if arrived and self._held_bytes > self._limits.held_bytes:
                 raise busy
+            if size > goal:
+                goal, deadline = size + size // 1000, clock() + self._limits.stall_seconds
+            if message["type"] == "http.request" and not message.get("more_body"):
+                if not self._free_slots:
+                    raise busy
+                self._free_slots -= 1
+                has_slot = True
             return message
 
-        self._free_places -= 1
         try:
             await self._app(scope, receive_within_limits, send)
         finally:
-            self._free_places += 1
+            self._free_slots += has_slot
             self._held_bytes -= size
