@@ -1,4 +1,4 @@
-"""Exact lines and character error of a line recogniser on worn synthetic lines.
+"""Exact lines and character error of a line recogniser on augmented synthetic lines.
 
     python benchmarks/hangul_lines.py [RELEASE]
 
@@ -20,9 +20,9 @@ def main() -> None:
     recipe = HangulRecipe.from_release(sys.argv[1] if sys.argv[1:] else None, Options())
     recipe.network.eval()
     with torch.no_grad():
-        figures = recipe.measure(recipe.fresh_lines(LINES))
-    errors = 1 - figures["characters"]
-    print(json.dumps({"lines": LINES, "exact": figures["exact"], "character_error": errors}))
+        metrics = recipe.measure(recipe.fresh_lines(LINES))
+    errors = 1 - metrics["characters"]
+    print(json.dumps({"lines": LINES, "exact": metrics["exact"], "character_error": errors}))
 
 
 if __name__ == "__main__":

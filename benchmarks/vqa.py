@@ -26,7 +26,7 @@ def export_untrained(folder: Path, kv_cache: bool) -> None:
     import torch
 
     from glimt.train.folders import new_folder
-    from glimt.train.models.receipt import vocabulary
+    from glimt.train.models.receipt.data import vocabulary
     from glimt.train.models.receipt.export import export_release
     from glimt.train.models.receipt.network import SIZES, ReceiptNet
     from glimt.train.recipe import ExportOptions

@@ -14,32 +14,21 @@ No training run has these seeds. The pictures depend on the installed fonts.
 import json
 import sys
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
-import torch
 from PIL import Image
 
-from glimt.synth.receipt import Generator, Receipt
+from glimt.synth.receipt import Generator, Receipt, augmented
 from glimt.synth.rng import Rng
-from glimt.train.models.receipt.batches import QUESTIONS, as_seen, degraded
-from glimt.train.models.receipt.wear import retouch
 
 SEED = 2**40
 FAMILIES, COUNT, OTHER_RECEIPTS = ("phone", "address"), 2000, 1000
 
 
-def mixed() -> Iterator[Receipt]:
-    generator, rng, noise = Generator(SEED), Rng(SEED + 1), torch.Generator().manual_seed(SEED)
+def receipts(seed: int, as_in_the_card: bool) -> Iterator[Receipt]:
+    generator, rng = Generator(seed), Rng(seed + 1)
     while True:
-        yield as_seen(degraded(rng, generator.sample(QUESTIONS)), noise)
-
-
-def compact() -> Iterator[Receipt]:
-    generator, rng = Generator(SEED + 2), Rng(SEED + 3)
-    while True:
-        receipt = generator.sample(QUESTIONS, compact=True)
-        yield replace(receipt, image=retouch(rng, receipt.image))
+        yield augmented(rng, generator.sample(compact=as_in_the_card or None), as_in_the_card)
 
 
 def write(folder: Path, name: str, receipts: Iterator[Receipt]) -> tuple[list[str], list[str]]:
@@ -63,8 +52,9 @@ def write(folder: Path, name: str, receipts: Iterator[Receipt]) -> tuple[list[st
 def main() -> None:
     folder = Path(sys.argv[1])
     folder.mkdir(parents=True)
-    files = dict(zip(("phone-address", "others"), write(folder, "mixed", mixed()), strict=True))
-    files["compact"], _ = write(folder, "compact", compact())
+    files = {}
+    files["phone-address"], files["others"] = write(folder, "mixed", receipts(SEED, False))
+    files["compact"], _ = write(folder, "compact", receipts(SEED + 2, True))
     for name, lines in files.items():
         (folder / f"{name}.jsonl").write_text("".join(lines))
 

@@ -8,25 +8,21 @@ import torch
 import torch.nn.functional as F
 from PIL import Image, ImageDraw, ImageFont
 
-from glimt.errors import GlimtError, InputError, ModelError
+from glimt.errors import InputError, ModelError
 from glimt.ocr.detection import RotatedBox
 from glimt.ocr.recognition import Recogniser
 from glimt.runtime import Graph
 from glimt.synth import fonts
-from glimt.synth.lines.alphabet import CLASSES, NARROW, SYLLABLES, WIDE
-from glimt.synth.lines.atlas import CELLS, Atlas
-from glimt.synth.lines.lines import LONGEST, WIDTH, LinePrinter
-from glimt.synth.lines.text import Writer
-from glimt.synth.lines.words import read_corpus, unknown
+from glimt.synth.lines import crops
+from glimt.synth.lines.alphabet import CLASSES
 from glimt.synth.rng import Rng
 from glimt.train import runs
 from glimt.train.checkpoints import load_checkpoint
 from glimt.train.loop import Schedule
-from glimt.train.models.hangul.batches import FREE, Tensors, collate
+from glimt.train.models.hangul.data import FREE, Tensors, collate, read_photos
+from glimt.train.models.hangul.loss import narrow_ctc
 from glimt.train.models.hangul.network import SIZES, LineNet, frames_of
-from glimt.train.models.hangul.photos import read_photos
-from glimt.train.models.hangul.recipe import HangulRecipe, narrow_ctc
-from glimt.train.models.hangul.wear import wear
+from glimt.train.models.hangul.recipe import HangulRecipe
 from glimt.train.recipe import Checkpoint, Options, Stream
 
 TEXTS = ["합계 4,500", "우유", "Tel 02", "부 가 세"]
@@ -61,19 +57,19 @@ def trained(tmp_path_factory):
     folder = tmp_path_factory.mktemp("hangul")
     options = Options(data=(labelled(folder, TEXTS),), data_share=1, batch=4)
     schedule = Schedule(steps=200, learning_rate=0.02, workers=0)
-    tally = runs.train("hangul", folder / "run", schedule, options, size="tiny")
+    state = runs.train("hangul", folder / "run", schedule, options, size="tiny")
     runs.export(folder / "run", folder / "release")
-    return folder, tally
+    return folder, state
 
 
 def test_a_tiny_recogniser_learns_its_lines_and_the_reader_reads_them(trained):
-    folder, tally = trained
-    assert tally.validation == {"exact": 1, "characters": 1}
+    folder, state = trained
+    assert state.validation == {"exact": 1, "characters": 1}
     recogniser = Recogniser(Graph(folder / "release" / "recogniser.onnx"))
     for text in TEXTS:
         picture = draw(text)
-        strip = RotatedBox(picture.width / 2, picture.height / 2, *picture.size, 0.0)
-        glyphs = recogniser.read(np.asarray(picture), strip)
+        box = RotatedBox(picture.width / 2, picture.height / 2, *picture.size, 0.0)
+        glyphs = recogniser.read(np.asarray(picture), box)
         assert "".join(glyph.character for glyph in glyphs) == text
 
 
@@ -103,9 +99,9 @@ def test_a_damaged_release_is_refused(trained, tmp_path):
 def test_fine_tuning_starts_from_a_bundled_network_that_reads(tmp_path):
     options = Options(data=(labelled(tmp_path, TEXTS),), batch=16)
     schedule = Schedule(steps=2, workers=0)
-    tally = runs.train("hangul", tmp_path / "run", schedule, options, start="bundled")
-    assert tally.validation["characters"] > 0.8
-    assert tally.validation["data_exact"] >= 0.75
+    state = runs.train("hangul", tmp_path / "run", schedule, options, start="bundled")
+    assert state.validation["characters"] > 0.8
+    assert state.validation["data_exact"] >= 0.75
 
 
 @pytest.mark.parametrize(("size", "parameters"), [("small", 1_071_496), ("full", 3_154_432)])
@@ -117,9 +113,8 @@ def test_a_bare_file_of_weights_is_known_by_its_tensors(size, parameters):
 
 
 def test_the_narrow_loss_and_its_gradient_are_those_of_plain_ctc():
-    printer = LinePrinter(Rng(0))
-    batch = collate([printer.line() for _ in range(4)])
-    shape, generator = (*batch.guides.shape, len(CLASSES)), torch.Generator().manual_seed(0)
+    batch = collate(list(islice(crops(Rng(0)), 4)))
+    shape, generator = (*batch.alignments.shape, len(CLASSES)), torch.Generator().manual_seed(0)
     logits = torch.randn(shape, dtype=torch.float64, generator=generator, requires_grad=True)
     scores = logits.log_softmax(-1)
     own = scores.gather(2, batch.classes[:, None].expand(-1, shape[1], -1))
@@ -136,71 +131,28 @@ def test_a_line_that_its_frames_cannot_hold_adds_no_loss():
     assert narrow_ctc(scores, torch.tensor([[1, 1, 1]]), torch.tensor([3]), torch.tensor([3])) == 0
 
 
-def test_every_class_can_be_printed_at_every_size():
-    assert len(SYLLABLES) == 2350
-    rng = Rng(0)
-    for size in CELLS:
-        atlas = Atlas(size)
-        for _ in range(12):
-            hangul, latin = atlas.choose(rng)
-            glyphs = [latin[c] for c in NARROW] + [hangul[c] for c in WIDE[:15] + WIDE[15::97]]
-            assert all(glyph.any() and glyph.shape[1] == CELLS[size] for glyph in glyphs)
-
-
-def test_the_writer_keeps_to_the_alphabet_and_quotes_the_corpus(tmp_path):
-    (tmp_path / "corpus.txt").write_text("\ufeff똠얌꿍\r\n漢字\r\n\r\n쫄깃한QZ\r\n", "utf-8")
-    corpus = read_corpus([tmp_path / "corpus.txt"])
-    assert corpus == ["쫄깃한QZ"]  # 똠 is not in KS X 1001
-    writer = Writer(Rng(0), corpus)
-    lines = [writer.line(20) for _ in range(3000)]
-    assert not unknown("".join(lines))
-    assert 0.2 < np.mean([corpus[0] in line for line in lines]) < 0.6
-
-
-def test_a_corpus_with_no_usable_line_is_refused(tmp_path):
-    (tmp_path / "corpus.txt").write_text("漢字\n", "utf-8")
-    with pytest.raises(GlimtError, match=r"corpus\.txt has no line"):
-        read_corpus([tmp_path / "corpus.txt"])
-
-
-def test_lines_fit_their_crops_and_their_guides_spell_them():
-    printer = LinePrinter(Rng(1))
-    lines = [printer.line() for _ in range(200)]
+def test_the_alignments_spell_their_lines():
+    lines = list(islice(crops(Rng(1)), 200))
     batch = collate(lines)
-    assert batch.pixels.shape == (200, 1, 32, WIDTH)
-    spelled = 0
-    for line, classes, guide in zip(lines, batch.classes, batch.guides, strict=True):
-        assert len(line.text) <= LONGEST
-        assert line.text == " ".join(line.text.split())
-        assert all(-1 < centre < line.pixels.shape[1] + 1 for centre in line.centres)
-        spelled += "".join(CLASSES[label] for label in classes[guide[guide != FREE]]) == line.text
-    assert spelled > 190  # two narrow characters can share a frame
-
-
-def test_a_rule_is_taught_as_no_text():
-    printer = LinePrinter(Rng(3))
-    lines = [printer.line() for _ in range(1000)]
-    inked = [
-        line for line in lines if not line.text and line.pixels[10:22].any(axis=0).mean() > 0.4
+    spelled = [
+        "".join(CLASSES[label] for label in classes[frames[frames != FREE]]) == line.text
+        for line, classes, frames in zip(lines, batch.classes, batch.alignments, strict=True)
     ]
-    assert len(inked) >= 5
+    assert sum(spelled) > 190  # two narrow characters can share a frame
 
 
-@pytest.mark.parametrize("count", [1, 7, 16])
-def test_wear_is_repeatable_for_any_batch(count):
-    printer = LinePrinter(Rng(2))
-    ink = collate([printer.line() for _ in range(count)]).pixels
-    first, again, other = (wear(ink, torch.Generator().manual_seed(seed)) for seed in (0, 0, 1))
-    assert first.shape == ink.shape and first.min() >= 0 and first.max() <= 1
-    assert torch.equal(first, again) and not torch.equal(first, other)
+def test_a_reused_line_is_augmented_anew():
+    make = HangulRecipe.from_size("tiny", Options(batch=2, reuse=2)).batches()
+    first, again = (Tensors(*batch) for batch in islice(make(Stream(0)), 2))
+    assert first.classes.equal(again.classes) and not first.pixels.equal(again.pixels)
 
 
 def test_the_users_lines_take_their_share_of_each_batch(tmp_path):
     options = Options(data=(labelled(tmp_path, TEXTS),), data_share=0.25, batch=64)
     make = pickle.loads(pickle.dumps(HangulRecipe.from_release(None, options).batches()))
     batches = [Tensors(*batch) for batch in islice(make(Stream(0)), 3)]
-    assert 0.65 < torch.cat([batch.printed for batch in batches]).float().mean() < 0.85
-    assert all((batch.guides[~batch.printed] == FREE).all() for batch in batches)
+    unaligned = torch.cat([(batch.alignments == FREE).all(1) for batch in batches])
+    assert 0.15 < unaligned.float().mean() < 0.35
 
 
 def test_samples_can_be_read_back_as_data(tmp_path):

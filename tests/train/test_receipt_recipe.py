@@ -16,11 +16,10 @@ from glimt.synth.receipt.words import HANGUL, LATIN
 from glimt.synth.rng import Rng
 from glimt.train import runs
 from glimt.train.checkpoints import load_checkpoint
+from glimt.train.data import UserData, echoed, hold_out
 from glimt.train.loop import Schedule
-from glimt.train.mixing import echoed, hold_out
-from glimt.train.models.receipt import vocabulary
-from glimt.train.models.receipt.annotations import read_annotations
-from glimt.train.models.receipt.batches import Source, Tensors
+from glimt.train.models.receipt.data import Source, Tensors, vocabulary
+from glimt.train.models.receipt.data.annotations import read_annotations
 from glimt.train.models.receipt.recipe import ReceiptRecipe
 from glimt.train.recipe import Options, Stream
 
@@ -70,11 +69,11 @@ def test_the_commonest_pair_merges_first_and_spare_tokens_are_unused():
 
 def test_each_pointed_token_is_printed_in_the_cell_that_it_points_at():
     tokenizer = vocabulary.default()
-    source = Source(tokenizer, Options(), own=())
-    examples = list(islice(source.examples(0), 12))
-    batch, checked = source.collate(examples), 0
+    source = Source(tokenizer, Options(), UserData.split([], 0))
+    receipts = next(source.receipts(0, 12))
+    batch, checked = source.collate(receipts), 0
     for index, (targets, pointers) in enumerate(zip(batch.targets, batch.pointers, strict=True)):
-        glyphs = examples[index // 4].receipt.glyphs[:, :3].astype(int).tolist()
+        glyphs = receipts[index // 4].glyphs[:, :3].astype(int).tolist()
         shown = {(y // 32 * 21 + x // 32, chr(code).replace(",", ".")) for x, y, code in glyphs}
         for token, cell in zip(targets[1:].tolist(), pointers.tolist(), strict=True):
             if cell >= 0:
@@ -84,7 +83,9 @@ def test_each_pointed_token_is_printed_in_the_cell_that_it_points_at():
 
 
 def test_batches_can_have_one_shape_for_a_compiled_network():
-    batches = Source(vocabulary.default(), Options(), own=()).batches(2, (50, 129), Stream(0))
+    batches = Source(vocabulary.default(), Options(), UserData.split([], 0)).batches(
+        2, (50, 129), Stream(0)
+    )
     shapes = {tuple(tensor.shape for tensor in batch) for batch in islice(batches, 10)}
     assert len(shapes) == 1
 
@@ -92,8 +93,8 @@ def test_batches_can_have_one_shape_for_a_compiled_network():
 def test_the_loss_is_the_tokens_plus_a_tenth_of_the_routers(tmp_path):
     options = Options(data=(labelled(tmp_path, ROW),), data_share=1, batch=2)
     recipe = ReceiptRecipe.from_size("tiny", options)
-    loss, figures = recipe.loss(first_batch(recipe), 0.0)
-    expected = figures["loss"] + 0.1 * figures["router"] + 1e-3 * figures["memory"]
+    loss, metrics = recipe.loss(first_batch(recipe), 0.0)
+    expected = metrics["loss"] + 0.1 * metrics["router"] + 1e-3 * metrics["memory"]
     torch.testing.assert_close(loss, expected)
 
 
@@ -101,16 +102,16 @@ def test_a_batch_of_only_the_users_pictures_has_a_finite_guided_loss(tmp_path):
     options = Options(data=(labelled(tmp_path, ROW),), data_share=0.999, batch=2)
     recipe = ReceiptRecipe.from_size("tiny", options)
     batch = first_batch(recipe)
-    loss, figures = recipe.loss(batch, 0.0)
-    assert (batch.glyphs[..., 2] == PAD).all() and not batch.worn.any()
-    assert loss.isfinite() and figures["glyph"] == 0
+    loss, metrics = recipe.loss(batch, 0.0)
+    assert (batch.glyphs[..., 2] == PAD).all()
+    assert loss.isfinite() and metrics["glyph"] == 0
 
 
 def test_a_lora_run_on_mixed_data_learns_validates_and_opens_again(tmp_path):
     options = Options(data=(labelled(tmp_path, ROW),), batch=2, lora=True)
     schedule = Schedule(steps=4, workers=0)
-    tally = runs.train("receipt", tmp_path / "run", schedule, options, size="tiny")
-    assert set(tally.validation) == {"exact", "target_exact", "routed", "data_exact"}
+    state = runs.train("receipt", tmp_path / "run", schedule, options, size="tiny")
+    assert set(state.validation) == {"exact", "target_exact", "routed", "data_exact"}
     checkpoint = load_checkpoint(tmp_path / "run" / "model.safetensors")
     branches = [weight for name, weight in checkpoint.weights.items() if name.endswith("lora_up")]
     assert len(branches) == 6 and all(weight.any() for weight in branches)

@@ -14,9 +14,8 @@ from glimt.receipt.vqa.release import FORMATS
 from glimt.receipt.vqa.tokenizer import Tokenizer
 from glimt.runtime import Graph
 from glimt.train.checkpoints import FILE_NAME, load_checkpoint
-from glimt.train.models.receipt import checks
-from glimt.train.models.receipt.export import export_release, recover
-from glimt.train.models.receipt.records import synthetic_records
+from glimt.train.models.receipt.export import checks, export_release, recover
+from glimt.train.models.receipt.export.calibration import synthetic_records
 from glimt.train.recipe import ExportOptions
 
 B, M, P = "batch", "memory_length", "past_length"

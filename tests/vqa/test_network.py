@@ -1,12 +1,10 @@
-import runpy
-
 import pytest
 import torch
 
 from glimt.receipt.vqa.tokenizer import BOS, EOS
 from glimt.train.checkpoints import FILE_NAME, load_checkpoint
-from glimt.train.models.receipt.layers import Adapters
 from glimt.train.models.receipt.network import CELLS, SIZES, ReceiptNet
+from glimt.train.models.receipt.network.layers import Adapters
 
 QUESTIONS = torch.tensor([[300, 301, 302, EOS], [400, EOS, 0, 0]])
 PREFIXES = torch.tensor([[BOS, 4, 500], [BOS, 6, 12]])
@@ -20,7 +18,7 @@ def net():
 
 
 def encoded(net):
-    cells = torch.linspace(-3, 3, 2 * CELLS * net.shape.width).sin().view(2, CELLS, -1)
+    cells = torch.linspace(-3, 3, 2 * CELLS * net.config.width).sin().view(2, CELLS, -1)
     memory, padding, _, family = net.encode(cells, QUESTIONS, FAMILIES)
     return memory, padding, family
 
@@ -81,17 +79,3 @@ def test_a_slot_that_training_never_used_is_an_exact_identity(tiny_run):
         )
         unchanged = [torch.equal(adapters(x, torch.tensor([slot])), x) for slot in range(8)]
         assert unchanged == [False] * 7 + [True]
-
-
-@torch.no_grad()
-def test_the_prototypes_weights_load_and_compute_the_same(shared):
-    torch.manual_seed(0)
-    prototype = runpy.run_path(shared / "recipes/receipt/model.py")["ReceiptNet"]().eval()
-    for parameter in prototype.parameters():
-        parameter += 0.02 * torch.randn_like(parameter)
-    net = ReceiptNet(SIZES["full"]).eval()
-    net.load_state_dict(prototype.state_dict())
-    prototype.shape = net.shape
-    image = torch.randn(1, 1, 64, 64)
-    assert torch.allclose(net.vision(image)[0], prototype.vision(image)[0], atol=1e-4)
-    assert torch.allclose(logits(net), logits(prototype), atol=1e-3)

@@ -12,7 +12,7 @@ from PIL import Image
 from glimt.errors import InputError, ModelError
 from glimt.receipt.vqa.preprocessing import prepare, squeeze
 from glimt.receipt.vqa.tokenizer import BOS, EOS, FIXED, PAD, TAGS, UNK, Tokenizer, fingerprint
-from glimt.train.models.receipt import vocabulary
+from glimt.train.models.receipt.data import vocabulary
 
 OURS = vocabulary.default()
 SMALL = Tokenizer(

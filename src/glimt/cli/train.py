@@ -12,7 +12,7 @@ from glimt.errors import GlimtError
 
 app = typer.Typer(help="Train or fine-tune a model.", no_args_is_help=True)
 
-_EXTRA = ("torch", "safetensors", "onnx", "onnxscript", "matplotlib", "transformers")
+_EXTRA = ("torch", "safetensors", "onnx", "matplotlib", "transformers", "faker", "freetype")
 
 
 class Model(StrEnum):

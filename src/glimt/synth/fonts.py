@@ -1,16 +1,15 @@
 """Finds fonts by file name, on the system and among glimt's own, and draws their glyphs."""
 
 import gzip
+import io
 import os
-import struct
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
 
-import cv2
+import freetype  # type: ignore[import-untyped]
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageDraw, ImageFont
 
 from glimt.errors import GlimtError
 
@@ -19,8 +18,6 @@ BUNDLED = Path(__file__).with_name("typefaces")
 #: Ink from 0 to 255. The glyphs of one font share a height and a baseline, and each is as wide as
 #: its advance.
 Ink = NDArray[np.uint8]
-#: Draws a character, or gives None if its font lacks it.
-Pen = Callable[[str], Ink | None]
 
 _OUTLINE_SUFFIXES = (".ttf", ".otf", ".ttc")
 _SYSTEM_FOLDERS = (
@@ -59,8 +56,8 @@ def named_by_user(paths: Iterable[Path]) -> tuple[list[Path], list[Path]]:
     for path in paths:
         files = sorted(file for file in path.rglob("*") if file.suffix.lower() in _OUTLINE_SUFFIXES)
         for file in files or [path]:
-            pen = _OutlineFont(file, 24).draw
-            has_latin, has_hangul = _covers(pen, "HWi0"), _covers(pen, "한글봄봉률")
+            font = Font(file, 24)
+            has_latin, has_hangul = font.covers("HWi0"), font.covers("한글봄봉률")
             if not (has_latin or has_hangul):
                 raise GlimtError(
                     f"The font {file} has neither Latin letters and digits nor Hangul."
@@ -70,118 +67,64 @@ def named_by_user(paths: Iterable[Path]) -> tuple[list[Path], list[Path]]:
     return latin, hangul
 
 
-class _OutlineFont:
-    """A TrueType or OpenType font at `size` pixels; with `dots`, drawn without anti-aliasing."""
-
-    def __init__(self, path: Path, size: int, dots: bool = False) -> None:
-        korean_member = 1 if path.suffix == ".ttc" and "CJK" in path.name else 0
-        try:
-            self._font = ImageFont.FreeTypeFont(
-                path, size, korean_member, layout_engine=ImageFont.Layout.BASIC
-            )
-        except OSError as error:
-            raise GlimtError(f"{path} can't be opened as a TrueType or OpenType font.") from error
-        self._size, self._dots = size, dots
-        self._placeholder = self._render("\uffff")
-
-    def draw(self, character: str) -> Ink | None:
-        """The glyph, or None if the font lacks it."""
-        ink = self._render(character)
-        if character != " " and (not ink.any() or np.array_equal(ink, self._placeholder)):
-            return None
-        return ink
-
-    def _render(self, character: str) -> Ink:
-        margin, advance = self._size // 3, max(2, round(self._font.getlength(character)))
-        image = Image.new("L", (advance + 2 * margin, 3 * self._size))
-        pen = ImageDraw.Draw(image)
-        pen.fontmode = "1" if self._dots else "L"
-        pen.text((margin, int(1.8 * self._size)), character, 255, self._font, "ls")
-        ink = np.asarray(image)
-        left, _, span, _ = cv2.boundingRect(ink)
-        if not span:
-            left = margin
-        return ink[:, min(left, margin) : max(left + span, margin + advance)]
-
-
-class _BitmapFont:
-    """An X11 `.pcf.gz` font, big-endian with compressed metrics as X.Org builds them.
-
-    Pillow can't reach the glyphs of one that is encoded in KS X 1001, as the Korean ones are.
-    """
-
-    _METRICS, _BITMAPS, _ENCODINGS = 4, 8, 32
-    _CANVAS, _BASELINE, _MARGIN = 80, 48, 8
-
-    def __init__(self, path: Path) -> None:
-        self._data = data = gzip.decompress(path.read_bytes())
-        (table_count,) = struct.unpack_from("<i", data, 4)
-        contents = struct.iter_unpack("<4i", data[8 : 8 + 16 * table_count])
-        tables = {kind: (form, offset + 4) for kind, form, _, offset in contents}
-
-        _, start = tables[self._METRICS]
-        (count,) = struct.unpack_from(">H", data, start)
-        self._metrics = (
-            np.frombuffer(data, np.uint8, count * 5, start + 2).reshape(-1, 5).astype(int) - 128
-        )
-
-        form, start = tables[self._BITMAPS]
-        self._row_unit = 8 << (form & 3)
-        self._offsets = (
-            np.frombuffer(data, ">i4", count, start + 4).astype(int) + start + 20 + 4 * count
-        )
-
-        _, start = tables[self._ENCODINGS]
-        left, right, top, bottom = struct.unpack_from(">4H", data, start)
-        self._rows, self._columns = range(top, bottom + 1), range(left, right + 1)
-        self._indices = np.frombuffer(data, ">u2", len(self._rows) * len(self._columns), start + 10)
-        self._korean_encoding = b"KSC5601" in data
-
-    def draw(self, character: str) -> Ink | None:
-        """The glyph, or None if the font lacks it."""
-        code = ord(character)
-        if self._korean_encoding:
-            code = int.from_bytes(character.encode("euc-kr", "ignore")) & 0x7F7F
-        row, column = divmod(code, 256)
-        if row not in self._rows or column not in self._columns:
-            return None
-        index = self._indices[
-            self._rows.index(row) * len(self._columns) + self._columns.index(column)
-        ]
-        if index == 0xFFFF:
-            return None
-        left, right, advance, ascent, descent = self._metrics[index]
-        height, pitch = ascent + descent, -(-(right - left) // self._row_unit) * self._row_unit
-        bits = np.unpackbits(
-            np.frombuffer(self._data, np.uint8, height * pitch // 8, self._offsets[index])
-        )
-        canvas = np.zeros((self._CANVAS, self._CANVAS), np.uint8)
-        top, left = self._BASELINE - ascent, self._MARGIN + left
-        canvas[top : top + height, left : left + pitch] = bits.reshape(height, pitch) * 255
-        return (
-            canvas[:, self._MARGIN : self._MARGIN + advance]
-            if character == " " or bits.any()
-            else None
-        )
-
-
 def is_bitmap(path: Path) -> bool:
     """Whether the font has one fixed size."""
     return path.name.endswith(".pcf.gz")
 
 
-def open_pen(path: Path, size: int, dots: bool = False) -> Pen:
-    """The font at `size` pixels, or at its own if it is a bitmap font."""
-    return _BitmapFont(path).draw if is_bitmap(path) else _OutlineFont(path, size, dots).draw
+class Font:
+    """An outline font at `size` pixels, or an X11 bitmap font at its own size.
 
+    With `dots` an outline is drawn in black and white, as a receipt printer does.
+    """
 
-def _covers(pen: Pen, text: str) -> bool:
-    return all(pen(character) is not None for character in text)
+    def __init__(self, path: Path, size: int, dots: bool = False) -> None:
+        try:
+            if is_bitmap(path):
+                # Unpacked here, as FreeType would unpack from the start for each glyph.
+                self._face = freetype.Face(io.BytesIO(gzip.decompress(path.read_bytes())))
+                self._face.set_charmap(self._face.charmaps[0])
+                size = self._face.available_sizes[0].height
+            else:
+                korean_member = 1 if path.suffix == ".ttc" and "CJK" in path.name else 0
+                self._face = freetype.Face(str(path), korean_member)
+                self._face.set_pixel_sizes(0, size)
+        except (OSError, freetype.FT_Exception) as error:
+            raise GlimtError(f"{path} can't be opened as a TrueType or OpenType font.") from error
+        self._size = size
+        self._flags = freetype.FT_LOAD_RENDER | (freetype.FT_LOAD_TARGET_MONO if dots else 0)
+        # Korean bitmap fonts are indexed by KS X 1001, which FreeType doesn't map to Unicode.
+        self._ks_x_1001 = is_bitmap(path) and self._face.charmap.encoding == 0
 
+    def draw(self, character: str) -> Ink | None:
+        """The glyph, or None if the font lacks it."""
+        code = ord(character)
+        if self._ks_x_1001:
+            code = int.from_bytes(character.encode("euc-kr", "ignore")) & 0x7F7F
+        if not (index := self._face.get_char_index(code)):
+            return None
+        self._face.load_glyph(index, self._flags)
+        glyph = self._face.glyph
+        bitmap = glyph.bitmap
+        ink = np.array(bitmap.buffer, np.uint8).reshape(bitmap.rows, bitmap.pitch)
+        if bitmap.pixel_mode == freetype.FT_PIXEL_MODE_MONO:
+            ink = np.unpackbits(ink, axis=1) * np.uint8(255)
+        if character != " " and not ink.any():
+            return None
+        # The baseline lies two sizes down a canvas of three. Ink may overhang the advance.
+        left, top = max(0, glyph.bitmap_left), max(0, 2 * self._size - glyph.bitmap_top)
+        width = max(2, left + bitmap.width, round(glyph.advance.x / 64))
+        canvas = np.zeros((3 * self._size, width), np.uint8)
+        area = canvas[top : top + bitmap.rows, left : left + bitmap.width]
+        area[:] = ink[: len(area), : bitmap.width]
+        return canvas
 
-def ink_rows(pen: Pen, sample: str) -> tuple[int, int]:
-    """The first row of the sample's ink, and the row after its last."""
-    glyphs = [glyph for glyph in map(pen, sample) if glyph is not None]
-    darkest = np.hstack(glyphs).max(axis=1)
-    rows = np.flatnonzero(darkest > 0.4 * darkest.max())
-    return int(rows[0]), int(rows[-1]) + 1
+    def covers(self, text: str) -> bool:
+        """Whether it has every character."""
+        return all(self.draw(character) is not None for character in text)
+
+    def ink_rows(self, sample: str) -> tuple[int, int]:
+        """The first row of the sample's ink, and the row after its last."""
+        darkest = np.hstack([ink for ink in map(self.draw, sample) if ink is not None]).max(axis=1)
+        rows = np.flatnonzero(darkest > 0.4 * darkest.max())
+        return int(rows[0]), int(rows[-1]) + 1

@@ -11,6 +11,7 @@ from glimt.jsonl import read_rows
 from glimt.synth.rng import Rng
 
 T = TypeVar("T")
+S = TypeVar("S")
 
 #: No training stream has this seed.
 VALIDATION_SEED = 2**32
@@ -62,11 +63,11 @@ class UserData(Generic[T]):
     def split(cls, pictures: Sequence[T], share: float) -> "UserData[T]":
         return cls(*hold_out(pictures), share if pictures else 0.0)
 
-    def mix(self, rng: Rng, synthetic: Iterator[T]) -> Iterator[T]:
+    def mix(self, rng: Rng, synthetic: Iterator[S]) -> Iterator[T | S]:
         """The user's pictures among synthetic ones, for ever."""
         own = shuffled(rng, self.training)
         while True:
-            yield next(own if rng.chance(self.share) else synthetic)
+            yield next(own) if rng.chance(self.share) else next(synthetic)
 
     def validate(
         self,

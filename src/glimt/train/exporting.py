@@ -77,7 +77,7 @@ def trace(
     for value, result in zip(model.graph.output, results, strict=True):
         shape = [outputs[value.name].get(axis, size) for axis, size in enumerate(result.shape)]
         value.type.CopyFrom(helper.make_tensor_type_proto(value.type.tensor_type.elem_type, shape))
-    return without_notes(model)
+    return _without_notes(model)
 
 
 def _unshare(graph: onnx.GraphProto) -> None:
@@ -90,7 +90,7 @@ def _unshare(graph: onnx.GraphProto) -> None:
         graph.node.remove(node)
 
 
-def without_notes(model: onnx.ModelProto) -> onnx.ModelProto:
+def _without_notes(model: onnx.ModelProto) -> onnx.ModelProto:
     """The exporter's notes hold stack traces, with the paths of whoever ran it."""
     graph = model.graph
     del graph.value_info[:]

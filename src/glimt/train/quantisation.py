@@ -1,8 +1,16 @@
-"""Dynamic INT8 quantisation, which needs no calibration and can be undone by `recovery`."""
+"""Smaller graphs: dynamic INT8, static INT8 and half precision. `recovery` undoes each."""
+
+import tempfile
+from collections.abc import Container, Iterator
+from pathlib import Path
 
 import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
+
+from glimt.runtime import Tensors
+
+STATIC_OPERATORS = ("Conv", "MatMul")
 
 _SMALLEST = 4096  # weights; a smaller matrix is not worth its rounding
 
@@ -54,3 +62,51 @@ def _integer_product(node: onnx.NodeProto) -> list[onnx.NodeProto]:
         helper.make_node("Mul", [scale, f"{weight}:scale"], [scales]),
         helper.make_node("Mul", [floats, scales], [out]),
     ]
+
+
+def quantise_static(
+    model: onnx.ModelProto, feeds: Iterator[Tensors], smallest: int = 0
+) -> onnx.ModelProto:
+    """W8A8 as QDQ, of each product with a weight of `smallest` numbers or more.
+
+    Weights are signed and per channel; activations unsigned, per tensor, and calibrated on `feeds`.
+    Attention's two products of activations stay in float: 8 bits can't hold a share of 1/220.
+    """
+    # After glimt.runtime, which turns telemetry off before ONNX Runtime loads.
+    from onnxruntime.quantization import CalibrationDataReader, QuantType, quantize_static
+
+    class Reader(CalibrationDataReader):  # type: ignore[misc]
+        def get_next(self) -> Tensors | None:
+            return next(feeds, None)
+
+    weights = {each.name for each in model.graph.initializer if np.prod(each.dims) >= smallest}
+    products = [node for node in model.graph.node if node.op_type in STATIC_OPERATORS]
+    with tempfile.TemporaryDirectory() as scratch:
+        source, result = Path(scratch, "fp32.onnx"), Path(scratch, "int8.onnx")
+        onnx.save(model, source)
+        quantize_static(
+            source,
+            result,
+            Reader(),
+            op_types_to_quantize=list(STATIC_OPERATORS),
+            nodes_to_quantize=[node.name for node in products if node.input[1] in weights],
+            activation_type=QuantType.QUInt8,
+            weight_type=QuantType.QInt8,
+            per_channel=True,
+            reduce_range=True,  # full-range products overflow on x86 without VNNI
+            # Logits and the residual stream keep the precision of the 32-bit sums.
+            extra_options={"OpTypesToExcludeOutputQuantization": ["MatMul"]},
+        )
+        quantised = onnx.load(result)
+    del quantised.graph.value_info[:]
+    return quantised
+
+
+def store_as_half(model: onnx.ModelProto, names: Container[str]) -> None:
+    """Store these weights in half precision. ONNX Runtime widens them again on loading."""
+    for tensor in model.graph.initializer:
+        if (name := tensor.name) in names:
+            values = numpy_helper.to_array(tensor).astype(np.float16)
+            tensor.CopyFrom(numpy_helper.from_array(values, f"{name}_half"))
+            cast = helper.make_node("Cast", [tensor.name], [name], to=TensorProto.FLOAT)
+            model.graph.node.insert(0, cast)

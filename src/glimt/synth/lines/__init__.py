@@ -1,5 +1,5 @@
-"""Synthetic lines of Korean and English text."""
+"""Lines of Korean and English text, cropped from synthetic receipts."""
 
-HEIGHT = 32
-#: Crops are widened this much, which leaves double-height digits enough frames.
-STRETCH = 1.125
+from glimt.synth.lines.generator import HEIGHT, STRETCH, Line, augmented, crops
+
+__all__ = ["HEIGHT", "STRETCH", "Line", "augmented", "crops"]

@@ -34,9 +34,8 @@ def address(rng: Rng, locale: str, long: bool) -> Address:
         return _korean(rng, locale, long)
     if locale == "en":
         return _romanised(rng)
-    return {"us": _american, "uk": _british, "eu": _european, "my": _malaysian, "id": _indonesian}[
-        locale
-    ](rng, long)
+    styles = {"us": _american, "uk": _british, "eu": _european, "my": _malaysian, "id": _indonesian}
+    return styles[locale](rng, long)
 
 
 def _house_number(rng: Rng) -> str:
@@ -134,9 +133,9 @@ def _indonesian(rng: Rng, long: bool) -> Address:
 
 
 def _korean(rng: Rng, locale: str, long: bool) -> Address:
-    city = (
-        listed(rng, "ko_cities") if rng.chance(0.65) else syllables(rng, 2, 3) + rng.one("시|시|군")
-    )
+    city = listed(rng, "ko_cities").split()[0]  # without the borough that some come with
+    if rng.chance(0.35):
+        city = syllables(rng, 2, 3) + rng.one("시|시|군")
     borough = listed(rng, "ko_boroughs") if rng.chance(0.6) else syllables(rng, 1, 3) + "구"
     road = (listed(rng, "ko_roads") if rng.chance(0.2) else syllables(rng, 2, 3)) + rng.one(
         "길|길|로|로|대로"

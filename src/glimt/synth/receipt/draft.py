@@ -1,14 +1,14 @@
-"""A receipt being laid out: its till's habits, and the lines so far."""
+"""A receipt being laid out: its till's style, and the lines so far."""
 
-from glimt.synth.receipt import addresses, moments, money
+from glimt.synth.receipt import addresses, dates, money
 from glimt.synth.receipt.page import (
     CENTRE,
     LEFT,
     RIGHT,
     Cell,
     Line,
-    Mark,
     Part,
+    Span,
     printed,
     width,
 )
@@ -36,7 +36,7 @@ class Draft:
         )
         self.money = money.currency(rng, locale)
         self.address = addresses.address(rng, locale, long=self.often(0.25, 0.05))
-        self.date, self.deadline = moments.dates(rng, locale)
+        self.date, self.deadline = dates.purchase_and_deadline(rng, locale)
         self.lines: list[Line] = []
         self._rule_style = rng.one("||||-|-|=" if compact else "|-|-|-|=|- |*|_|.")
 
@@ -59,8 +59,8 @@ class Draft:
 
     def amount(self, key: str, amount: int, signed: bool) -> list[Part]:
         """An amount that can be asked about, with its currency sign if `signed`."""
-        mark = Mark(key, self.money.printed(amount), self.money.plain(amount))
-        return [self.money.prefix, mark, self.money.suffix] if signed else [mark]
+        span = Span(key, self.money.printed(amount), self.money.plain(amount))
+        return [self.money.prefix, span, self.money.suffix] if signed else [span]
 
     def add(self, parts: list[Part], align: float | None = None) -> Line:
         """Append a line of one cell."""

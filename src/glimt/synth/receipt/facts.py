@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from glimt.synth.receipt.camera import Sighting
+from glimt.synth.receipt.camera import PlacedSpan
 from glimt.synth.receipt.page import Page
 
 
@@ -46,8 +46,8 @@ class Facts:
     fields: dict[str, Text]
     cut: set[str]
     rows: list[Row]
-    #: Each mark whose own line is in view, with its key, even if its field or row is cut.
-    marks: list[tuple[str, Text]]
+    #: Each span whose own line is in view, with its key, even if its field or row is cut.
+    spans: list[tuple[str, Text]]
 
     def record(self) -> dict[str, Any]:
         """The truth about everything wholly in view."""
@@ -64,30 +64,30 @@ class Facts:
         }
 
 
-def gather(page: Page, sightings: list[Sighting]) -> Facts:
-    """Sort the marks into fields and rows."""
-    by_field: dict[str, list[Sighting]] = {}
-    by_row: dict[int, dict[str, Sighting]] = {}
-    for sighting in sightings:
-        index, dot, column = sighting.mark.key.partition(".")
+def gather(page: Page, placed: list[PlacedSpan]) -> Facts:
+    """Sort the spans into fields and rows."""
+    by_field: dict[str, list[PlacedSpan]] = {}
+    by_row: dict[int, dict[str, PlacedSpan]] = {}
+    for each in placed:
+        index, dot, column = each.span.key.partition(".")
         if dot:
-            by_row.setdefault(int(index), {})[column] = sighting
+            by_row.setdefault(int(index), {})[column] = each
         else:
-            by_field.setdefault(sighting.mark.key, []).append(sighting)
+            by_field.setdefault(each.span.key, []).append(each)
     fields, cut = {}, set()
     for key, lines in by_field.items():
         if all(line.whole for line in lines):
             fields[key] = _read(lines[0])
             for line in lines[1:]:
-                fields[key] = join(line.mark.joint, [fields[key], _read(line)])
+                fields[key] = join(line.span.joint, [fields[key], _read(line)])
         elif not all(line.hidden for line in lines):
             cut.add(key)
-    marks = [(sighting.mark.key, _read(sighting)) for sighting in sightings if sighting.whole]
-    return Facts(page, fields, cut, [_row(columns) for columns in by_row.values()], marks)
+    spans = [(each.span.key, _read(each)) for each in placed if each.whole]
+    return Facts(page, fields, cut, [_row(columns) for columns in by_row.values()], spans)
 
 
-def _row(columns: dict[str, Sighting]) -> Row:
-    single = "quantity" not in columns or float(columns["quantity"].mark.value) == 1
+def _row(columns: dict[str, PlacedSpan]) -> Row:
+    single = "quantity" not in columns or float(columns["quantity"].span.value) == 1
     if single and "unit_price" not in columns:
         columns["unit_price"] = columns["total"]
     whole, hidden = (
@@ -95,17 +95,17 @@ def _row(columns: dict[str, Sighting]) -> Row:
         all(cell.hidden for cell in columns.values()),
     )
     cells = {key: _read(cell) for key, cell in columns.items()} if whole else {}
-    return Row(cells, hidden, {key: cell.mark.value for key, cell in columns.items()})
+    return Row(cells, hidden, {key: cell.span.value for key, cell in columns.items()})
 
 
-def _read(sighting: Sighting) -> Text:
-    mark = sighting.mark
-    letters = mark.printed.replace(" ", "").replace(",", ".")  # a decimal comma is read as a point
+def _read(placed: PlacedSpan) -> Text:
+    span = placed.span
+    letters = span.printed.replace(" ", "").replace(",", ".")  # a decimal comma is read as a point
     glyphs, position = [], -1
-    for character in mark.value.replace(",", "."):
+    for character in span.value.replace(",", "."):
         if character == " ":
             glyphs.append(-1)
         else:
             position = letters.index(character, position + 1)
-            glyphs.append(sighting.first_glyph + position)
-    return Text(mark.value, glyphs)
+            glyphs.append(placed.first_glyph + position)
+    return Text(span.value, glyphs)

@@ -1,9 +1,9 @@
 """The top of a receipt: its title, the store's name and contact details, and the date."""
 
-from glimt.synth.receipt import addresses, moments, names
+from glimt.synth.receipt import addresses, dates, names
 from glimt.synth.receipt.draft import Draft
-from glimt.synth.receipt.page import CENTRE, LEFT, Cell, Line, Mark, Part, chop, width, wrap
-from glimt.synth.receipt.words import listed, made_up, syllables
+from glimt.synth.receipt.page import CENTRE, LEFT, Cell, Line, Part, Span, chop, width, wrap
+from glimt.synth.receipt.words import english, made_up, syllables
 
 _REGISTRATIONS = {"my": " (999999-^)| (9999999-^)|(99999-^)", "kr": " 999-99-99999"}
 
@@ -32,7 +32,7 @@ def title(draft: Draft) -> None:
     if draft.capitals or draft.often(0.3, 0.05):
         name = name.upper()
     if draft.often(0.5 if draft.korean else 0.02, 0.2):
-        groups: list[list[Part]] = [[draft.label("store"), Mark("store", name, name)]]
+        groups: list[list[Part]] = [[draft.label("store"), Span("store", name, name)]]
         if draft.locale == "kr" and rng.chance(0.3):
             groups.append(_person(draft, "owner"))
         draft.flow(groups, 0.8, draft.align)
@@ -51,7 +51,7 @@ def _banner(draft: Draft, name: str) -> None:
     align = CENTRE if tall > 1 and rng.chance(0.6) else draft.align
     texts = wrap([name], draft.columns if rng.chance(0.7) else int(draft.columns / wide))
     for text in texts:
-        parts: list[Part] = [Mark("store", text, text)]
+        parts: list[Part] = [Span("store", text, text)]
         roomy = len(texts) == 1 and width(text) * wide < draft.columns - 8
         if roomy and draft.often(0.4 if draft.locale == "my" else 0.12, 0.02):
             number = rng.fill(rng.one(_REGISTRATIONS.get(draft.locale, " #9999|")))
@@ -82,7 +82,7 @@ def _person(draft: Draft, role: str) -> list[Part]:
 def notice(draft: Draft) -> None:
     """A line of words that no list of labels holds, and that answer no question."""
     rng = draft.rng
-    words = [syllables(rng, 1, 4) if draft.korean else listed(rng, "english") for _ in range(9)]
+    words = [syllables(rng, 1, 4) if draft.korean else english(rng) for _ in range(9)]
     text = " ".join(words).capitalize()
     draft.add([draft.case(wrap(text.split(), draft.columns - 1)[0]) + rng.one(".|.|!|")])
 
@@ -125,7 +125,7 @@ def _phone(draft: Draft) -> list[Part]:
         )
     second = rng.one(", | / ") + addresses.phone(rng, draft.locale)
     fits = width(label + number + second) <= draft.columns and draft.often(0.08, 0)
-    return [label, Mark("phone", number, "".join(filter(str.isdigit, number))), second * fits]
+    return [label, Span("phone", number, "".join(filter(str.isdigit, number))), second * fits]
 
 
 def _address(draft: Draft) -> None:
@@ -134,16 +134,16 @@ def _address(draft: Draft) -> None:
     pieces = [draft.case(part) for part in draft.address.parts]
     room = draft.columns - width(label)
     if draft.locale == "kr" and rng.chance(0.5):
-        marks = chop("addr", " ".join(pieces), room)
+        spans = chop("addr", " ".join(pieces), room)
     else:
         if draft.locale in ("us", "uk", "eu") and draft.often(0.8, 0.3):
             texts = [text for piece in pieces for text in wrap([piece], room)]
         else:
             texts = wrap(pieces if rng.chance(0.7) else " ".join(pieces).split(), room)
-        marks = [Mark("addr", text, text) for text in texts]
+        spans = [Span("addr", text, text) for text in texts]
     indent = " " * width(label) if draft.align == LEFT and rng.chance(0.6) else ""
-    for index, mark in enumerate(marks):
-        draft.add([indent if index else label, mark])
+    for index, span in enumerate(spans):
+        draft.add([indent if index else label, span])
 
 
 def details(draft: Draft, with_date: bool) -> None:
@@ -159,24 +159,24 @@ def details(draft: Draft, with_date: bool) -> None:
     if draft.often(0.45, 0.03):
         groups.append(_person(draft, "cashier"))
     if with_date and draft.often(0.95, 0.4):
-        groups += moment(draft)
+        groups += date_and_time(draft)
     if draft.often(0.15 if draft.korean else 0.03, 0.02):
         groups.append(deadline(draft))
     rng.shuffle(groups)
     draft.flow(groups, 0.75, LEFT)
 
 
-def moment(draft: Draft) -> list[list[Part]]:
+def date_and_time(draft: Draft) -> list[list[Part]]:
     """The date, and mostly the time, as groups for `Draft.flow`."""
     rng = draft.rng
-    day, clock = draft.case(draft.date), moments.time(rng, draft.locale)
-    date: list[Part] = [draft.label("date") if rng.chance(0.6) else "", Mark("date", day, day)]
+    day, clock = draft.case(draft.date), dates.time(rng, draft.locale)
+    date: list[Part] = [draft.label("date") if rng.chance(0.6) else "", Span("date", day, day)]
     if rng.chance(0.15):
         return [date]
     if rng.chance(0.7):
         weekday = f"({rng.pick('월화수목금토일')}) " if draft.korean and rng.chance(0.15) else ""
-        return [[*date, rng.one(" | |  ") + weekday, Mark("time", clock, clock)]]
-    return [date, [draft.label("time") if date[0] else "", Mark("time", clock, clock)]]
+        return [[*date, rng.one(" | |  ") + weekday, Span("time", clock, clock)]]
+    return [date, [draft.label("time") if date[0] else "", Span("time", clock, clock)]]
 
 
 def deadline(draft: Draft) -> list[Part]:

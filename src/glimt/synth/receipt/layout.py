@@ -48,7 +48,7 @@ def _receipt(draft: Draft) -> None:
         totals.payment(total, cash=rng.chance(0.6))
     totals.tax_table()
     if date_last and draft.often(0.9, 0.4):
-        draft.flow(header.moment(draft), 0.8, rng.pick((LEFT, CENTRE)))
+        draft.flow(header.date_and_time(draft), 0.8, rng.pick((LEFT, CENTRE)))
     if contact_last:
         header.contact(draft)
     _footer(draft)
@@ -59,7 +59,7 @@ def _card_slip(draft: Draft) -> None:
     header.heading(draft, "slip")
     header.title(draft)
     header.contact(draft)
-    draft.flow([*header.moment(draft), [draft.word("approval")]], 0.3, LEFT)
+    draft.flow([*header.date_and_time(draft), [draft.word("approval")]], 0.3, LEFT)
     draft.rule(0.7)
     totals = Totals(draft)
     totals.payment(
@@ -72,7 +72,7 @@ def _card_slip(draft: Draft) -> None:
 def _order_ticket(draft: Draft) -> None:
     """A kitchen or pick-up ticket: items, but no store."""
     header.heading(draft, "ticket")
-    draft.flow(header.moment(draft), 0.8, LEFT)
+    draft.flow(header.date_and_time(draft), 0.8, LEFT)
     draft.rule(0.8)
     cost, pieces = table.items(draft)
     draft.rule(0.8)

@@ -91,5 +91,6 @@ def _abbreviated(word: str) -> str:
 def person(rng: Rng, locale: str) -> str:
     """An owner or a cashier."""
     if is_korean(locale):
-        return listed(rng, "ko_surnames") + syllables(rng, 2, 2)
+        given = listed(rng, "ko_first_names") if rng.chance(0.4) else syllables(rng, 2, 2)
+        return listed(rng, "ko_surnames") + given
     return latin_word(rng, "first_names", 0.7)

@@ -8,8 +8,8 @@ from glimt.synth.receipt.addresses import Address
 LEFT, CENTRE, RIGHT = 0.0, 0.5, 1.0
 
 
-class Mark(NamedTuple):
-    """Printed text that can be asked about. Several marks with one key are the lines of one field.
+class Span(NamedTuple):
+    """Printed text that can be asked about. Several spans with one key are the lines of one field.
 
     `value` is `printed` less some characters, except that a decimal comma becomes a point.
     """
@@ -21,7 +21,7 @@ class Mark(NamedTuple):
     joint: str = " "
 
 
-Part = str | Mark
+Part = str | Span
 
 
 class Cell(NamedTuple):
@@ -93,13 +93,13 @@ def wrap(pieces: list[str], columns: int) -> list[str]:
     return lines
 
 
-def chop(key: str, text: str, columns: int) -> list[Mark]:
+def chop(key: str, text: str, columns: int) -> list[Span]:
     """Break a field wherever a line is full, even inside a word or a number, as Korean tills do."""
-    marks, joint = [], " "
+    spans, joint = [], " "
     while text:
         line = clip(text, columns)
-        marks.append(Mark(key, line, line, joint))
+        spans.append(Span(key, line, line, joint))
         text = text[len(line) :]
         joint = " " if text.startswith(" ") else ""
         text = text.lstrip()
-    return marks
+    return spans

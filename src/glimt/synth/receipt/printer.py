@@ -1,4 +1,4 @@
-"""Puts a page's ink on paper, and remembers where each character went."""
+"""Draws a page as ink, and records where each character went."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 
 from glimt.synth.fonts import Ink
-from glimt.synth.receipt.page import Cell, Line, Mark, Page, printed
-from glimt.synth.receipt.typeface import CAP, CELL, TypeCase, Typeface
+from glimt.synth.receipt.page import Cell, Line, Page, Span, printed
+from glimt.synth.receipt.typeface import CAP, CELL, FontSet, Typeface
 from glimt.synth.receipt.words import is_korean
 from glimt.synth.rng import Rng
 
@@ -18,7 +18,7 @@ _EMBOLDEN = np.ones((3, 1), np.uint8)
 
 
 @dataclass(frozen=True, slots=True)
-class Measures:
+class PrintSize:
     """The sizes of a print, in pixels."""
 
     text_width: float
@@ -27,7 +27,7 @@ class Measures:
     glyph_height: float
 
 
-class Point(NamedTuple):
+class PrintedGlyph(NamedTuple):
     """One printed character other than a space. Lengths are in pixels."""
 
     #: The centre of its ink.
@@ -38,9 +38,9 @@ class Point(NamedTuple):
     drop: float
     #: Of its line.
     height: float
-    #: The width of an average Latin character in its print, and its own width.
+    #: The width of an average Latin character in its print.
     unit: float
-    span: float
+    width: float
     #: Whether a space, or the start of a cell, comes before it.
     spaced: bool
     #: Whether it is one of the dashes or stars that make up a rule.
@@ -48,12 +48,12 @@ class Point(NamedTuple):
 
 
 class PrintedLine(NamedTuple):
-    """A line's range of characters, and its marks, each with its first character."""
+    """A line's range of characters, and its spans, each with its first character."""
 
     start: int
     end: int
     half_height: float
-    marks: list[tuple[Mark, int]]
+    spans: list[tuple[Span, int]]
 
 
 class Printer:
@@ -63,27 +63,27 @@ class Printer:
     """
 
     def __init__(
-        self, rng: Rng, case: TypeCase, page: Page, measures: Measures, first: int, height: int
+        self, rng: Rng, fonts: FontSet, page: Page, size: PrintSize, first: int, height: int
     ) -> None:
-        self._rng, self._case, self._measures, self._height = rng, case, measures, height
+        self._rng, self._fonts, self._size, self._height = rng, fonts, size, height
         self._korean = is_korean(page.locale)
-        self.column = measures.text_width / page.columns
-        self._face = case.choose(
+        self.column = size.text_width / page.columns
+        self._face = fonts.choose(
             rng, self._korean, monospace=0.4 if page.locale in ("en", "ko") else 0.75
         )
         self._display: Typeface | None = None
         self._spacing = rng.pick((0, 0, 0, 0, 1, 2, 3, 5)) if self.column > 12 else 0
         self._heavy = not self._korean and rng.chance(0.08)
         self._sheet = np.zeros(
-            (int(measures.text_width + 2 * measures.margin), height + 2 * _PAD), np.uint8
+            (int(size.text_width + 2 * size.margin), height + 2 * _PAD), np.uint8
         )
-        self.points: list[Point] = []
+        self.glyphs: list[PrintedGlyph] = []
         self.lines: list[PrintedLine] = []
 
         y = -float(first)
         for line in page.lines:
             self._print_line(line, y)
-            y += line.pitch * measures.pitch
+            y += line.pitch * size.pitch
         if rng.chance(0.2 if page.locale == "kr" else 0.08):
             self._drop_columns()
 
@@ -93,23 +93,23 @@ class Printer:
 
     def _print_line(self, line: Line, y: float) -> None:
         pitch, height = (
-            line.pitch * self._measures.pitch,
-            round(line.tall * self._measures.glyph_height),
+            line.pitch * self._size.pitch,
+            round(line.tall * self._size.glyph_height),
         )
         on_sheet = 0 <= y + pitch / 2 < self._height
-        marks: list[tuple[Mark, int]] = []
-        start = len(self.points)
+        spans: list[tuple[Span, int]] = []
+        start = len(self.glyphs)
         if on_sheet and line.kind not in ("text", "dashes", "gap"):
             self._decorate(line.kind, max(0, round(y) + _PAD), round(pitch))
         for cell in line.cells:
-            index = len(self.points)
+            index = len(self.glyphs)
             for part in cell.parts:
-                if isinstance(part, Mark):
-                    marks.append((part, index))
+                if isinstance(part, Span):
+                    spans.append((part, index))
                 index += len(printed([part]).replace(" ", ""))
             if on_sheet:
                 self._print_cell(line, cell, round(y + (pitch - height) / 2), height)
-        self.lines.append(PrintedLine(start, len(self.points), height * CAP / CELL / 2, marks))
+        self.lines.append(PrintedLine(start, len(self.glyphs), height * CAP / CELL / 2, spans))
 
     def _print_cell(self, line: Line, cell: Cell, top: int, height: int) -> None:
         text = printed(cell.parts)
@@ -117,7 +117,7 @@ class Printer:
             return
         face, spacing = self._face, self._spacing
         if line.display:
-            face = self._display = self._display or self._case.choose(
+            face = self._display = self._display or self._fonts.choose(
                 self._rng, self._korean, display=True
             )
         glyphs = face.glyphs(text)
@@ -130,7 +130,7 @@ class Printer:
         length = max(
             1, int(min(room, len(strip) * line.wide * self.column / (face.advance + spacing)))
         )
-        left = int(self._measures.margin + cell.start * self.column + (room - length) * cell.align)
+        left = int(self._size.margin + cell.start * self.column + (room - length) * cell.align)
         x_scale, y_scale = length / len(strip), height / CELL
         method = cv2.INTER_AREA if min(x_scale, y_scale) < 0.5 else cv2.INTER_LINEAR
         ink = np.asarray(cv2.resize(strip, (height, length), interpolation=method), np.uint8)
@@ -149,23 +149,25 @@ class Printer:
             if character != " ":
                 centre = x + ink_x * x_scale, y + ink_y * y_scale
                 sizes = height / 2 - ink_y * y_scale, height, unit, advance * x_scale
-                self.points.append(Point(*centre, ord(character), *sizes, before == " ", ruling))
+                self.glyphs.append(
+                    PrintedGlyph(*centre, ord(character), *sizes, before == " ", ruling)
+                )
             x += (advance + spacing) * x_scale
 
     def _decorate(self, kind: str, top: int, height: int) -> None:
-        rng, left, span = self._rng, int(self._measures.margin), int(self._measures.text_width)
+        rng, left, width = self._rng, int(self._size.margin), int(self._size.text_width)
         if kind == "rule":
             middle = top + height // 2
-            self._sheet[left : left + span, middle : middle + rng.between(1, 2)] = rng.between(
+            self._sheet[left : left + width, middle : middle + rng.between(1, 2)] = rng.between(
                 140, 255
             )
             return
         if kind == "barcode":
             bars = np.frombuffer(rng.randbytes(rng.between(90, 150)), np.uint8) > 127
-            ink = np.repeat(bars * np.uint8(255), rng.between(2, 3))[:span, None]
+            ink = np.repeat(bars * np.uint8(255), rng.between(2, 3))[:width, None]
         else:
-            ink = _logo(rng, min(span, int(height * rng.uniform(0.9, 3.0))), height - 6)
-        left += (span - len(ink)) // 2
+            ink = _logo(rng, min(width, int(height * rng.uniform(0.9, 3.0))), height - 6)
+        left += (width - len(ink)) // 2
         self._sheet[left : left + len(ink), top + 3 : top + height - 3] = ink
 
     def _drop_columns(self) -> None:

@@ -10,8 +10,8 @@ from glimt.synth.receipt.page import (
     RIGHT,
     Cell,
     Line,
-    Mark,
     Part,
+    Span,
     clip,
     printed,
     width,
@@ -48,9 +48,9 @@ class _Item:
     discount: int
     figures: dict[str, list[Part]]
 
-    def named(self, room: float) -> Mark:
+    def named(self, room: float) -> Span:
         text = clip(self.name, int(room))
-        return Mark(f"{self.index}.{NAME}", text, text)
+        return Span(f"{self.index}.{NAME}", text, text)
 
 
 def items(draft: Draft) -> tuple[int, int]:
@@ -79,7 +79,7 @@ def _shop(draft: Draft) -> list[_Item]:
         discount = total * rng.pick((10, 20, 30, 50)) // 100 if on_sale and rng.chance(0.35) else 0
         figures: dict[str, list[Part]] = {
             PRICE: draft.amount(f"{index}.{PRICE}", price, signed),
-            QUANTITY: [Mark(f"{index}.{QUANTITY}", count, count)],
+            QUANTITY: [Span(f"{index}.{QUANTITY}", count, count)],
             TOTAL: draft.amount(f"{index}.{TOTAL}", total, signed),
         }
         bought.append(

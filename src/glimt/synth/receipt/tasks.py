@@ -10,14 +10,14 @@ from typing import Any
 from glimt.receipt.operations import ABSENT, FAMILIES, derive, published_name
 from glimt.synth.receipt import names
 from glimt.synth.receipt.facts import Facts, Row, Text, join, uncopied
-from glimt.synth.receipt.words import listed, syllables
+from glimt.synth.receipt.words import english, syllables
 from glimt.synth.rng import Rng
 
 PHONE, ADDRESS, STORE, ITEM_ROW, ITEM_MATH, ITEM_LOOKUP, MATH, OTHER = FAMILIES
 
 _ABSENT_SHARE = 0.06
-#: Draws after which a subject may be asked about again; after four times as many, anything goes.
-_PATIENCE = 10
+#: After this many failed draws a subject may repeat; after four times as many, any task is taken.
+_RETRIES = 10
 _NOTHING, _EMPTY = uncopied(ABSENT), uncopied("")
 _COLUMNS = ("total", "unit_price", "quantity")
 _PHONE_OPS = (
@@ -79,7 +79,7 @@ def target(field_name: str, value: Text | None, op: str, answer: Text) -> Text:
 
 def tasks(rng: Rng, facts: Facts) -> Iterator[Task]:
     """Endless questions: on new subjects while there are any, and about 6% with no answer."""
-    topics = _Asker(rng, facts).topics()
+    topics = _TaskSampler(rng, facts).topics()
     makers = list(topics)
     anywhere = list(accumulate(weight for weight, _ in topics.values()))
     answerable = list(accumulate(weight * in_view for weight, in_view in topics.values()))
@@ -90,16 +90,16 @@ def tasks(rng: Rng, facts: Facts) -> Iterator[Task]:
         attempts = count(1)
         while True:
             attempt = next(attempts)
-            desperate = attempt > 4 * _PATIENCE
-            task = rng.choices(makers, cum_weights=anywhere if absent or desperate else answerable)[
+            give_up = attempt > 4 * _RETRIES
+            task = rng.choices(makers, cum_weights=anywhere if absent or give_up else answerable)[
                 0
             ]()
             if task is None:
                 continue
             fresh = task.subject not in subjects or (
-                attempt > _PATIENCE and (task.subject, task.op) not in asked
+                attempt > _RETRIES and (task.subject, task.op) not in asked
             )
-            if desperate or (fresh and (task.answer.text == ABSENT) == absent):
+            if give_up or (fresh and (task.answer.text == ABSENT) == absent):
                 return task
 
     while True:
@@ -126,7 +126,7 @@ def _listed(texts: list[Text | None], separator: str = ",") -> Text:
     return join(separator, present) if present and len(present) == len(texts) else _EMPTY
 
 
-class _Asker:
+class _TaskSampler:
     """Each topic method draws a question, or None if the picture leaves its answer in doubt."""
 
     def __init__(self, rng: Rng, facts: Facts) -> None:
@@ -181,9 +181,7 @@ class _Asker:
             and "addr" in self.facts.fields
             and task.answer.text.upper() != truth.upper()
         ):
-            return (
-                None  # the operation misreads this address, and a wrong answer must not be taught
-            )
+            return None  # the operation misreads this address; a wrong answer is not taught
         return task
 
     def _store(self) -> Task | None:
@@ -197,7 +195,7 @@ class _Asker:
     def _unknown(self) -> Task:
         """A question about something else, so that the model does not answer the nearest one."""
         rng, korean = self.rng, self.rng.chance(0.4)
-        words = [syllables(rng, 2, 3) if korean else listed(rng, "english") for _ in range(2)]
+        words = [syllables(rng, 2, 3) if korean else english(rng) for _ in range(2)]
         name = " ".join(words[: rng.between(1, 2)])
         return Task(OTHER, "unknown", "other", "absent", None, _NOTHING, "unknown", {"name": name})
 

@@ -1,7 +1,7 @@
 """The sums at the foot of a receipt, and how it was paid."""
 
 from glimt.synth.receipt.draft import Draft
-from glimt.synth.receipt.page import LEFT, RIGHT, Cell, Line, Mark, Part, printed, width
+from glimt.synth.receipt.page import LEFT, RIGHT, Cell, Line, Part, Span, printed, width
 
 _TAX_RELATIONS = {
     "subtotal": "Excl.|Excluding|Before|ex|w/o|Exclusive of",
@@ -36,8 +36,7 @@ class Totals:
             self._entry([self._label("count")], [str(pieces)])
         total_label = "total"
         if included and detailed and rng.chance(0.25 if draft.korean else 0.1):
-            # What reads "total" is then not the total: that follows the discount, under another
-            # name.
+            # The line labelled "total" comes before a discount; the real total follows that.
             self._entry([self._label("gross")], [draft.money.printed(cost)])
             cost, total_label = cost + self._adjust("discount", cost), "due"
         tax = (
@@ -73,7 +72,7 @@ class Totals:
         note = 10 ** max(1, len(str(total)) - rng.between(1, 2)) * rng.pick((1, 1, 5))
         paid = -(-total // note) * note if cash else total
         text = self._label("cash" if cash else "card")
-        method = Mark("payment", text, text.replace(" ", "") if draft.korean else text)
+        method = Span("payment", text, text.replace(" ", "") if draft.korean else text)
         if rng.chance(0.65):
             self._entry([method], draft.amount("paid", paid, self._signed))
         else:

@@ -16,10 +16,12 @@ from glimt.synth.rng import Rng
 #: Every glyph is CELL pixels high, with capitals CAP high.
 CELL, CAP = 40, 24
 _NARROWEST_SPACE = 9
+#: One round dot of a dot-matrix printer, with the gap to the next.
+_PIN = np.pad(cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5)), (0, 1))
 
 
 class _Script(NamedTuple):
-    """The ink of `probe` fills `height` rows from `top`; `fallback` lends what a font lacks."""
+    """The ink of `probe` fills `height` rows from `top`; `fallback` has what a font lacks."""
 
     probe: str
     top: int
@@ -54,18 +56,21 @@ class _Glyphs(dict[str, Glyph]):
     def __init__(self, source: _Source, script: _Script) -> None:
         self._source, self._script = source, script
         self._dotted = bool(source.pixels) or fonts.is_bitmap(source.path)
-        self._pen = fonts.open_pen(source.path, source.pixels or 64, self._dotted)
-        top, bottom = fonts.ink_rows(self._pen, script.probe)
+        self._font = fonts.Font(source.path, source.pixels or 64, self._dotted)
+        top, bottom = self._font.ink_rows(script.probe)
         if not self._dotted:
-            self._pen = fonts.open_pen(source.path, round(64 * script.height / (bottom - top)))
-            top, bottom = fonts.ink_rows(self._pen, script.probe)
+            self._font = fonts.Font(source.path, round(64 * script.height / (bottom - top)))
+            top, bottom = self._font.ink_rows(script.probe)
         self._scale = script.height / (bottom - top) if self._dotted else 1.0
         self._first_row = round(top * self._scale) - script.top
 
     def __missing__(self, character: str) -> Glyph:
-        ink = self._pen(character)
-        if ink is None:
-            fallback = _Source(fonts.BUNDLED / self._script.fallback)
+        fallback = _Source(fonts.BUNDLED / self._script.fallback)
+        ink = self._font.draw(character)
+        if ink is None and character == "₩":
+            ink = self._struck_w()
+        # East Asian fonts draw their currency's sign for a backslash.
+        if ink is None or (character == "\\" and fallback != self._source):
             if fallback == self._source:
                 raise KeyError(character)
             glyph = _glyphs(fallback, self._script)[character]
@@ -81,13 +86,17 @@ class _Glyphs(dict[str, Glyph]):
         return glyph
 
     def _enlarge(self, ink: fonts.Ink) -> fonts.Ink:
-        dot = np.ones((6, 6), np.uint8)
-        if self._source.pins:
-            dot[5, :] = dot[:, 5] = dot[:5:4, :5:4] = 0
         size = (max(1, round(ink.shape[1] * self._scale)), round(ink.shape[0] * self._scale))
-        return np.asarray(
-            cv2.resize(np.kron(ink, dot), size, interpolation=cv2.INTER_AREA), np.uint8
-        )
+        dots = np.kron(ink, _PIN) if self._source.pins else ink
+        return np.asarray(cv2.resize(dots, size, interpolation=cv2.INTER_AREA), np.uint8)
+
+    def _struck_w(self) -> fonts.Ink | None:
+        """Printers draw the won sign as a W with a bar through it."""
+        if (ink := self._font.draw("W")) is not None:
+            top, bottom = self._font.ink_rows("W")
+            row = top + int((bottom - top) * 0.45)
+            ink[row : row + max(1, (bottom - top) // 9)] = 255
+        return ink
 
 
 _glyphs = cache(_Glyphs)
@@ -105,10 +114,11 @@ class Typeface:
     def glyphs(self, text: str) -> list[Glyph]:
         """A glyph for each character."""
         latin, hangul = self.latin, self.hangul
-        return [latin[character] if character < "가" else hangul[character] for character in text]
+        # Arrows, shapes and the reference mark come from the Korean font too.
+        return [(latin if each < "→" and each != "※" else hangul)[each] for each in text]
 
 
-class TypeCase:
+class FontSet:
     """The installed fonts by role. The user's `own` fonts print half of the receipts."""
 
     def __init__(self, own: Sequence[Path] = ()) -> None:
@@ -129,10 +139,10 @@ class TypeCase:
         hangul = self._pick(rng, "korean_display" if display else "korean", self._own_hangul)
         role = "display" if display else "monospace" if rng.chance(monospace) else "proportional"
         latin = self._pick(rng, role, self._own_latin)
-        lends_latin = not fonts.is_bitmap(hangul.path) and (
+        has_latin = not fonts.is_bitmap(hangul.path) and (
             hangul.path in self._own_latin or hangul.path not in self._own_hangul
         )
-        if korean and lends_latin and (role != "monospace" or rng.chance(0.3)):
+        if korean and has_latin and (role != "monospace" or rng.chance(0.3)):
             latin = hangul
         letters = _glyphs(latin, _LATIN)
         advance = sum(letters[character].width for character in "0258ETaen") / 9

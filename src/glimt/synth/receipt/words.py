@@ -2,8 +2,12 @@
 
 import string
 import tomllib
+from functools import cache
 from pathlib import Path
 from typing import Any
+
+import faker
+import wordfreq
 
 from glimt.synth.rng import Rng
 
@@ -15,10 +19,12 @@ def load(name: str) -> dict[str, Any]:
     return tomllib.loads((_DATA / f"{name}.toml").read_text(encoding="utf-8"))
 
 
-WORDS: dict[str, list[str]] = load("words") | load("borrowed")
+WORDS: dict[str, list[str]] = load("words")
 #: Every character that a receipt can print.
 HANGUL = "".join((_DATA / "syllables.txt").read_text(encoding="utf-8").split())
 LATIN = string.ascii_letters + string.digits + " !\"#$%&'()*+,-./:;<=>?@[]_~£€₩"
+
+_PRINTABLE = frozenset(LATIN + HANGUL)
 
 
 def is_korean(locale: str) -> bool:
@@ -27,8 +33,32 @@ def is_korean(locale: str) -> bool:
 
 
 def listed(rng: Rng, name: str) -> str:
-    """An entry of the list `name`."""
-    return rng.pick(WORDS[name])
+    """An entry of the list `name`. One such as `faker:en_US.city` is drawn by Faker."""
+    while (entry := rng.pick(WORDS[name])).startswith("faker:"):
+        locale, method = entry.removeprefix("faker:").split(".")
+        source = _faker(locale)
+        source.random = rng
+        if _PRINTABLE.issuperset(text := str(getattr(source, method)())):
+            return text
+    return entry
+
+
+@cache
+def _faker(locale: str) -> faker.Generator:
+    providers = ["faker.providers.address", "faker.providers.person"]
+    source: faker.Generator = faker.Factory.create(locale, providers, use_weighting=False)
+    return source
+
+
+def english(rng: Rng) -> str:
+    """A common English word, in lower case."""
+    return rng.pick(_english_words())
+
+
+@cache
+def _english_words() -> list[str]:
+    words = wordfreq.top_n_list("en", 15000, "small", ascii_only=True)
+    return [word for word in words if word.isalpha() and 2 < len(word) < 9]
 
 
 def made_up(rng: Rng) -> str:
@@ -52,7 +82,7 @@ def latin_word(rng: Rng, name: str, share: float) -> str:
     """A word of the list `name` with probability `share`, else an English or made-up one."""
     if rng.chance(share):
         return listed(rng, name)
-    return listed(rng, "english").capitalize() if rng.chance(0.4) else made_up(rng)
+    return english(rng).capitalize() if rng.chance(0.4) else made_up(rng)
 
 
 def syllables(rng: Rng, fewest: int, most: int) -> str:

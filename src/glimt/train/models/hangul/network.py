@@ -19,7 +19,7 @@ _UPRIGHT_VOWELS, _FLAT_VOWELS = (0, 1, 2, 3, 4, 5, 6, 7, 20), (8, 12, 13, 17, 18
 
 
 @dataclass(frozen=True)
-class Shape:
+class Config:
     """The dimensions of a network. `dataclasses.asdict` gives its JSON form."""
 
     stem: int
@@ -35,15 +35,15 @@ class Shape:
 
     @classmethod
     def from_json(cls, values: Mapping[str, Any]) -> Self:
-        """The shape that `asdict` wrote."""
+        """The config that `asdict` wrote."""
         return cls(**{**values, "layers": tuple(map(tuple, values["layers"]))})
 
 
 SIZES = {
-    "tiny": Shape(
+    "tiny": Config(
         8, (("halve", 16), ("lower", 32)), channels=48, contexts=1, expansion=2, jamo_features=32
     ),
-    "small": Shape(
+    "small": Config(
         24,
         (("halve", 48), ("residual", 48), ("lower", 96), ("keep", 96)),
         channels=192,
@@ -51,7 +51,7 @@ SIZES = {
         expansion=2,
         jamo_features=128,
     ),
-    "full": Shape(
+    "full": Config(
         32,
         (
             ("keep", 32),
@@ -76,7 +76,7 @@ def standardise(gray: Tensor, inside: Tensor) -> Tensor:
     return centred / (variance + 1e-4).sqrt()
 
 
-def _convolution(
+def _conv_bn(
     inputs: int, outputs: int, stride: tuple[int, int] = (1, 1), size: int = 3, gain: float = 1.0
 ) -> nn.Sequential:
     norm = nn.BatchNorm2d(outputs)
@@ -84,17 +84,17 @@ def _convolution(
     return nn.Sequential(nn.Conv2d(inputs, outputs, size, stride, size // 2, bias=False), norm)
 
 
-def _rectified(
+def _conv_bn_relu(
     inputs: int, outputs: int, stride: tuple[int, int] = (1, 1), size: int = 3
 ) -> nn.Sequential:
-    return _convolution(inputs, outputs, stride, size).append(nn.ReLU(inplace=True))
+    return _conv_bn(inputs, outputs, stride, size).append(nn.ReLU(inplace=True))
 
 
 class _Residual(nn.Module):
     def __init__(self, channels: int) -> None:
         super().__init__()
         self.branch = nn.Sequential(
-            _rectified(channels, channels), _convolution(channels, channels, gain=0.3)
+            _conv_bn_relu(channels, channels), _conv_bn(channels, channels, gain=0.3)
         )
 
     def forward(self, x: Tensor) -> Tensor:
@@ -110,7 +110,7 @@ class _Context(nn.Module):
             channels, channels, (1, 9), padding=(0, 4), groups=channels, bias=False
         )
         self.branch = nn.Sequential(
-            _rectified(channels, hidden, size=1), _convolution(hidden, channels, size=1, gain=0.3)
+            _conv_bn_relu(channels, hidden, size=1), _conv_bn(hidden, channels, size=1, gain=0.3)
         )
 
     def forward(self, x: Tensor) -> Tensor:
@@ -127,9 +127,8 @@ def jamo_parts(character: str) -> list[int]:
         return [0, 0, 0, 0]
     initial, rest = divmod(ord(character) - ord("가"), 21 * 28)
     vowel, final = divmod(rest, 28)
-    arrangement = (0 if vowel in _UPRIGHT_VOWELS else 1 if vowel in _FLAT_VOWELS else 2) * 2 + (
-        final > 0
-    )
+    vowel_kind = 0 if vowel in _UPRIGHT_VOWELS else 1 if vowel in _FLAT_VOWELS else 2
+    arrangement = 2 * vowel_kind + (final > 0)
     return [1 + initial, 20 + vowel * 2 + (final > 0), 62 + final, 90 + initial * 6 + arrangement]
 
 
@@ -138,28 +137,28 @@ class LineNet(nn.Module):
 
     jamo: Tensor
 
-    def __init__(self, shape: Shape) -> None:
+    def __init__(self, config: Config) -> None:
         super().__init__()
-        self.shape = shape
-        self.body = nn.Sequential(_rectified(1, shape.stem, (2, 2), size=5))
-        channels, rows = shape.stem, HEIGHT // 2
-        for kind, outputs in shape.layers:
+        self.config = config
+        self.body = nn.Sequential(_conv_bn_relu(1, config.stem, (2, 2), size=5))
+        channels, rows = config.stem, HEIGHT // 2
+        for kind, outputs in config.layers:
             if kind == "residual":
                 self.body.append(_Residual(outputs))
             else:
-                self.body.append(_rectified(channels, outputs, _STRIDES[kind]))
+                self.body.append(_conv_bn_relu(channels, outputs, _STRIDES[kind]))
                 rows //= _STRIDES[kind][0]
             channels = outputs
-        self.body.append(nn.Conv2d(channels, shape.channels, (rows, 1), bias=False))
-        self.body.append(nn.BatchNorm2d(shape.channels))
-        for _ in range(shape.contexts):
-            self.body.append(_Context(shape.channels, shape.expansion * shape.channels))
+        self.body.append(nn.Conv2d(channels, config.channels, (rows, 1), bias=False))
+        self.body.append(nn.BatchNorm2d(config.channels))
+        for _ in range(config.contexts):
+            self.body.append(_Context(config.channels, config.expansion * config.channels))
 
-        self.head = nn.Linear(shape.jamo_features or shape.channels, len(CLASSES))
+        self.head = nn.Linear(config.jamo_features or config.channels, len(CLASSES))
         nn.init.constant_(self.head.bias[BLANK], 7.0)  # most frames are blank
-        if shape.jamo_features:
-            self.body.append(_convolution(shape.channels, shape.jamo_features, size=1))
-            self.parts = nn.Embedding(JAMO_PARTS, shape.jamo_features, padding_idx=0)
+        if config.jamo_features:
+            self.body.append(_conv_bn(config.channels, config.jamo_features, size=1))
+            self.parts = nn.Embedding(JAMO_PARTS, config.jamo_features, padding_idx=0)
             nn.init.normal_(self.head.weight, std=0.01)
             nn.init.normal_(self.parts.weight[1:], std=0.03)
             self.register_buffer(
@@ -168,7 +167,7 @@ class LineNet(nn.Module):
 
     def forward(self, pixels: Tensor) -> Tensor:
         weight: Tensor = self.head.weight
-        if self.shape.jamo_features:
+        if self.config.jamo_features:
             weight = weight + self.parts(self.jamo).sum(1)
         return F.linear(self.body(pixels).squeeze(2).transpose(1, 2), weight, self.head.bias)
 
@@ -178,7 +177,7 @@ def frames_of(widths: Tensor) -> Tensor:
     return (widths + STRIDE - 1) // STRIDE
 
 
-def read(logits: Tensor, widths: Tensor) -> list[str]:
+def greedy_decode(logits: Tensor, widths: Tensor) -> list[str]:
     """The text of each line: the best class of each frame, less repeats and blanks."""
     texts = []
     for best, frames in zip(logits.argmax(-1).cpu(), frames_of(widths), strict=True):
