@@ -1,6 +1,3 @@
-import importlib.util
-import json
-import lzma
 from random import Random
 
 import pytest
@@ -46,35 +43,12 @@ LABELS = {
 }
 
 
-@pytest.fixture
-def prototype(shared):
-    """The code that labelled the bundled model's training data."""
-    spec = importlib.util.spec_from_file_location(
-        "formulas", shared / "recipes/formula/formulas.py"
-    )
-    module = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module
-
-
 def invented(count):
     rng = Random(0)
     parts, stock = Parts(rng), Stock(rng, [], 0)
     for _ in range(count):
         yield invent(parts, stock)
         yield Mutation(parts, stock).row(stock.formula())
-
-
-def test_labels_lexemes_and_sources_are_those_the_weights_were_trained_on(shared, prototype):
-    corpus = lzma.decompress((shared / "recipes/formula/corpus.jsonl.xz").read_bytes())
-    lines = corpus.splitlines()[::25] + [write_tree(row) for row in invented(800)]
-    for seed, line in enumerate(lines):
-        ours, theirs = read_tree(line), json.loads(line)
-        label = label_of(ours)
-        assert label == prototype.label_of(theirs)
-        assert tokenize(label) == prototype.tokenize(label)
-        assert source_of(ours, Random(seed)) == prototype.source_of(theirs, Random(seed))
-    assert PREAMBLE == prototype.PREAMBLE
 
 
 @pytest.mark.parametrize(("latex", "label"), LABELS.items())

@@ -276,8 +276,9 @@ def test_checkpoints_that_cannot_be_used_are_named(tmp_path, monkeypatch):
         load_checkpoint(path)
 
 
-def test_a_bare_file_of_weights_is_recognised(shared):
-    checkpoint = load_checkpoint(shared / "recipes/formula-small/model.safetensors")
+def test_a_bare_file_of_weights_is_recognised(tmp_path):
+    save_file({"lexeme_embedding": torch.ones(3).half()}, tmp_path / "model.safetensors")
+    checkpoint = load_checkpoint(tmp_path / "model.safetensors")
     assert (checkpoint.recipe, checkpoint.config) == ("formula", None)
     assert checkpoint.weights["lexeme_embedding"].dtype == torch.float32
 

@@ -26,8 +26,8 @@ class Model(StrEnum):
 Size = Annotated[
     str | None,
     typer.Option(
-        help="tiny, small or full; for formula also typlens, and for receipt glyphs.",
-        show_default="full on a GPU, else small; glyphs for receipt",
+        help="tiny, small or full; for formula also large and typlens, and for receipt glyphs.",
+        show_default="on a GPU large for formula, else full; on a CPU small, or glyphs for receipt",
     ),
 ]
 Seed = Annotated[int, typer.Option(min=0, help="Seeds the network and the data.")]

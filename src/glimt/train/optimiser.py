@@ -6,6 +6,8 @@ from collections.abc import Callable
 import torch
 from torch import Tensor, nn
 
+from glimt.train.recipe import has_bfloat16
+
 _MOMENTUM = 0.95
 _MATRIX_DECAY = 0.05
 
@@ -14,7 +16,7 @@ def orthogonalise(stack: Tensor) -> Tensor:
     """Bring the singular values of each matrix in a stack near 1, by Newton-Schulz iteration."""
     if stack.shape[1] > stack.shape[2]:
         return orthogonalise(stack.mT).mT
-    x = stack.bfloat16() if stack.is_cuda else stack
+    x = stack.bfloat16() if has_bfloat16(stack.device) else stack
     x = x / (x.norm(dim=(1, 2), keepdim=True) + 1e-7)
     for _ in range(5):
         gram = x @ x.mT

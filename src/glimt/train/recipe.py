@@ -14,6 +14,13 @@ Batch = Sequence[Any]
 """The first part has one entry for each picture. Parts that are tensors are moved to the device."""
 
 
+def has_bfloat16(device: torch.device) -> bool:
+    """Whether the device multiplies bfloat16 natively. Emulated, it is slower than float32."""
+    if device.type == "cuda":
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
+    return torch.cpu._is_avx512_bf16_supported()
+
+
 @dataclass(frozen=True)
 class Options:
     """The user's choices about data and network. None leaves a choice to the recipe."""
@@ -22,7 +29,7 @@ class Options:
     batch: int | None = None
     """Pictures in one step of one process; of a typical size, where their sizes vary."""
     reuse: float | None = None
-    """How often each rendering is worn and used, to keep a fast device fed."""
+    """How often each rendering is augmented and used, to keep a fast device fed."""
     data: tuple[Path, ...] = ()
     """The user's own labelled pictures."""
     data_share: float = 0.5
@@ -120,8 +127,10 @@ class Recipe(ABC):
         self.network.to(device)
 
     def autocast(self) -> torch.autocast:
-        """The context for a forward pass: bfloat16 on CUDA, float32 elsewhere."""
-        return torch.autocast(self.device.type, torch.bfloat16, enabled=self.device.type == "cuda")
+        """The context for a forward pass: bfloat16 where the device has it, else float32."""
+        # With its cache, a weight that is first used under `no_grad` would get no gradient.
+        enabled = has_bfloat16(self.device)
+        return torch.autocast(self.device.type, torch.bfloat16, enabled, cache_enabled=False)
 
     @abstractmethod
     def batches(self) -> Callable[[Stream], Iterator[Batch]]:
@@ -133,7 +142,7 @@ class Recipe(ABC):
 
     @abstractmethod
     def loss(self, batch: Batch, progress: float) -> tuple[Tensor, dict[str, Tensor]]:
-        """The loss to minimise at `progress` (0 to 1), and scalar figures to log.
+        """The loss to minimise at `progress` (0 to 1), and scalar metrics to log.
 
         Give at least the figure `loss`. Avoid `.item()` and the like, which wait for the device.
         """
@@ -155,7 +164,7 @@ class Recipe(ABC):
 
     @abstractmethod
     def export(self, folder: Path, options: ExportOptions) -> dict[str, float]:
-        """Write a release into an empty folder, check it, and return the checks' figures.
+        """Write a release into an empty folder, check it, and return the checks' metrics.
 
         Called on the CPU in eval mode. The folder is renamed afterwards.
         """

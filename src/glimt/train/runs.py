@@ -163,7 +163,7 @@ def _begin(model: str, size: str | None, start: str | Path | None, options: Opti
 
 def _usual_size(model: str, options: Options) -> str:
     if torch.cuda.is_available():
-        return "full"
+        return "large" if model == "formula" else "full"
     return "glyphs" if model == "receipt" and not options.lora else "small"
 
 

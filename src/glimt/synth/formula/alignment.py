@@ -1,4 +1,4 @@
-"""Which mark each lexeme of a label stands for.
+"""Which keypoint each lexeme of a label stands for.
 
 Typst draws glyphs in a fixed order, which differs from the label's in two ways: an upper script
 comes before a lower one, and a table is drawn column by column. So the label is put into that order
@@ -11,9 +11,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from itertools import zip_longest
 
-from glimt.synth.formula.keypoints import RULE_START, Mark
+from glimt.synth.formula.keypoints import RULE_START, Keypoint
 
-NO_MARK, UNMATCHED = -1, -2  # the lexeme draws nothing; what it draws was not found
+NO_KEYPOINT, UNMATCHED = -1, -2  # the lexeme draws nothing; what it draws was not found
 
 _ALIKE = str.maketrans(
     {
@@ -141,30 +141,32 @@ class _Reading:
             self.rules.append(_Rule(starts if name == "overline(" else [], end, [], last))
 
 
-def align(lexemes: Sequence[str], marks: Sequence[Mark], draws: Callable[[str], str]) -> list[int]:
-    """For each lexeme the index of its mark, NO_MARK or UNMATCHED.
+def align(
+    lexemes: Sequence[str], keypoints: Sequence[Keypoint], draws: Callable[[str], str]
+) -> list[int]:
+    """For each lexeme the index of its keypoint, NO_KEYPOINT or UNMATCHED.
 
     `draws` gives the characters that Typst draws for a lexeme on its own.
     """
     reading = _Reading([lexeme.strip() for lexeme in lexemes], draws)
     strokes = [(index, _plain(chars)) for index, chars in reading.row()]
     drawn = defaultdict(list)
-    for index, mark in enumerate(marks):
-        for char in _plain(mark.char):
+    for index, keypoint in enumerate(keypoints):
+        for char in _plain(keypoint.char):
             drawn[char].append(index)
     wanted = Counter(char for _, chars in strokes for char in chars)
     queues = {char: iter(found) for char, found in drawn.items() if len(found) == wanted[char]}
-    pointers = [NO_MARK] * len(lexemes)
+    pointers = [NO_KEYPOINT] * len(lexemes)
     for index, chars in strokes:
         if taken := [next(queues[char]) if char in queues else UNMATCHED for char in chars]:
             pointers[index] = taken[0]
-    free = [index for index, mark in enumerate(marks) if mark.kind == RULE_START]
+    free = [index for index, keypoint in enumerate(keypoints) if keypoint.kind == RULE_START]
     for rule in reading.rules:  # inner ones first
         above, below = (
-            [marks[pointers[index]] for index in side if pointers[index] >= 0]
+            [keypoints[pointers[index]] for index in side if pointers[index] >= 0]
             for side in (rule.above, rule.below)
         )
-        found = _rule_between(above, below, marks, free)
+        found = _rule_between(above, below, keypoints, free)
         if found >= 0:
             free.remove(found)
         for index in rule.starts:
@@ -174,21 +176,23 @@ def align(lexemes: Sequence[str], marks: Sequence[Mark], draws: Callable[[str], 
 
 
 def _rule_between(
-    above: list[Mark], below: list[Mark], marks: Sequence[Mark], free: list[int]
+    above: list[Keypoint], below: list[Keypoint], keypoints: Sequence[Keypoint], free: list[int]
 ) -> int:
     """The nearest free rule that spans both groups and parts them."""
     near = above + below
     if not near:
         return UNMATCHED
-    left, right = min(mark.x for mark in near) + 3, max(mark.x for mark in near) - 3
-    top = max((mark.y for mark in above), default=-1e9)
-    bottom = min((mark.y for mark in below), default=1e9)
+    left, right = min(keypoint.x for keypoint in near) + 3, max(keypoint.x for keypoint in near) - 3
+    top = max((keypoint.y for keypoint in above), default=-1e9)
+    bottom = min((keypoint.y for keypoint in below), default=1e9)
     fitting = [
         index
         for index in free
-        if top < marks[index].y < bottom and marks[index].x < left and marks[index + 1].x > right
+        if top < keypoints[index].y < bottom
+        and keypoints[index].x < left
+        and keypoints[index + 1].x > right
     ]
-    return min(fitting, key=lambda index: abs(marks[index].y - near[0].y), default=UNMATCHED)
+    return min(fitting, key=lambda index: abs(keypoints[index].y - near[0].y), default=UNMATCHED)
 
 
 def _plain(chars: str) -> str:

@@ -1,7 +1,6 @@
-"""The marks of a typeset formula: the points that the network learns to find, name and read.
+"""The keypoints of a typeset formula, which the network learns to detect and point at.
 
-A glyph has one mark at its centre. A rule, or a glyph too large to take in at a glance, has one at
-each end.
+A glyph has one at its centre. A rule, or a glyph too large for one crop, has one at each end.
 """
 
 import ctypes
@@ -28,47 +27,52 @@ _LARGE, _INSET = 1.55, 0.3  # in em
 
 
 @dataclass(frozen=True)
-class Mark:
+class Keypoint:
     x: float
     y: float
     kind: int
-    char: str = ""  # only on a glyph's first mark
+    char: str = ""  # only on a glyph's first keypoint
 
 
-def read_pages(pdf: bytes, scale: float, em: float) -> Iterator[tuple[Gray, list[Mark]]]:
-    """Each page's ink, and its marks in pixels and in drawing order. `em` is in pixels too."""
+def read_pages(pdf: bytes, scale: float, em: float) -> Iterator[tuple[Gray, list[Keypoint]]]:
+    """Each page's ink, and its keypoints in pixels and in drawing order. `em` is in pixels too."""
     document = pdfium.PdfDocument(pdf)
     for page in document:
         ink = 255 - page.render(scale, grayscale=True).to_numpy().squeeze()
         across, down = ink.shape[1] / page.get_width(), ink.shape[0] / page.get_height()
-        _, shapes, stats, _ = cv2.connectedComponentsWithStats((ink >= 64).view(np.uint8))
-        marks: list[Mark] = []
+        components = None
+        keypoints: list[Keypoint] = []
         for char, left, bottom, right, top in _drawn(page):
             left, right = left * across, right * across
             top, bottom = len(ink) - top * down, len(ink) - bottom * down
-            if char in _STRETCHY:  # a tall one is built of parts, and its box holds one of them
+            # A tall delimiter is built of parts, and its box holds only one of them.
+            if char in _STRETCHY:
+                components = components or cv2.connectedComponentsWithStats(
+                    (ink >= 64).view(np.uint8)
+                )
+                _, shapes, stats, _ = components
                 inside = shapes[max(int(top), 0) : int(bottom), max(int(left), 0) : int(right) + 1]
                 if (counts := np.bincount(inside.ravel(), minlength=2)[1:]).any():
                     _, start, _, height, _ = stats[1 + counts.argmax()]
                     if height > _LARGE * em:
                         top, bottom = start, start + height
-            marks += _marks_of(char, left, top, right, bottom, em)
-        yield ink, marks
+            keypoints += _keypoints_of(char, left, top, right, bottom, em)
+        yield ink, keypoints
     document.close()
 
 
-def _marks_of(
+def _keypoints_of(
     char: str, left: float, top: float, right: float, bottom: float, em: float
-) -> list[Mark]:
+) -> list[Keypoint]:
     x, y, inset = (left + right) / 2, (top + bottom) / 2, _INSET * em
     if not char or char in _MACRONS:
-        return [Mark(left, y, RULE_START), Mark(right, y, RULE_END)]
+        return [Keypoint(left, y, RULE_START), Keypoint(right, y, RULE_END)]
     kind = _CLASS_OF.get(char, UNKNOWN)
     if bottom - top > _LARGE * em:
-        return [Mark(x, top + inset, kind, char), Mark(x, bottom - inset, kind)]
+        return [Keypoint(x, top + inset, kind, char), Keypoint(x, bottom - inset, kind)]
     if right - left > _LARGE * em:
-        return [Mark(left + inset, y, kind, char), Mark(right - inset, y, kind)]
-    return [Mark(x, y, kind, char)]
+        return [Keypoint(left + inset, y, kind, char), Keypoint(right - inset, y, kind)]
+    return [Keypoint(x, y, kind, char)]
 
 
 def _drawn(page: pdfium.PdfPage) -> Iterator[tuple[str, float, float, float, float]]:

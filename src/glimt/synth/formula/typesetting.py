@@ -13,7 +13,7 @@ from fontTools.ttLib import TTFont, TTLibError
 from glimt.errors import InputError
 from glimt.formula.preprocessing import Gray
 from glimt.synth.formula.alignment import align
-from glimt.synth.formula.keypoints import Mark, read_pages
+from glimt.synth.formula.keypoints import Keypoint, read_pages
 from glimt.synth.formula.text import PREAMBLE, tokenize
 
 #: How often each font is chosen, of those that are installed. Typst itself brings the first.
@@ -47,8 +47,8 @@ class Rendering:
     font: str
     ink: Gray
     em: float  # in pixels
-    marks: list[Mark]
-    pointers: list[int]  # each lexeme's mark
+    keypoints: list[Keypoint]
+    pointers: list[int]  # each lexeme's keypoint
 
 
 def font_weights(paths: Sequence[Path]) -> dict[str, float]:
@@ -104,12 +104,14 @@ class Typesetter:
                 return []
             return [found for formula in formulas for found in self.typeset([formula], rng)]
         return [
-            Rendering(label, font, ink, em, marks, align(tokenize(label), marks, self._draws))
-            for (label, _), (ink, marks) in zip(formulas, read, strict=True)
-            if marks and ink.shape[1] < 85 * em and ink.shape[0] < 22 * em
+            Rendering(
+                label, font, ink, em, keypoints, align(tokenize(label), keypoints, self._draws)
+            )
+            for (label, _), (ink, keypoints) in zip(formulas, read, strict=True)
+            if keypoints and ink.shape[1] < 85 * em and ink.shape[0] < 22 * em
         ]
 
-    def _render(self, style: str, pages: list[str], em: float) -> list[tuple[Gray, list[Mark]]]:
+    def _render(self, style: str, pages: list[str], em: float) -> list[tuple[Gray, list[Keypoint]]]:
         document = (
             "#set page(width: auto, height: auto, fill: white, margin: 4pt)\n"
             '#set text(size: 10pt, top-edge: "bounds", bottom-edge: "bounds")\n'
@@ -128,6 +130,8 @@ class Typesetter:
         is_call = len(lexeme) > 2 and lexeme.endswith("(")
         source = f"{lexeme}zws)" if is_call else "a'" if lexeme == "'" else lexeme
         drawn = [
-            mark.char for _, marks in self._render("", [f"$ {source} $"], 10) for mark in marks
+            keypoint.char
+            for _, keypoints in self._render("", [f"$ {source} $"], 10)
+            for keypoint in keypoints
         ]
         return "".join(drawn[1:] if lexeme == "'" else drawn)

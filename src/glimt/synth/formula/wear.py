@@ -15,7 +15,7 @@ Points = NDArray[np.float64]  # rows of x and y
 
 @dataclass
 class _Sheet:
-    """Ink, the size of its type and the places of its marks, kept in step."""
+    """Ink, the size of its type and the places of its keypoints, kept in step."""
 
     ink: cv2.typing.MatLike
     em: float

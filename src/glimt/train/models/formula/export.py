@@ -1,10 +1,8 @@
 """Write a formula release, and recover trainable weights from one."""
 
 import json
-from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import onnx
@@ -14,26 +12,21 @@ from glimt import releases
 from glimt.formula.preprocessing import GLYPH_SCALE
 from glimt.formula.release import FORMAT, TOKENS_FILE, VERSION, Release
 from glimt.train.exporting import exportable, trace
-from glimt.train.models.formula.graphs import Decoder, Encoder
-from glimt.train.models.formula.network import FormulaNet, Shape
+from glimt.train.models.formula.graphs import graph_modules
+from glimt.train.models.formula.network import Config, FormulaNet, build
 from glimt.train.models.formula.vocabulary import Vocabulary
 from glimt.train.quantisation import quantise_dynamic
+from glimt.train.recipe import ExportOptions
 from glimt.train.recovery import load_stored, stored_weights
 
 _HEADS_FILE = "training-heads.npz"  # what no graph needs, and fine-tuning does
-_HEADS = ("namer.kinds.", "lookahead.", "count_head.")
 _OPSET = 20
 
 
 def write_release(
-    net: FormulaNet,
-    vocabulary: Vocabulary,
-    folder: Path,
-    precisions: Sequence[str],
-    training: dict[str, Any],
+    net: FormulaNet, vocabulary: Vocabulary, folder: Path, options: ExportOptions
 ) -> None:
-    encoder = Encoder(exportable(net))
-    decoder = Decoder(encoder.net, encoder)
+    encoder, decoder = graph_modules(exportable(net))
     ink = torch.rand(1, 1, 48, 112)
     with torch.no_grad():
         step = [torch.ones(1, 1, dtype=torch.int64), *decoder.empty_caches(2), *encoder(ink)]
@@ -45,7 +38,7 @@ def write_release(
     }
     names = [TOKENS_FILE, _HEADS_FILE]
     for part, graph in graphs.items():
-        for precision in precisions:
+        for precision in options.precisions:
             names.append(f"{part}.{precision}.onnx")
             onnx.save(graph if precision == "fp32" else quantise_dynamic(graph), folder / names[-1])
             onnx.checker.check_model(folder / names[-1])
@@ -55,14 +48,14 @@ def write_release(
     heads = {
         name: tensor.half().numpy()
         for name, tensor in net.state_dict().items()
-        if name.startswith(_HEADS)
+        if name.startswith("namer.kinds.")
     }
     np.savez(folder / _HEADS_FILE, **heads)
     details = {
         "preprocessing": GLYPH_SCALE,
-        "glyph_height": net.shape.glyph_height,
-        "network": asdict(net.shape),
-        "training": training,
+        "glyph_height": net.config.glyph_height,
+        "network": asdict(net.config),
+        "training": dict(options.training),
     }
     releases.write_manifest(folder, FORMAT, VERSION, names, details)
 
@@ -71,13 +64,13 @@ def recover(release: Release) -> tuple[FormulaNet, Vocabulary]:
     """The network of one of our own releases, as exact as its precision."""
     manifest = releases.read_manifest(release.folder, FORMAT, VERSION)
     vocabulary = Vocabulary(release.pieces)
-    net = FormulaNet(Shape.from_json(manifest["network"]), vocabulary)
+    net = build(Config.from_json(manifest["network"]), vocabulary)
     stored = stored_weights([release.encoder, release.decoder])
     # Releases of glimt 0.1.0 call a linear layer's weight `matrix`.
     stored = {name.replace(".matrix", ".weight"): tensor for name, tensor in stored.items()}
     stored |= {"token_embedding": stored["table"], "lexeme_embedding": 0 * stored["table"]}
     path = releases.verify(release.folder / _HEADS_FILE, manifest["files"][_HEADS_FILE])
     with np.load(path) as heads:
-        stored |= {name: torch.tensor(array.T) for name, array in heads.items()}
+        stored |= {name: torch.tensor(array.T) for name, array in heads.items()}  # as `Dense` is
     load_stored(net, stored)
     return net, vocabulary

@@ -1,10 +1,13 @@
-"""Transformer layers whose attention can also see how two marks lie to each other."""
+"""Transformer layers whose attention can also use the keypoints' relative positions."""
+
+from typing import Any
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-RELATION = 16  # features of a pair of marks
+RELATION = 16  # features of a pair of keypoints
+POINTER_WIDTH = 48
 
 
 def sinusoids(places: Tensor, width: int, longest: float) -> Tensor:
@@ -17,6 +20,48 @@ def sinusoids(places: Tensor, width: int, longest: float) -> Tensor:
 def _split(x: Tensor, heads: int) -> Tensor:
     """[B, T, width] to [B, T, heads, size]. Tracing `unflatten` would freeze T."""
     return x.reshape(x.shape[0], x.shape[1], heads, -1)
+
+
+class Relations(nn.Module):
+    """An embedding of each keypoint's offset from each other one."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.hidden, self.out = nn.Linear(6, 2 * RELATION), nn.Linear(2 * RELATION, RELATION)
+        nn.init.normal_(self.hidden.weight, std=0.8)
+        nn.init.normal_(self.out.weight, std=0.25)
+
+    def forward(self, points: Tensor) -> Tensor:
+        """[B, N, 2] to [B, N, N, RELATION]."""
+        axes = points.permute(2, 0, 1).contiguous()  # x and y first, for long vector operations
+        offsets = axes[:, :, None] - axes[..., None]
+        distances = (offsets.abs() / 5 + 1).log()
+        features = torch.cat([distances * offsets.sign(), distances - 1.5, (offsets / 4).tanh()])
+        hidden = self.hidden(features.flatten(1).t()).relu_()
+        embedded: Tensor = self.out(hidden)
+        return embedded.reshape(points.shape[0], points.shape[1], points.shape[1], RELATION)
+
+
+class _TransposedProduct(torch.autograd.Function):
+    """`a @ b.mT`. Autograd would give `b` a transposed gradient, which is slow to accumulate."""
+
+    @staticmethod
+    def forward(ctx: Any, a: Tensor, b: Tensor) -> Tensor:
+        ctx.save_for_backward(a, b)
+        return a @ b.mT
+
+    @staticmethod
+    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor]:
+        a, b = ctx.saved_tensors
+        return gradient @ b, gradient.mT @ a
+
+
+def relation_scores(queries: Tensor, relations: Tensor) -> Tensor:
+    """[B, T, heads, RELATION] and [B, T, N, RELATION] to [B, T, heads, N]."""
+    if not torch.is_grad_enabled():
+        return queries @ relations.transpose(-1, -2)
+    scores: Tensor = _TransposedProduct.apply(queries, relations)  # type: ignore[no-untyped-call]
+    return scores
 
 
 class Attention(nn.Module):
@@ -47,19 +92,26 @@ class Attention(nn.Module):
         *,
         causal: bool = False,
         relations: Tensor | None = None,
-        absent: Tensor | None = None,
+        padding: Tensor | None = None,
     ) -> Tensor:
-        """`relations` is [B, T, N, RELATION]; `absent` [B, N] is added to the scores of padding."""
+        """`relations` is [B, T, N, RELATION]; `padding` [B, N] is added to the scores."""
         query = _split(self.query(x), self.heads).transpose(1, 2)
-        if relations is None:
-            mixed = F.scaled_dot_product_attention(query, keys, values, is_causal=causal)
+        if relations is None and not causal:
+            mixed = F.scaled_dot_product_attention(query, keys, values)
             plain: Tensor = self.out(mixed.transpose(1, 2).flatten(2))
             return plain
+        # Written out for a causal mask too: on short rows a CPU's fused kernel is the slower.
+        scores = query * (self.width // self.heads) ** -0.5 @ keys.transpose(-1, -2)
+        if relations is None:
+            bias = torch.full(scores.shape[2:], -1e4, device=x.device).triu(1)
+            weights = scores.add_(bias.to(scores.dtype)).float().softmax(-1)
+            attended: Tensor = self.out((weights @ values).transpose(1, 2).flatten(2))
+            return attended
+        if padding is not None:
+            scores = scores.add_(padding.to(scores.dtype)[:, None, None])
         wanted = _split(self.relation_query(x), self.heads) * RELATION**-0.5
-        scores = (query * (self.width // self.heads) ** -0.5 @ keys.transpose(-1, -2)).transpose(
-            1, 2
-        ) + wanted @ relations.transpose(-1, -2)
-        weights = (scores if absent is None else scores + absent[:, None, None]).softmax(-1)
+        scores = relation_scores(wanted, relations) + scores.transpose(1, 2)
+        weights = scores.float().softmax(-1).to(values.dtype)
         mixed = (weights.transpose(1, 2) @ values).transpose(1, 2)
         content: Tensor = self.out(mixed.flatten(2))
         places: Tensor = self.relation_out((weights @ relations).flatten(2))
@@ -83,10 +135,10 @@ class EncoderLayer(_Layer):
         super().__init__(width, hidden)
         self.self_attention = Attention(width, heads, width, related)
 
-    def forward(self, x: Tensor, relations: Tensor | None, absent: Tensor | None) -> Tensor:
+    def forward(self, x: Tensor, relations: Tensor | None, padding: Tensor | None) -> Tensor:
         normed = self.self_norm(x)
         keys, values = self.self_attention.project(normed)
-        x = x + self.self_attention(normed, keys, values, relations=relations, absent=absent)
+        x = x + self.self_attention(normed, keys, values, relations=relations, padding=padding)
         return self.feed_forward(x)
 
 
@@ -100,12 +152,33 @@ class DecoderLayer(_Layer):
         self.cross_attention = Attention(width, heads, memory_width, related)
 
     def forward(
-        self, x: Tensor, memory: Tensor, relations: Tensor | None, absent: Tensor | None
+        self, x: Tensor, memory: Tensor, relations: Tensor | None, padding: Tensor | None
     ) -> Tensor:
         normed = self.self_norm(x)
         x = x + self.self_attention(normed, *self.self_attention.project(normed), causal=True)
         keys, values = self.cross_attention.project(memory)
         x = x + self.cross_attention(
-            self.cross_norm(x), keys, values, relations=relations, absent=absent
+            self.cross_norm(x), keys, values, relations=relations, padding=padding
         )
         return self.feed_forward(x)
+
+
+class Pointer(nn.Module):
+    """Scores the keypoints that the next token may stand for, and embeds the chosen one."""
+
+    def __init__(self, width: int, memory_width: int) -> None:
+        super().__init__()
+        self.query = nn.Linear(width, POINTER_WIDTH + RELATION)
+        self.key = nn.Linear(memory_width, POINTER_WIDTH, bias=False)
+        self.copy = nn.Linear(memory_width, width, bias=False)  # into the next token's logits
+        self.recall = nn.Linear(memory_width, width, bias=False)  # into the next step's input
+        self.read_embedding = nn.Parameter(torch.randn(RELATION))
+        nn.init.normal_(self.copy.weight, std=0.02)
+        nn.init.normal_(self.recall.weight, std=0.01)
+
+    def forward(self, x: Tensor, states: Tensor, relations: Tensor) -> Tensor:
+        """Scores [B, T, N]."""
+        query, wanted = self.query(x).split([POINTER_WIDTH, RELATION], dim=-1)
+        by_content: Tensor = query @ self.key(states).transpose(-1, -2) * POINTER_WIDTH**-0.5
+        by_place = relation_scores(wanted[:, :, None], relations)[:, :, 0] * 0.5
+        return by_content.float() + by_place

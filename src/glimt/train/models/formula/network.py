@@ -1,14 +1,18 @@
-"""The formula network, at named sizes.
+"""The two formula networks, which share a transformer and differ in what it attends to.
 
-A size either reads a grid of cells, which suits a GPU, or reads marks, which learns far more from
-an hour of CPU. Reading marks, it finds each glyph, describes it from a centred view, and decodes
-with a cursor: every token points at the mark that it stands for, and attention sees where each
-mark lies from the cursor and whether it has been read. The decoder is also shown the bracket that
-it is inside, which so small a network would otherwise lose count of.
+`KeypointNet` detects each glyph, encodes it from crops centred on it, and decodes with a cursor:
+every token points at the keypoint that it stands for, and attention sees each keypoint's offset
+from the cursor and whether it has been read. The decoder is also given the bracket that it is
+inside, which so small a network would otherwise lose count of.
+
+`GridNet` attends to a CNN's grid features, and needs far more training.
+
+The attributes' names, such as `finder` and `namer`, are keys of checkpoints.
 """
 
+from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any, Self
 
 import numpy as np
@@ -18,176 +22,171 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from glimt.decoding import Step
-from glimt.train.models.formula.layers import RELATION, DecoderLayer, EncoderLayer, sinusoids
-from glimt.train.models.formula.sight import Finder, Namer, Relations, cell_network, views
+from glimt.train.models.formula.layers import (
+    RELATION,
+    DecoderLayer,
+    EncoderLayer,
+    Pointer,
+    Relations,
+    sinusoids,
+)
+from glimt.train.models.formula.vision import GlyphDetector, GlyphEncoder, crops, grid_cnn
 from glimt.train.models.formula.vocabulary import Vocabulary
 
-LONGEST = 1024
-POINTER_WIDTH = 48
+KEYPOINTS, GRID = "marks", "cells"  # as checkpoints and manifests call the two networks
+
+_POSITIONS = 1024
 
 
 @dataclass(frozen=True)
-class Shape:
-    reads: str  # "marks" or "cells"
+class Config:
+    reads: str  # KEYPOINTS or GRID
     glyph_height: int
-    channels: tuple[int, ...]  # of the finder and the namer, or of the cell network's stages
-    blocks: tuple[int, ...]  # residual blocks in each stage of the cell network
+    channels: tuple[int, ...]  # of the detector and the glyph encoder, or of the CNN's stages
+    blocks: tuple[int, ...]  # residual blocks in each of the CNN's stages
     encoder: tuple[int, int, int]  # layers, width, heads
     decoder: tuple[int, int, int]
     expansion: int
-    row_width: int  # how much of a place's encoding goes to its row
-    lookahead: int = 0
+    row_width: int  # how much of a position's encoding goes to its row
 
     @classmethod
-    def from_json(cls, fields: Mapping[str, Any]) -> Self:
-        values: dict[str, Any] = {
-            k: tuple(v) if isinstance(v, list) else v for k, v in fields.items()
-        }
-        return cls(**values)
+    def from_json(cls, stored: Mapping[str, Any]) -> Self:
+        values = (stored[field.name] for field in fields(cls))
+        arguments: list[Any] = [tuple(v) if isinstance(v, list) else v for v in values]
+        return cls(*arguments)
 
 
 SIZES = {
-    "tiny": Shape("cells", 12, (8, 16, 32), (0, 0, 0), (1, 64, 2), (1, 64, 2), 2, 16),
-    "small": Shape("marks", 14, (32, 24, 48, 64, 256), (), (2, 160, 5), (3, 160, 5), 2, 48),
-    "full": Shape("cells", 12, (64, 128, 256), (1, 2, 2), (4, 384, 6), (6, 256, 8), 4, 128, 3),
-    "small-cells": Shape("cells", 12, (32, 64, 128), (0, 1, 1), (1, 160, 5), (3, 160, 5), 2, 48),
+    "tiny": Config(GRID, 12, (8, 16, 32), (0, 0, 0), (1, 64, 2), (1, 64, 2), 2, 16),
+    "small": Config(KEYPOINTS, 14, (32, 24, 48, 64, 256), (), (2, 160, 5), (3, 160, 5), 2, 48),
+    "large": Config(KEYPOINTS, 14, (48, 32, 64, 96, 384), (), (4, 256, 8), (4, 256, 8), 3, 80),
+    "full": Config(GRID, 12, (64, 128, 256), (1, 2, 2), (4, 384, 6), (6, 256, 8), 4, 128),
+    "small-cells": Config(GRID, 12, (32, 64, 128), (0, 1, 1), (1, 160, 5), (3, 160, 5), 2, 48),
 }
 
 
 @dataclass(frozen=True)
 class Memory:
-    """What the decoder reads. Mark 0 is no mark: tokens that draw nothing point at it."""
+    """What the decoder attends to."""
 
     states: Tensor  # [B, N, width]
     relations: Tensor | None = None  # [B, N, N, RELATION]
-    absent: Tensor | None = None  # [B, N], very negative on padding
+    padding: Tensor | None = None  # [B, N], very negative on empty slots
 
 
-class Pointer(nn.Module):
-    """Chooses the mark that the next token stands for, and carries it to the token after."""
+class FormulaNet(nn.Module, ABC):
+    """The transformer and the token embeddings."""
 
-    def __init__(self, width: int, memory_width: int) -> None:
-        super().__init__()
-        self.query = nn.Linear(width, POINTER_WIDTH + RELATION)
-        self.key = nn.Linear(memory_width, POINTER_WIDTH, bias=False)
-        self.copy = nn.Linear(memory_width, width, bias=False)
-        self.recall = nn.Linear(memory_width, width, bias=False)
-        self.read_embedding = nn.Parameter(torch.randn(RELATION))
-        nn.init.normal_(self.copy.weight, std=0.02)
-        nn.init.normal_(self.recall.weight, std=0.01)
-
-    def forward(self, x: Tensor, states: Tensor, relations: Tensor) -> Tensor:
-        """Scores [B, T, N]."""
-        query, wanted = self.query(x).split([POINTER_WIDTH, RELATION], dim=-1)
-        by_content: Tensor = query @ self.key(states).transpose(-1, -2) * POINTER_WIDTH**-0.5
-        by_place: Tensor = (wanted[:, :, None] @ relations.transpose(-1, -2))[:, :, 0] * 0.5
-        return by_content + by_place
-
-
-class FormulaNet(nn.Module):
     lexeme_of_token: Tensor
-    nesting: Tensor
     positions: Tensor
 
-    def __init__(self, shape: Shape, vocabulary: Vocabulary) -> None:
+    def __init__(self, config: Config, vocabulary: Vocabulary, related: bool) -> None:
         super().__init__()
-        lexemes = vocabulary.lexemes()  # a token shares an embedding with its form without a space
-        self.shape, marks = shape, shape.reads == "marks"
-        layers, memory_width, heads = shape.encoder
-        if marks:
-            self.finder = Finder(shape.channels[0])
-            self.namer = Namer(shape.channels[1:], memory_width)
-            self.relations = Relations()
-            self.no_mark = nn.Parameter(torch.randn(memory_width) * 0.5)
-            self.pointer = Pointer(shape.decoder[1], memory_width)
-            self.enclosing = nn.Linear(shape.decoder[1], shape.decoder[1], bias=False)
-            self.register_buffer("nesting", torch.tensor(vocabulary.nesting()), persistent=False)
-        else:
-            self.cnn = cell_network(shape.channels, shape.blocks)
-            self.project = nn.Linear(shape.channels[-1], memory_width)
+        self.config = config
+        layers, memory_width, heads = config.encoder
         self.encoder = nn.ModuleList(
-            EncoderLayer(memory_width, heads, shape.expansion * memory_width, marks)
+            EncoderLayer(memory_width, heads, config.expansion * memory_width, related)
             for _ in range(layers)
         )
         self.memory_norm = nn.LayerNorm(memory_width)
-        layers, width, heads = shape.decoder
+        layers, width, heads = config.decoder
+        lexemes = vocabulary.lexemes()  # a token shares an embedding with its form without a space
         self.register_buffer("lexeme_of_token", torch.tensor(lexemes))
-        self.register_buffer(
-            "positions", sinusoids(torch.arange(LONGEST), width, 2000.0), persistent=False
-        )
+        positions = sinusoids(torch.arange(_POSITIONS), width, 2000.0)
+        self.register_buffer("positions", positions, persistent=False)
         self.lexeme_embedding = nn.Parameter(torch.randn(len(lexemes), width) * 0.03)
         self.token_embedding = nn.Parameter(torch.randn(len(lexemes), width) * 0.015)
         self.decoder = nn.ModuleList(
-            DecoderLayer(width, heads, shape.expansion * width, memory_width, marks)
+            DecoderLayer(width, heads, config.expansion * width, memory_width, related)
             for _ in range(layers)
         )
         self.output_norm = nn.LayerNorm(width)
         self.output_bias = nn.Parameter(torch.zeros(len(lexemes)))
-        if shape.lookahead:
-            self.lookahead = nn.Sequential(
-                nn.Linear(width, 512), nn.GELU(), nn.Linear(512, shape.lookahead * width)
-            )
-            self.count_head = nn.Linear(shape.channels[-1], len(lexemes))  # for training only
-            nn.init.constant_(self.count_head.bias, -8.0)
 
-    def cells(self, ink: Tensor) -> tuple[Tensor, Tensor]:
-        """[B, 1, H, W] to the cells [B, N, C] and their places [1, N, 2], as x and y in pixels."""
-        maps = self.cnn[1:](self.cnn[0](ink).contiguous(memory_format=torch.channels_last))
-        rows, columns = (
-            torch.arange(length, device=ink.device) * 16.0 for length in maps.shape[2:]
-        )
-        places = torch.stack(torch.meshgrid(columns, rows, indexing="xy"), dim=-1)
-        return maps.permute(0, 2, 3, 1).flatten(1, 2), places.flatten(0, 1)[None]
+    @abstractmethod
+    def encode_picture(self, ink: Tensor) -> Memory:
+        """The memory of one picture [H, W]."""
 
-    def encode(self, described: Tensor, points: Tensor, absent: Tensor | None = None) -> Memory:
-        """Cells or described marks [B, N, C] at their points; `absent` [B, 1 + N] marks padding."""
-        relations = None
-        if self.shape.reads == "marks":
-            x = torch.cat([self.no_mark.expand(described.shape[0], 1, -1), described], dim=1)
-            points = F.pad(points, (0, 0, 1, 0))
-            relations = self.relations(points)
-        else:
-            x = self.project(described)
-        row_width = self.shape.row_width
-        rows = sinusoids(points[..., 1] / 16, row_width, 100.0)
-        place = torch.cat(
-            [rows, sinusoids(points[..., 0] / 16, self.shape.encoder[1] - row_width, 300.0)], dim=-1
-        )
-        x = x + (place if relations is None else 0.2 * place)
-        for layer in self.encoder:
-            x = layer(x, relations, absent)
-        return Memory(self.memory_norm(x) + 0.5 * place, relations, absent)
+    @abstractmethod
+    def start(self, ink: Tensor) -> Step:
+        """Encode one picture [H, W] for the greedy loop. Each step decodes the whole prefix."""
 
     def table(self) -> Tensor:
-        return self.token_embedding + F.embedding(self.lexeme_of_token, self.lexeme_embedding)
+        return self.token_embedding + self.lexeme_embedding.index_select(0, self.lexeme_of_token)
 
-    def decode(
-        self, tokens: Tensor, memory: Memory, pointers: Tensor | None = None
-    ) -> tuple[Tensor, Tensor | None]:
-        """The state after each token and, for marks, the scores of the next token's mark.
+    def logits(self, states: Tensor) -> Tensor:
+        return F.linear(states, self.table(), self.output_bias)
 
-        `pointers` [B, T] gives each token's own mark.
-        """
-        x = F.embedding(tokens, self.table()) * 16 + 0.5 * self.positions[: tokens.shape[1]]
-        relations = None
-        if memory.relations is not None and pointers is not None:
-            rows = torch.arange(len(tokens), device=tokens.device)[:, None]
-            steps = torch.arange(tokens.shape[1], device=tokens.device)
-            cursors = pointers.gather(1, (steps * (pointers > 0)).cummax(1).values)
-            read = F.one_hot(pointers, memory.states.shape[1]).cummax(1).values.to(x.dtype)
-            relations = (
-                memory.relations[rows, cursors] + read[..., None] * self.pointer.read_embedding
-            )
-            x = x + self.pointer.recall(memory.states)[rows, cursors]
-            x = x + self.enclosing(x[rows, self._openers(tokens)])
+    def _position(self, points: Tensor) -> Tensor:
+        rows, width = self.config.row_width, self.config.encoder[1]
+        down = sinusoids(points[..., 1] / 16, rows, 100.0)
+        return torch.cat([down, sinusoids(points[..., 0] / 16, width - rows, 300.0)], dim=-1)
+
+    def _run_encoder(
+        self, x: Tensor, position: Tensor, relations: Tensor | None, padding: Tensor | None
+    ) -> Memory:
+        for layer in self.encoder:
+            x = layer(x, relations, padding)
+        return Memory(self.memory_norm(x) + 0.5 * position, relations, padding)
+
+    def _embed(self, tokens: Tensor) -> Tensor:
+        return F.embedding(tokens, self.table()) * 16 + 0.5 * self.positions[: tokens.shape[1]]
+
+    def _run_decoder(self, x: Tensor, memory: Memory, relations: Tensor | None) -> Tensor:
         for layer in self.decoder:
-            x = layer(x, memory.states, relations, memory.absent)
-        x = self.output_norm(x)
-        if relations is None:
-            return x, None
+            x = layer(x, memory.states, relations, memory.padding)
+        normed: Tensor = self.output_norm(x)
+        return normed
+
+
+class KeypointNet(FormulaNet):
+    """Slot 0 of its memory is no keypoint: tokens that draw nothing point at it."""
+
+    nesting: Tensor
+
+    def __init__(self, config: Config, vocabulary: Vocabulary) -> None:
+        super().__init__(config, vocabulary, related=True)
+        memory_width, width = config.encoder[1], config.decoder[1]
+        self.finder = GlyphDetector(config.channels[0])
+        self.namer = GlyphEncoder(config.channels[1:], memory_width)
+        self.relations = Relations()
+        self.no_mark = nn.Parameter(torch.randn(memory_width) * 0.5)
+        self.pointer = Pointer(width, memory_width)
+        self.enclosing = nn.Linear(width, width, bias=False)
+        self.register_buffer("nesting", torch.tensor(vocabulary.nesting()), persistent=False)
+
+    def encode(self, glyphs: Tensor, points: Tensor, padding: Tensor | None = None) -> Memory:
+        """Glyph features [B, N, width] at their points [B, N, 2]. `padding` is [B, 1 + N]."""
+        x = torch.cat([self.no_mark.expand(glyphs.shape[0], 1, -1), glyphs.float()], dim=1)
+        points = F.pad(points.float(), (0, 0, 1, 0))
+        position = self._position(points)
+        return self._run_encoder(x + 0.2 * position, position, self.relations(points), padding)
+
+    def encode_picture(self, ink: Tensor) -> Memory:
+        points = F.pad(self.finder.detect(ink), (0, 0, 1, 0))  # no operator gets an empty tensor
+        return self.encode(self.namer(*crops(ink, points))[None, 1:], points[None, 1:])
+
+    def decode(self, tokens: Tensor, pointers: Tensor, memory: Memory) -> tuple[Tensor, Tensor]:
+        """The state after each token, and the scores of the next token's keypoint.
+
+        `pointers` [B, T] gives each token's own keypoint.
+        """
+        assert memory.relations is not None
+        steps = torch.arange(tokens.shape[1], device=tokens.device)
+        cursors = pointers.gather(1, (steps * (pointers > 0)).cummax(1).values)
+        relations = _select(memory.relations, cursors)
+        slots = torch.arange(relations.shape[2], device=tokens.device)
+        read = ((pointers[..., None] == slots).cumsum(1) > 0).to(relations.dtype)
+        embedding = self.pointer.read_embedding[None]
+        relations = relations.view(-1, RELATION).addmm(read.view(-1, 1), embedding)
+        relations = relations.view(*read.shape, RELATION)
+
+        x = self._embed(tokens) + _select(self.pointer.recall(memory.states), cursors)
+        x = x + self.enclosing(_select(x, self._openers(tokens)))
+        x = self._run_decoder(x, memory, relations)
         scores = self.pointer(x, memory.states, relations)
-        if memory.absent is not None:
-            scores = scores + memory.absent[:, None]
+        if memory.padding is not None:
+            scores = scores + memory.padding[:, None]
         return x + scores.softmax(-1) @ self.pointer.copy(memory.states), scores
 
     def _openers(self, tokens: Tensor) -> Tensor:
@@ -197,25 +196,62 @@ class FormulaNet(nn.Module):
         opens = (nesting[:, None] > 0) & (depths[:, None] == depths[:, :, None])
         return (opens.tril() * steps).amax(-1)
 
-    def logits(self, states: Tensor) -> Tensor:
-        return F.linear(states, self.table(), self.output_bias)
-
     @torch.no_grad()
     def start(self, ink: Tensor) -> Step:
-        """Encode one picture [1, 1, H, W] for the greedy loop. Each step decodes anew."""
-        if self.shape.reads == "marks":
-            points = self.finder.find(ink)
-            memory = self.encode(self.namer(*views(ink, points))[None], points[None].float())
-        else:
-            memory = self.encode(*self.cells(ink))
-        tokens, pointers = [], [0]
+        memory, tokens, pointers = self.encode_picture(ink), [], [0]
 
         @torch.no_grad()
         def step(token: int) -> NDArray[np.float32]:
             tokens.append(token)
-            prefix, marks = torch.tensor([[tokens], [pointers]], device=ink.device)
-            states, scores = self.decode(prefix, memory, marks)
-            pointers.append(0 if scores is None else int(scores[0, -1].argmax()))
+            prefix, pointed = torch.tensor([[tokens], [pointers]], device=ink.device)
+            states, scores = self.decode(prefix, pointed, memory)
+            pointers.append(int(scores[0, -1].argmax()))
             return self.logits(states[0, -1]).cpu().numpy()
 
         return step
+
+
+class GridNet(FormulaNet):
+    def __init__(self, config: Config, vocabulary: Vocabulary) -> None:
+        super().__init__(config, vocabulary, related=False)
+        self.cnn = grid_cnn(config.channels, config.blocks)
+        self.project = nn.Linear(config.channels[-1], config.encoder[1])
+
+    def encode(self, ink: Tensor) -> Memory:
+        """Pictures [B, 1, H, W], with one slot of memory for each 16 x 16 pixels."""
+        maps = self.cnn[1:](self.cnn[0](ink).contiguous(memory_format=torch.channels_last))
+        rows, columns = (torch.arange(side, device=ink.device) * 16.0 for side in maps.shape[2:])
+        points = torch.stack(torch.meshgrid(columns, rows, indexing="xy"), dim=-1)
+        position = self._position(points.flatten(0, 1)[None])
+        x = self.project(maps.permute(0, 2, 3, 1).flatten(1, 2))
+        return self._run_encoder(x + position, position, None, None)
+
+    def encode_picture(self, ink: Tensor) -> Memory:
+        return self.encode(ink[None, None])
+
+    def decode(self, tokens: Tensor, memory: Memory) -> Tensor:
+        """The state after each token."""
+        return self._run_decoder(self._embed(tokens), memory, None)
+
+    @torch.no_grad()
+    def start(self, ink: Tensor) -> Step:
+        memory, tokens = self.encode_picture(ink), []
+
+        @torch.no_grad()
+        def step(token: int) -> NDArray[np.float32]:
+            tokens.append(token)
+            states = self.decode(torch.tensor([tokens], device=ink.device), memory)
+            return self.logits(states[0, -1]).cpu().numpy()
+
+        return step
+
+
+def build(config: Config, vocabulary: Vocabulary) -> FormulaNet:
+    return (KeypointNet if config.reads == KEYPOINTS else GridNet)(config, vocabulary)
+
+
+def _select(x: Tensor, indices: Tensor) -> Tensor:
+    """`x[b, indices[b]]` for each row `b`, with a far faster backward pass than indexing has."""
+    starts = torch.arange(len(x), device=x.device)[:, None] * x.shape[1]
+    chosen = x.flatten(0, 1).index_select(0, (starts + indices).flatten())
+    return chosen.view(*indices.shape, *x.shape[2:])

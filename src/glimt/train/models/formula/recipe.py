@@ -1,9 +1,10 @@
-"""Trains the formula network, whether it reads marks or cells."""
+"""Trains the formula networks."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
 from functools import cached_property, partial
 from pathlib import Path
+from statistics import fmean
 from typing import Any, Self
 
 import numpy as np
@@ -15,17 +16,31 @@ from glimt.decoding import BOS, greedy
 from glimt.errors import InputError, ModelError
 from glimt.formula.graphs import Graphs
 from glimt.formula.release import find_release
+from glimt.synth.formula.generator import Picture
 from glimt.train.models.formula import export
-from glimt.train.models.formula.batches import cell_batches, mark_batches
-from glimt.train.models.formula.cell_loss import cell_loss
-from glimt.train.models.formula.examples import Example, prepare
-from glimt.train.models.formula.mark_loss import mark_loss
-from glimt.train.models.formula.network import SIZES, FormulaNet, Shape
-from glimt.train.models.formula.pictures import Pictures
+from glimt.train.models.formula.batches import (
+    USUAL_TOKENS,
+    KeypointBatch,
+    grid_batches,
+    keypoint_batches,
+)
+from glimt.train.models.formula.data import Example, PictureSource, prepare
+from glimt.train.models.formula.loss import Loss, grid_loss, keypoint_loss
+from glimt.train.models.formula.network import (
+    KEYPOINTS,
+    SIZES,
+    Config,
+    FormulaNet,
+    GridNet,
+    KeypointNet,
+    build,
+)
 from glimt.train.models.formula.vocabulary import Vocabulary
 from glimt.train.recipe import Batch, Checkpoint, ExportOptions, Options, Recipe, Sample, Stream
 
-_ADAM_ONLY = ("embedding", "kinds", "count_head", "relations.", "stem", "close.0", "finder.head")
+_ADAM_ONLY = ("embedding", "kinds", "relations.", "stem", "close.0", "finder.head")
+_GPU_BATCH, _CPU_BATCH = 256, 36
+_GPU_VALIDATION, _CPU_VALIDATION = 128, 32
 _CHECKED_PICTURES, _CHECKED_TOKENS = 4, 24
 _TOLERANCE = 2e-3  # of an FP32 graph's token probabilities against torch's
 
@@ -36,29 +51,26 @@ class FormulaRecipe(Recipe):
     network: FormulaNet
 
     def __init__(self, network: FormulaNet, vocabulary: Vocabulary, options: Options) -> None:
-        self.network, self.words, self.options = network, vocabulary, options
-        self.reads_marks = network.shape.reads == "marks"
-        self.learning_rate = 3e-3 if self.reads_marks else 2e-3
-        self.rng = np.random.default_rng(options.seed)
+        self.network, self._vocabulary, self._options = network, vocabulary, options
+        self.learning_rate = 3e-3 if network.config == SIZES["small"] else 2e-3
 
     @classmethod
     def from_size(cls, size: str, options: Options) -> Self:
-        if SIZES[size].reads == "marks" and options.data and options.data_share == 1:
+        if SIZES[size].reads == KEYPOINTS and options.data and options.data_share == 1:
             raise InputError(
                 f"The size {size} learns to find glyphs from synthetic pictures: "
                 "lower --data-share, or start --from a trained model."
             )
         vocabulary = Vocabulary()
-        return cls(FormulaNet(SIZES[size], vocabulary), vocabulary, options)
+        return cls(build(SIZES[size], vocabulary), vocabulary, options)
 
     @classmethod
     def from_checkpoint(cls, checkpoint: Checkpoint, options: Options) -> Self:
         weights, vocabulary = checkpoint.weights, Vocabulary(checkpoint.vocabulary)
-        shapes = (
-            SIZES.values() if checkpoint.config is None else [Shape.from_json(checkpoint.config)]
-        )
-        for shape in shapes:  # a bare file of weights is of whichever size it fits
-            network = FormulaNet(shape, vocabulary)
+        # A bare file of weights is of whichever size it fits.
+        configs = [Config.from_json(checkpoint.config)] if checkpoint.config else SIZES.values()
+        for config in configs:
+            network = build(config, vocabulary)
             state = network.state_dict()
             if all(name in weights and weights[name].shape == state[name].shape for name in state):
                 network.load_state_dict({name: weights[name] for name in state})
@@ -74,29 +86,34 @@ class FormulaRecipe(Recipe):
         return cls(*export.recover(found), options)
 
     def config(self) -> dict[str, Any]:
-        return asdict(self.network.shape)
+        return asdict(self.network.config)
 
     def vocabulary(self) -> Any:
-        return [list(piece) for piece in self.words.pieces]
+        return [list(piece) for piece in self._vocabulary.pieces]
 
     def batches(self) -> Callable[[Stream], Iterator[Batch]]:
-        make = mark_batches if self.reads_marks else cell_batches
-        return partial(
-            make, self._pictures, self.words, self.network.shape.glyph_height, self._batch
-        )
+        make = keypoint_batches if isinstance(self.network, KeypointNet) else grid_batches
+        height = self.network.config.glyph_height
+        return partial(make, self._source, self._vocabulary, height, self._batch_size)
 
-    def loss(self, batch: Batch, progress: float) -> tuple[Tensor, dict[str, Tensor]]:
+    def loss(self, batch: Batch, progress: float) -> Loss:
         with self.autocast():
-            if self.reads_marks:
-                return mark_loss(self.network, batch[0], self.rng)
-            return cell_loss(self.network, batch[0], batch[1], self._batch, progress)
+            if isinstance(self.network, KeypointNet):
+                return keypoint_loss(self.network, KeypointBatch(*batch))
+            assert isinstance(self.network, GridNet)
+            total, metrics = grid_loss(self.network, batch[0], batch[1], progress)
+        # A fixed divisor weighs every token alike, whatever its batch.
+        return total / (self._batch_size * USUAL_TOKENS), metrics
 
     def takes_muon(self, name: str, parameter: Tensor) -> bool:
         return parameter.dim() > 1 and not any(part in name for part in _ADAM_ONLY)
 
     def validate(self) -> dict[str, float]:
-        examples = self._validation[: None if self.device.type == "cuda" else 32]
-        return {"exact": sum(map(self._reads, examples)) / len(examples)}
+        return self._source.user.validate(self._measure, lambda: self._validation)
+
+    def _measure(self, pictures: Sequence[Picture]) -> dict[str, float]:
+        examples = map(self._prepare, pictures)
+        return {"exact": fmean(bool(example and self._reads(example)) for example in examples)}
 
     def _reads(self, example: Example) -> bool:
         """Whether greedy decoding gives the label; it stops at the first wrong token."""
@@ -106,47 +123,50 @@ class FormulaRecipe(Recipe):
         return generation.complete and list(generation.tokens) == label
 
     def samples(self) -> Iterator[Sample]:
-        for picture in self._pictures.stream(Stream(self.options.seed)):
+        for picture in self._source.stream(Stream(self._options.seed)):
             subset = picture.rendering.font if picture.rendering else "--data"
             yield Sample(Image.fromarray(picture.gray), {"typst": picture.label, "subset": subset})
 
     def export(self, folder: Path, options: ExportOptions) -> dict[str, float]:
-        export.write_release(
-            self.network, self.words, folder, options.precisions, dict(options.training)
+        export.write_release(self.network, self._vocabulary, folder, options)
+        examples = list(
+            filter(None, map(self._prepare, self._source.validation(_CHECKED_PICTURES)))
         )
-        figures = {
-            f"{precision} probability error": self._error(folder, precision)
+        metrics = {
+            f"{precision} probability error": self._error(folder, precision, examples)
             for precision in options.precisions
         }
-        if figures.get("fp32 probability error", 0) > _TOLERANCE:
+        if not metrics.get("fp32 probability error", 0) <= _TOLERANCE:
             raise ModelError("The exported graphs don't compute what the network does.")
-        return figures
+        return metrics
 
-    def _error(self, folder: Path, precision: str) -> float:
+    def _error(self, folder: Path, precision: str, examples: Sequence[Example]) -> float:
         """The mean difference between the graphs' token probabilities and torch's."""
         graphs, differences = Graphs(find_release(folder, precision)), []
-        for example in self._validation[:_CHECKED_PICTURES]:
+        for example in examples:
             pixels, tokens = self._pixels(example), [BOS, *example.tokens][:_CHECKED_TOKENS]
             exported, expected = (
                 torch.from_numpy(np.stack([step(token) for token in tokens])).softmax(-1)
-                for step in (graphs.start(pixels.numpy()), self.network.start(pixels))
+                for step in (graphs.start(pixels.numpy()[None, None]), self.network.start(pixels))
             )
             differences.append((exported - expected).abs().sum(-1) / 2)
         return float(torch.cat(differences).mean())
 
+    def _prepare(self, picture: Picture) -> Example | None:
+        return prepare(picture, self._vocabulary, self.network.config.glyph_height)
+
     def _pixels(self, example: Example) -> Tensor:
-        return torch.from_numpy(example.ink).to(self.device)[None, None] / 255
+        return torch.from_numpy(example.ink).to(self.device) / 255
 
     @property
-    def _batch(self) -> int:
-        return self.options.batch or (36 if self.reads_marks or self.device.type != "cuda" else 256)
+    def _batch_size(self) -> int:
+        return self._options.batch or (_GPU_BATCH if self.device.type == "cuda" else _CPU_BATCH)
 
     @cached_property
-    def _pictures(self) -> Pictures:
-        return Pictures(self.options)
+    def _source(self) -> PictureSource:
+        return PictureSource(self._options)
 
     @cached_property
-    def _validation(self) -> list[Example]:
-        height = self.network.shape.glyph_height
-        examples = (prepare(picture, self.words, height) for picture in self._pictures.validation())
-        return [example for example in examples if example]
+    def _validation(self) -> list[Picture]:
+        on_gpu = self.device.type == "cuda"
+        return self._source.validation(_GPU_VALIDATION if on_gpu else _CPU_VALIDATION)

@@ -9,7 +9,6 @@ from typing import Any, Self
 
 import numpy as np
 import torch
-import torch.nn.functional as F
 from PIL import Image
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
@@ -18,7 +17,9 @@ from transformers import VisionEncoderDecoderModel
 from glimt.decoding import BOS, EOS
 from glimt.errors import ModelError
 from glimt.formula.preprocessing import content_box
-from glimt.train.models.formula.pictures import Picture, Pictures
+from glimt.synth.formula.generator import Picture
+from glimt.train.models.formula.data import PictureSource
+from glimt.train.models.formula.loss import token_loss
 from glimt.train.models.formula.vocabulary import PAD
 from glimt.train.models.typlens import export, network
 from glimt.train.models.typlens.native import Speller, write_native
@@ -67,27 +68,23 @@ class TypLensRecipe(Recipe):
 
     def batches(self) -> Callable[[Stream], Iterator[Batch]]:
         size = self.options.batch or (_GPU_BATCH if self.device.type == "cuda" else _CPU_BATCH)
-        return partial(_batches, self._pictures, self.speller, size)
+        return partial(_batches, self._source, self.speller, size)
 
     def loss(self, batch: Batch, progress: float) -> tuple[Tensor, dict[str, Tensor]]:
         pixels, tokens = batch
-        targets = tokens[:, 1:]
         with self.autocast():
             logits = self.network(pixels, decoder_input_ids=tokens[:, :-1], use_cache=False).logits
-        total = F.cross_entropy(
-            logits.flatten(0, 1).float(), targets.flatten(), ignore_index=PAD, reduction="sum"
-        )
-        real = targets != PAD
-        exact = ((logits.argmax(-1) == targets) | ~real).all(1).float().mean()
+        total, metrics = token_loss(logits, tokens[:, 1:])
         # A fixed divisor weighs every token alike, whatever its batch.
-        return total / (len(tokens) * _USUAL_TOKENS), {"loss": total / real.sum(), "exact": exact}
+        return total / (len(tokens) * _USUAL_TOKENS), metrics
 
     def takes_muon(self, name: str, parameter: Tensor) -> bool:
         return parameter.dim() == 2 and "embed" not in name and "output_projection" not in name
 
     def validate(self) -> dict[str, float]:
-        count = _GPU_VALIDATION if self.device.type == "cuda" else _CPU_VALIDATION
-        pictures = self._validation[:count]
+        return self._source.user.validate(self._measure, lambda: self._validation)
+
+    def _measure(self, pictures: Sequence[Picture]) -> dict[str, float]:
         longest = max(len(self.speller.encode(picture.label)) for picture in pictures)
         with self.autocast():
             pixels = _pixels(pictures).to(self.device)
@@ -101,33 +98,34 @@ class TypLensRecipe(Recipe):
         return {"exact": right / len(pictures)}
 
     def samples(self) -> Iterator[Sample]:
-        for picture in self._pictures.stream(Stream(self.options.seed)):
+        for picture in self._source.stream(Stream(self.options.seed)):
             square = np.rint((content_box(picture.gray)[0, 0] + 1) * 127.5).astype(np.uint8)
             yield Sample(Image.fromarray(square), {"typst": picture.label})
 
     def export(self, folder: Path, options: ExportOptions) -> dict[str, float]:
         write_native(folder, self.network.state_dict(), self.settings, self.speller)
         export.write_onnx(self.network, folder, options)
-        drawn = islice(self._pictures.stream(Stream(seed=0)), _CHECKED_PICTURES)
+        drawn = self._source.validation(_CHECKED_PICTURES)
         pictures = [content_box(picture.gray) for picture in drawn]
         return export.check(self.network, folder, options.precisions, pictures)
 
     @cached_property
-    def _pictures(self) -> Pictures:
-        return Pictures(self.options)
+    def _source(self) -> PictureSource:
+        return PictureSource(self.options)
 
     @cached_property
     def _validation(self) -> list[Picture]:
-        return self._pictures.validation()
+        on_gpu = self.device.type == "cuda"
+        return self._source.validation(_GPU_VALIDATION if on_gpu else _CPU_VALIDATION)
 
 
 def _pixels(pictures: Sequence[Picture]) -> Tensor:
     return torch.from_numpy(np.concatenate([content_box(picture.gray) for picture in pictures]))
 
 
-def _batches(pictures: Pictures, speller: Speller, size: int, stream: Stream) -> Iterator[Batch]:
+def _batches(source: PictureSource, speller: Speller, size: int, stream: Stream) -> Iterator[Batch]:
     rng = Random(stream.seed)
-    spelt = (([BOS, *speller.encode(one.label), EOS], one) for one in pictures.stream(stream))
+    spelt = (([BOS, *speller.encode(one.label), EOS], one) for one in source.stream(stream))
     fitting = (pair for pair in spelt if len(pair[0]) <= network.POSITIONS)
     while True:
         pool = sorted(islice(fitting, size * _SORTED_BATCHES), key=lambda pair: len(pair[0]))
