@@ -2,14 +2,7 @@
 
 from dataclasses import dataclass
 
-from glimt.synth.receipt.words import (
-    is_korean,
-    latin_word,
-    listed,
-    made_up,
-    romanised,
-    syllables,
-)
+from glimt.synth.receipt.words import is_korean, latin_word, listed, made_up, romanised, syllables
 from glimt.synth.rng import Rng
 
 

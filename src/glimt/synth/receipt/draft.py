@@ -1,17 +1,7 @@
 """A receipt being laid out: its till's style, and the lines so far."""
 
 from glimt.synth.receipt import addresses, dates, money
-from glimt.synth.receipt.page import (
-    CENTRE,
-    LEFT,
-    RIGHT,
-    Cell,
-    Line,
-    Part,
-    Span,
-    printed,
-    width,
-)
+from glimt.synth.receipt.page import CENTRE, LEFT, RIGHT, Cell, Line, Part, Span, printed, width
 from glimt.synth.receipt.words import is_korean, load
 from glimt.synth.rng import Rng
 

@@ -14,11 +14,7 @@ def store(rng: Rng, locale: str) -> str:
     elif rng.chance(0.08):
         words = [
             rng.pick(
-                (
-                    rng.capitals(rng.between(2, 4)),
-                    rng.number(3),
-                    rng.fill(rng.one("^&^|^.^.|^-9")),
-                )
+                (rng.capitals(rng.between(2, 4)), rng.number(3), rng.fill(rng.one("^&^|^.^.|^-9")))
             )
         ]
     if rng.chance(0.4):

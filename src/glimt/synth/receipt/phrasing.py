@@ -23,13 +23,7 @@ _TEMPLATES = {
 
 
 def phrase(
-    rng: Rng,
-    key: str,
-    language: str,
-    n: int = 1,
-    column: str = "",
-    extreme: str = "",
-    **texts: str,
+    rng: Rng, key: str, language: str, n: int = 1, column: str = "", extreme: str = "", **texts: str
 ) -> str:
     """A wording of the question `key`, about position `n`, a column, a `name` or an `amount`."""
     template, changed = rng.pick(_TEMPLATES[key, language]), 1

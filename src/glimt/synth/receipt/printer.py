@@ -92,10 +92,7 @@ class Printer:
         return np.asarray(cv2.transpose(self._sheet[:, _PAD:-_PAD]), np.uint8)
 
     def _print_line(self, line: Line, y: float) -> None:
-        pitch, height = (
-            line.pitch * self._size.pitch,
-            round(line.tall * self._size.glyph_height),
-        )
+        pitch, height = (line.pitch * self._size.pitch, round(line.tall * self._size.glyph_height))
         on_sheet = 0 <= y + pitch / 2 < self._height
         spans: list[tuple[Span, int]] = []
         start = len(self.glyphs)

@@ -84,12 +84,7 @@ def _shop(draft: Draft) -> list[_Item]:
         }
         bought.append(
             _Item(
-                index,
-                draft.case(names.item(rng, draft.locale)),
-                quantity,
-                total,
-                discount,
-                figures,
+                index, draft.case(names.item(rng, draft.locale)), quantity, total, discount, figures
             )
         )
     return bought
@@ -111,22 +106,22 @@ def _boxes(
     """Share the columns up to `right`: the figures get what they need, and the name the rest."""
     rng = draft.rng
     gap = rng.uniform(1, 4 if draft.columns > 44 else 2)
-    spans = {
+    widths = {
         key: max(width(title), *(width(printed(item.figures[key])) for item in bought)) + gap
         for key, title in titles.items()
         if key != NAME
     }
-    shrink = min(1.0, (right - name_room) / sum(spans.values()))
-    spans = {key: span * shrink for key, span in spans.items()}
-    spans[NAME] = right - sum(spans.values())
+    shrink = min(1.0, (right - name_room) / sum(widths.values()))
+    widths = {key: needed * shrink for key, needed in widths.items()}
+    widths[NAME] = right - sum(widths.values())
     align = rng.pick((RIGHT, RIGHT, LEFT, CENTRE)) if draft.compact else RIGHT
     boxes, start = {}, 0.0
     for position, key in enumerate(titles):
         if key == NAME or position == 0:
-            boxes[key] = (start + (position > 1), start + spans[key] - 0.5, LEFT)
+            boxes[key] = (start + (position > 1), start + widths[key] - 0.5, LEFT)
         else:
-            boxes[key] = (start + 0.8, start + spans[key], align)
-        start += spans[key]
+            boxes[key] = (start + 0.8, start + widths[key], align)
+        start += widths[key]
     return boxes
 
 

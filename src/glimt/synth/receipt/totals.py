@@ -90,10 +90,7 @@ class Totals:
             return
         draft, rng, (net, tax) = self.draft, self.draft.rng, self._tabled
         draft.rule(0.5)
-        titles = [
-            rng.one("{}|{} Rate|{} Summary|Code|{} Analysis"),
-            rng.one("Net|Amount|Taxable"),
-        ]
+        titles = [rng.one("{}|{} Rate|{} Summary|Code|{} Analysis"), rng.one("Net|Amount|Taxable")]
         titles.append(rng.one("{}|Tax|{} Amt"))
         rate = rng.one("|A |SR |S = |1 @ ") + f"{self._rate}{rng.one('%|.00%| %')}"
         rows: list[list[list[Part]]] = [

@@ -77,7 +77,9 @@ class GlyphRecipe(QuestionRecipe):
     def loss(self, batch: Batch, progress: float) -> tuple[Tensor, dict[str, Tensor]]:
         step = Step(*batch)
         step = step._replace(images=self._pixels(step.images))
-        return step_loss(self._net, self._confusions, self._tokenizer, step, progress)
+        return step_loss(
+            self._net, self._confusions, self._tokenizer, step, progress, self.autocast
+        )
 
     def takes_muon(self, name: str, parameter: Tensor) -> bool:
         is_matrix = name.endswith("weight") and parameter.dim() > 1

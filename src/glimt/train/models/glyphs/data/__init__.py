@@ -1,4 +1,4 @@
-"""A training step: pictures for the vision, and as many receipts without pixels for the rest."""
+"""A training step: pictures for the two CNNs, and as many receipts without pixels for the rest."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, TypeVar

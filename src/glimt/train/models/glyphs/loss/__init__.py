@@ -7,7 +7,7 @@ from torch import Tensor
 
 from glimt.receipt.vqa.tokenizer import Tokenizer
 from glimt.train.models.glyphs.data import Step, to_device
-from glimt.train.models.glyphs.loss.detection import detection_loss
+from glimt.train.models.glyphs.loss.detection import Autocast, detection_loss
 from glimt.train.models.glyphs.loss.end_to_end import end_to_end_loss, user_loss
 from glimt.train.models.glyphs.loss.tagging import ConfusionBank, tagging_loss
 from glimt.train.models.glyphs.network import GlyphNet
@@ -17,7 +17,12 @@ _END_TO_END_BEGINS, _END_TO_END_SHARE = 0.3, 0.25
 
 
 def step_loss(
-    net: GlyphNet, confusions: ConfusionBank, tokenizer: Tokenizer, step: Step, progress: float
+    net: GlyphNet,
+    confusions: ConfusionBank,
+    tokenizer: Tokenizer,
+    step: Step,
+    progress: float,
+    autocast: Autocast,
 ) -> tuple[Tensor, dict[str, Tensor]]:
     """The loss and its parts. The step's images are already normalised."""
     images, synthetic, device = step.images, len(step.labels), step.images.device
@@ -25,9 +30,7 @@ def step_loss(
     metrics: dict[str, Tensor] = {}
     if synthetic:
         printed = [to_device(device, labels.printed) for labels in step.labels]
-        loss, metrics, predicted = detection_loss(
-            net.finder, net.namer, images[:synthetic], printed
-        )
+        loss, metrics, predicted = detection_loss(net, images[:synthetic], printed, autocast)
         confusions.record(predicted)
     if step.targets:
         tags, steps = to_device(device, step.targets[0]), to_device(device, step.targets[1])

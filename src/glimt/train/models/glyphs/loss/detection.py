@@ -1,5 +1,6 @@
 """Losses of the detector, on windows of each picture, and of the glyph encoder, on hard crops."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import torch
@@ -9,15 +10,8 @@ from torch import Tensor
 from glimt.receipt.vqa.preprocessing import HEIGHT, WIDTH
 from glimt.receipt.vqa.tokenizer import PAD
 from glimt.train.models.glyphs.data.labels import TrueGlyphs, jittered
-from glimt.train.models.glyphs.network import vision
-from glimt.train.models.glyphs.network.vision import (
-    ACROSS,
-    DOWN,
-    USUAL_SIZES,
-    Detections,
-    GlyphDetector,
-    GlyphEncoder,
-)
+from glimt.train.models.glyphs.network import GlyphNet, vision
+from glimt.train.models.glyphs.network.vision import ACROSS, DOWN, USUAL_SIZES, Detections
 
 #: Text fills little of a picture, so the detector learns from two windows that are placed on some.
 _WINDOW_HEIGHT, _WINDOW_WIDTH = 96, 288
@@ -25,6 +19,9 @@ _WINDOW_HEIGHT, _WINDOW_WIDTH = 96, 288
 _PEAKS, _GLYPHS = 28, 36
 #: Importance sampling: a crop gets a backward pass with a chance of its loss over `_HARD`.
 _HARD, _LEAST_CHANCE = 0.25, 0.07
+
+#: Makes the context for the CNNs. Coordinates and losses need float32, and stay outside it.
+Autocast = Callable[[], torch.autocast]
 
 
 class Predictions(NamedTuple):
@@ -37,7 +34,7 @@ class Predictions(NamedTuple):
 
 
 def detection_loss(
-    detector: GlyphDetector, encoder: GlyphEncoder, images: Tensor, printed: list[TrueGlyphs]
+    net: GlyphNet, images: Tensor, printed: list[TrueGlyphs], autocast: Autocast
 ) -> tuple[Tensor, dict[str, Tensor], Predictions]:
     """The loss on pictures [N, 1, H, W], its parts, and the glyph encoder's predictions."""
     corners = [
@@ -49,7 +46,8 @@ def detection_loss(
         for ink, pair in zip(vision.normalise_contrast(images), corners, strict=True)
         for left, top in pair
     ]
-    maps = detector(torch.stack(windows))
+    with autocast():
+        maps = net.finder(torch.stack(windows)).float()
     wanted, crops, tokens, spaces = [], [], [], []
     for image, truth, pair, own in zip(images, printed, corners, maps[::2].detach(), strict=True):
         wanted += [_targets(truth, *corner) for corner in pair]
@@ -59,14 +57,15 @@ def detection_loss(
             spaces.append(truth.spaced[true])
 
     pixels = torch.cat(crops)
-    with torch.no_grad():
-        logits, space = encoder.eval()(pixels)
-    predicted = Predictions(logits, space, torch.cat(tokens), torch.cat(spaces))
+    with torch.no_grad(), autocast():
+        logits, space = net.namer.eval()(pixels)
+    predicted = Predictions(logits.float(), space.float(), torch.cat(tokens), torch.cat(spaces))
     chance = (_classification(predicted) / _HARD).clamp(_LEAST_CHANCE, 1)
     chance[:2] = 1  # BatchNorm needs two
     chosen = torch.rand_like(chance) < chance
-    logits, space = encoder.train()(pixels[chosen])
-    trained = Predictions(logits, space, predicted.token[chosen], predicted.spaced[chosen])
+    with autocast():
+        logits, space = net.namer.train()(pixels[chosen])
+    trained = Predictions(logits.float(), space.float(), *(each[chosen] for each in predicted[2:]))
 
     metrics = _detector_losses(maps, torch.stack(wanted))
     metrics["classification"] = 2 * (_classification(trained) / chance[chosen]).sum() / len(chance)

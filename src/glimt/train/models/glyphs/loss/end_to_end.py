@@ -1,4 +1,4 @@
-"""Losses of the tagger and the decoder on the glyphs that the vision really finds in a picture."""
+"""Losses of the tagger and the decoder on glyphs that are really detected and classified."""
 
 from collections.abc import Iterable, Sequence
 
@@ -10,10 +10,7 @@ from glimt.synth.receipt import Question
 from glimt.train.models.glyphs.data import collate, to_device
 from glimt.train.models.glyphs.data.alignment import aligned
 from glimt.train.models.glyphs.data.labels import Labels
-from glimt.train.models.glyphs.data.targets import (
-    decoder_targets,
-    tag_targets,
-)
+from glimt.train.models.glyphs.data.targets import decoder_targets, tag_targets
 from glimt.train.models.glyphs.loss.detection import match
 from glimt.train.models.glyphs.loss.tagging import decoder_losses, tagging_loss
 from glimt.train.models.glyphs.network import GlyphNet
@@ -42,7 +39,7 @@ def end_to_end_loss(
 def user_loss(
     net: GlyphNet, tokenizer: Tokenizer, image: Tensor, questions: Sequence[Question]
 ) -> Tensor:
-    """Of a user's picture. Its glyphs have no labels, so it doesn't train the vision."""
+    """Of a user's picture. Its glyphs have no labels, so the two CNNs learn nothing."""
     glyphs, _ = _recognise(net, image)
     tagged = net.tagger(glyphs)
     best = tagged.token[glyphs.real]

@@ -34,12 +34,12 @@ MAX_BACKGROUND = 0.8
 class Config:
     """The widths of a network's parts. `asdict` gives its JSON form."""
 
-    finder: int = 48
-    namer: tuple[int, ...] = (24, 32, 64, 96)
+    finder: int = 48  # the glyph detector
+    namer: tuple[int, ...] = (24, 32, 64, 96)  # the glyph encoder
     tagger: int = 128
     tagger_layers: int = 6
-    asker: int = 96
-    writer: int = 160
+    asker: int = 96  # the question encoder
+    writer: int = 160  # the decoder
 
     @classmethod
     def from_json(cls, values: Mapping[str, Any]) -> Self:
