@@ -8,6 +8,7 @@ from glimt.synth.lines import HEIGHT, augmented, crops
 from glimt.synth.lines.alphabet import CHARACTERS, SYLLABLES
 from glimt.synth.lines.generator import WIDTH
 from glimt.synth.lines.text import extra_line, read_corpus, unknown
+from glimt.synth.receipt import layout, words
 from glimt.synth.receipt.typeface import FontSet
 from glimt.synth.rng import Rng
 
@@ -39,6 +40,13 @@ def test_a_line_keeps_to_the_alphabet_and_to_its_crop(lines):
         assert line.pixels.shape[0] == HEIGHT and line.pixels.shape[1] <= WIDTH
         assert len(line.centres) == len(line.text) and line.centres == sorted(line.centres)
         assert all(-1 < centre < line.pixels.shape[1] for centre in line.centres)
+
+
+@pytest.mark.parametrize("place", words.load("currencies")["places"])
+def test_no_place_brings_a_character_from_outside_the_alphabet(place, monkeypatch):
+    compose = layout.compose
+    monkeypatch.setattr(layout, "compose", lambda rng, _, compact: compose(rng, place, compact))
+    assert not unknown("".join(line.text for line in islice(crops(Rng(0)), 300)))
 
 
 def test_letters_lie_at_their_centres_and_spaces_are_blank(lines):

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 
 from glimt.synth.augment import Gray, Picture, Step, augment, effects, geometry
-from glimt.synth.lines.text import extra_line
+from glimt.synth.lines.text import extra_line, unknown
 from glimt.synth.receipt import layout, page
 from glimt.synth.receipt.printer import PrintedGlyph, Printer, PrintSize
 from glimt.synth.receipt.typeface import FontSet
@@ -77,7 +77,9 @@ def crops(rng: Rng, fonts: Sequence[Path] = (), corpus: Sequence[str] = ()) -> I
     waiting: list[Line] = []
     while True:
         while len(waiting) < _SHUFFLED:
-            waiting += _receipt_lines(rng, font_set, corpus)
+            # Receipts also print £ and €, which the recogniser has no class for.
+            lines = _receipt_lines(rng, font_set, corpus)
+            waiting += [line for line in lines if not unknown(line.text)]
         yield waiting.pop(rng.randrange(len(waiting)))
 
 
