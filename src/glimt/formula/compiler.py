@@ -27,6 +27,14 @@ _RESTATED = r"""
 #show rect: it => it.body
 #show hide: none
 """
+# It also leaves out the rules in a matrix, which a wrapper then names for `mathml.tree`.
+_RULES = """
+#show math.mat: it => if it.augment == none { it } else {
+  let rules = if type(it.augment) == int { (vline: (it.augment,)) } else { it.augment }
+  let places(kind) = rules.at(kind, default: ()).map(repr).join(" ", default: "")
+  html.elem("mrow", attrs: (hline: places("hline"), vline: places("vline")), it)
+}
+"""
 _LOCK = threading.Lock()
 
 
@@ -48,7 +56,7 @@ def render(formula: str, kind: PictureFormat) -> bytes:
 def to_html(formula: str) -> tuple[str, list[str]]:
     """A page with the formula as MathML, and Typst's warnings."""
     _check(formula)
-    html, warnings = _compile(f"{_RESTATED}$ {formula}\n$", "html")
+    html, warnings = _compile(f"{_RESTATED}{_RULES}$ {formula}\n$", "html")
     return html.decode(), warnings
 
 

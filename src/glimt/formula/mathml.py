@@ -41,7 +41,22 @@ def parse_body(html: str) -> Element:
 def tree(formula: str) -> Element:
     """The formula's `math` element."""
     found = parse_body(to_html(formula)[0]).find(".//math")
-    return Element("math") if found is None else found
+    if found is None:
+        return Element("math")
+    for text in found.findall(".//mtext[span]"):  # spaces that HTML would otherwise collapse
+        text.text, text[:] = "".join(text.itertext()), []
+    for wrapper in found.findall(".//mrow[@vline]"):
+        table = next(wrapper.iter("mtable"))
+        _set_lines(table, "rowlines", wrapper.attrib.pop("hline"), len(table))
+        _set_lines(table, "columnlines", wrapper.attrib.pop("vline"), max(map(len, table)))
+    return found
+
+
+def _set_lines(table: Element, name: str, places: str, count: int) -> None:
+    """A line follows each of these rows or columns; a negative place counts from the end."""
+    ruled = {int(place.replace("−", "-")) % count for place in places.split()}
+    if lines := ruled - {0}:
+        table.set(name, " ".join("solid" if at in lines else "none" for at in range(1, count)))
 
 
 def to_mathml(formula: str) -> str:
