@@ -4,6 +4,7 @@ import io
 import json
 
 import numpy as np
+import typst
 from PIL import Image
 
 from glimt.formula.compiler import render
@@ -69,3 +70,37 @@ def write_scripted(folder, tokens, layout="onnx/int8/{}.onnx", channels=1, posit
         onnx.save(graph, path)
     (folder / "token-bytes.json").write_text(json.dumps(PIECES))
     return folder
+
+
+def coloured(before, term, after, *, paper="white", ink="black", colour=None, fill=None, ppi=150):
+    """A formula with one term in another colour, or on a fill. Colours are Typst's."""
+    source = f"""
+    #set page(width: auto, height: auto, margin: 10pt, fill: {paper})
+    #set text(size: 14pt, fill: {ink})
+    #let term(it) = box(fill: {fill or "none"}, outset: (x: 1pt, y: 3.5pt), radius: 1pt,
+      text(fill: {colour or ink}, it))
+    $ {before} #term(${term}$) {after} $
+    """
+    png = typst.compile(source.encode(), format="png", ppi=ppi, ignore_system_fonts=True)
+    return Image.open(io.BytesIO(png))
+
+
+DARK = {"paper": 'rgb("#1e1e1e")', "ink": "white"}
+LOOKS = {
+    "red on dark": DARK | {"colour": 'rgb("#ff0000")'},
+    "blue as dark as its paper": DARK | {"colour": 'rgb("#0000ff")'},
+    "gray on dark": DARK | {"colour": "luma(80)"},
+    "yellow": {"colour": 'rgb("#ffff00")'},
+    "cream": {"colour": 'rgb("#ffff99")'},
+    "orange on ivory": {"paper": 'rgb("#fdf6e3")', "colour": "orange"},
+    "silver": {"colour": "silver"},
+    "white beside black": {"paper": "luma(150)", "colour": "white"},
+    "yellow highlight": {"fill": "yellow"},
+    "gray highlight": {"fill": "silver"},
+    "red on a highlight": {"fill": 'rgb("#ffff00")', "colour": 'rgb("#ff0000")'},
+    "selected": {"fill": 'rgb("#0078d7")', "colour": "white"},
+    "selected on dark": DARK | {"fill": 'rgb("#264f78")'},
+    "highlight on dark": DARK | {"fill": "yellow", "colour": "black"},
+    "red in a white cutout": {"paper": "none", "ink": "white", "colour": 'rgb("#ff0000")'},
+    "yellow in a black cutout": {"paper": "none", "colour": "yellow"},
+}

@@ -10,6 +10,7 @@ from dataclasses import asdict
 
 import numpy as np
 import pytest
+from formulas import LOOKS, coloured
 from PIL import Image, ImageDraw, ImageOps
 from web import browsing
 
@@ -114,7 +115,11 @@ def captures(examples):
         image.save(data := io.BytesIO(), kind, **options)
         return data.getvalue()
 
+    terms = {name: coloured("y =", "a x^2 - 1", "+ b", **look) for name, look in LOOKS.items()}
     return {
+        **{name: saved(image) for name, image in terms.items()},
+        **{f"{name}, JPEG": saved(image.convert("RGB"), "JPEG") for name, image in terms.items()},
+        "framed colours": saved(ImageOps.expand(terms["yellow"].convert("RGB"), 3, "navy")),
         "plain": saved(plain),
         "small": saved(plain.reduce(4)),
         "dark": saved(ImageOps.colorize(plain, "#d8e0ff", "#1e1e2e")),

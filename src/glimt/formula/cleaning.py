@@ -1,42 +1,86 @@
-"""For our own releases: any capture of a formula becomes dark ink on even, unframed paper."""
+"""For our own releases: any capture of a formula becomes one dark ink on even, unframed paper."""
 
+import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from PIL import Image
 
+from glimt.formula.colours import Mask, evenly_inked
 from glimt.formula.preprocessing import FOREGROUND_DELTA, Gray, luminance, paper_level, rim
 from glimt.images import on_paper, resample
 
 _MAX_AREA = 6_000_000  # beyond this, more pixels tell the network nothing
 _FRAME_FILL = 0.9  # of each side, between its corners
 _EVEN_PAPER = 235
+_WHITE, _BLACK = 224, 95  # in every channel
 
-Mask = NDArray[np.bool_]
+#: Luminance, and then two planes of chroma unless the picture is gray.
+Planes = list[Gray]
 
 
 def clean(image: Image.Image) -> Gray:
-    image = on_paper(image)
+    image = _on_black(image) if _is_white_and_coloured(image) else on_paper(image)
     if (factor := int((image.width * image.height / _MAX_AREA) ** 0.5)) > 1:
         image = image.reduce(min(factor, *image.size))
-    gray = _without_edge_lines(_without_frames(luminance(image)))
+    gray, *chroma = _without_edge_lines(_without_frames(_planes(image)))
     paper = paper_level(gray)
     if abs(paper - (commonest := _median(gray))) > 64:  # a tight crop, with ink along its edges
         gray, paper = np.pad(gray, 1, constant_values=commonest), commonest
+        chroma = [np.pad(plane, 1, constant_values=_median(plane)) for plane in chroma]
     if int(gray.max()) - paper > paper - int(gray.min()):
         gray = 255 - gray
-    return _evenly_lit(gray)
+    return evenly_inked(_evenly_lit(gray), chroma)
 
 
 def is_blank(gray: Gray) -> bool:
     """Whether nothing stands out from the paper's own noise."""
-    counts = np.cumsum(Image.fromarray(gray).histogram())
+    counts = _counts_up_to(gray)
     low, middle, high = np.searchsorted(counts, np.multiply((0.25, 0.5, 0.75), gray.size))
     contrast = max(int(gray.max()) - middle, middle - int(gray.min()))
     return bool(contrast < FOREGROUND_DELTA or contrast < min(60, 5 * (high - low)))
 
 
+def _is_white_and_coloured(image: Image.Image) -> bool:
+    """Whether it is a cutout for a dark page. Its red or blue terms would pass for dark ink."""
+    if image.mode != "RGBA":
+        return False
+    rgba = np.asarray(image)
+    opaque, white, black = (
+        np.count_nonzero(
+            cv2.inRange(rgba, np.array([low] * 3 + [128]), np.array([high] * 3 + [255]))
+        )
+        for low, high in ((0, 255), (_WHITE, 255), (0, _BLACK))
+    )
+    return bool(2 * opaque < image.width * image.height and 4 * white > opaque >= 500 * black)
+
+
+def _on_black(image: Image.Image) -> Image.Image:
+    paper = Image.new("RGB", image.size)
+    paper.paste(image, mask=image)
+    return paper
+
+
+def _planes(image: Image.Image) -> Planes:
+    """Chroma is half of red's and of blue's distance from the luminance, about 128."""
+    if image.mode == "L":
+        return [np.asarray(image)]
+    red, green, blue = cv2.split(np.asarray(image.convert("RGB")))
+    if np.array_equal(red, green) and np.array_equal(green, blue):
+        return [np.asarray(green, np.uint8)]
+    gray = luminance(image)
+    return [
+        gray,
+        *((plane.astype(np.int16) - gray + 256 >> 1).astype(np.uint8) for plane in (red, blue)),
+    ]
+
+
+def _counts_up_to(gray: Gray) -> NDArray[np.int64]:
+    """How many pixels have each level or a lower one."""
+    return cv2.calcHist([gray], [0], None, [256], [0, 256]).ravel().astype(np.int64).cumsum()
+
+
 def _median(gray: Gray) -> int:
-    return int(np.searchsorted(np.cumsum(Image.fromarray(gray).histogram()), gray.size / 2))
+    return int(np.searchsorted(_counts_up_to(gray), gray.size / 2))
 
 
 def _differs(gray: Gray, least: int) -> Mask:
@@ -49,10 +93,11 @@ def _span(flags: ArrayLike) -> slice:
     return slice(found[0], found[-1] + 1) if len(found) else slice(0, 0)
 
 
-def _without_frames(gray: Gray) -> Gray:
+def _without_frames(planes: Planes) -> Planes:
     """Step into boxes and panels. An empty one may be a glyph, unless it is large and wide."""
-    best, radius = gray, 0
+    best, radius = planes, 0
     for _ in range(6):
+        gray = planes[0]
         differs = _differs(gray, FOREGROUND_DELTA // 2)
         rows, columns = _span(differs.any(axis=1)), _span(differs.any(axis=0))
         # Where the rim is ink that does not go all round, this is a tight crop, as of |x|.
@@ -62,9 +107,11 @@ def _without_frames(gray: Gray) -> Gray:
         corner = _corner_of_box(differs[rows, columns])
         if corner is None or not (is_enclosed or radius or differs.mean() < 0.5):
             break
-        gray, radius = gray[rows, columns][1:-1, 1:-1], max(radius, corner)
-        inside = _without_corners(gray, radius)
-        if not is_blank(inside) or 48 <= 2 * len(inside) <= inside.shape[1]:
+        planes = [plane[rows, columns][1:-1, 1:-1] for plane in planes]
+        radius = max(radius, corner)
+        inside = [_without_corners(plane, radius) for plane in planes]
+        height, width = inside[0].shape
+        if not all(map(is_blank, inside)) or 48 <= 2 * height <= width:
             best = inside
     return best
 
@@ -89,14 +136,15 @@ def _without_corners(gray: Gray, radius: int) -> Gray:
     return np.where(down[:, None] + across <= 2 * radius + 2, np.uint8(paper_level(gray)), gray)
 
 
-def _without_edge_lines(gray: Gray) -> Gray:
+def _without_edge_lines(planes: Planes) -> Planes:
     """Cut off a window's or table's edge: a line along a whole side, well apart from the ink."""
+    gray = planes[0]
     paper = _median(gray)
     differs = (gray < paper - FOREGROUND_DELTA) | (gray > paper + FOREGROUND_DELTA)
     rows, columns = (_span(~differs.all(axis=axis)) for axis in (1, 0))
     inside = differs[rows, columns]
     if inside.shape == gray.shape or not inside.any():
-        return gray
+        return planes
     down, across = _span(inside.any(axis=1)), _span(inside.any(axis=0))
     gap = max(8, min(down.stop - down.start, across.stop - across.start) // 3)
 
@@ -104,7 +152,8 @@ def _without_edge_lines(gray: Gray) -> Gray:
         start = lines.start if ink.start >= gap else 0
         return slice(start, lines.stop if lines.stop - lines.start - ink.stop >= gap else length)
 
-    return gray[kept(rows, down, gray.shape[0]), kept(columns, across, gray.shape[1])]
+    box = kept(rows, down, gray.shape[0]), kept(columns, across, gray.shape[1])
+    return [plane[box] for plane in planes]
 
 
 def _evenly_lit(gray: Gray) -> Gray:

@@ -106,10 +106,39 @@ def scale_glyphs(ink: Gray, glyph_height: float) -> Scaled | None:
     return Scaled(resample(crop, shape, Image.Resampling.BICUBIC), (left, top, columns, rows))
 
 
+class Shapes:
+    """A mask's connected shapes. Each array of measures starts with a 0, for the paper.
+
+    Only the mask's own pixels are measured: ink is sparse, and OpenCV's statistics visit all.
+    """
+
+    def __init__(self, mask: NDArray[np.bool_]) -> None:
+        count, self.labels = cv2.connectedComponents(mask.view(np.uint8), connectivity=8)
+        self._places = np.flatnonzero(mask)
+        self._owners = self.labels.take(self._places).astype(np.intp)
+        self.area = np.bincount(self._owners, minlength=count)
+        rows = self._places // mask.shape[1]
+        self.top, self.height = self._extent(rows, mask.shape[0])
+        self.left, self.width = self._extent(self._places - rows * mask.shape[1], mask.shape[1])
+
+    def peaks(self, plane: Gray) -> NDArray[np.intp]:
+        return self._largest(plane.take(self._places).astype(np.intp))
+
+    def _largest(self, values: NDArray[np.intp]) -> NDArray[np.intp]:
+        largest = np.zeros_like(self.area)
+        np.maximum.at(largest, self._owners, values)
+        return largest
+
+    def _extent(self, places: NDArray[np.intp], end: int) -> tuple[NDArray[np.intp], ...]:
+        start = end - self._largest(end - places)
+        start[0] = 0
+        return start, self._largest(places + 1) - start
+
+
 def _typical_height(solid: Gray) -> float | None:
     """A weighted quantile of the heights of connected shapes, leaving out dots and rules."""
-    _, _, stats, _ = cv2.connectedComponentsWithStats(solid, connectivity=8)
-    _, _, width, height, area = stats[1:].T
+    shapes = Shapes(solid.view(np.bool_))
+    width, height, area = shapes.width, shapes.height, shapes.area
     glyphs = (height >= 3) & (width <= 6 * height)
     if not glyphs.any():
         return None

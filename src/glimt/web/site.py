@@ -11,7 +11,7 @@ from typing import Any
 
 from glimt import decoding, images
 from glimt.errors import InputError
-from glimt.formula import cleaning, preprocessing, reader, text
+from glimt.formula import cleaning, colours, preprocessing, reader, text
 from glimt.formula.graphs import Graphs
 from glimt.formula.release import TOKENS_FILE, find_release
 from glimt.receipt import operations
@@ -30,6 +30,7 @@ _PORTED: dict[str, ModuleType] = {
     "decoding": decoding,
     "preprocessing": preprocessing,
     "cleaning": cleaning,
+    "colours": colours,
     "text": text,
     "reader": reader,
     "vqaPreprocessing": vqa_preprocessing,

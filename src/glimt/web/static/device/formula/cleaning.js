@@ -1,30 +1,29 @@
-// Any capture of a formula becomes dark ink on even, unframed paper: a port of glimt/formula/cleaning.py.
+// Any capture of a formula becomes one dark ink on even, unframed paper: a port of glimt/formula/cleaning.py.
 
 import { cleaning } from "../constants.js";
 import { BILINEAR, Gray } from "../gray.js";
-import { onPaper, reduced } from "../images.js";
+import { flattened, onPaper, reduced } from "../images.js";
+import { evenlyInked } from "./colours.js";
 import { luminance, paperLevel, rim, widened } from "./preprocessing.js";
 
-const { EVEN_PAPER, FOREGROUND_DELTA, FRAME_FILL, MAX_AREA } = cleaning;
+const { BLACK, EVEN_PAPER, FOREGROUND_DELTA, FRAME_FILL, MAX_AREA, WHITE } = cleaning;
 
 export function clean(image) {
-  image = onPaper(image);
+  image = isWhiteAndColoured(image) ? flattened(image, 0) : onPaper(image);
   const factor = Math.floor(Math.sqrt((image.width * image.height) / MAX_AREA));
   if (factor > 1) image = reduced(image, Math.min(factor, image.width, image.height));
-  let gray = withoutEdgeLines(withoutFrames(luminance(image)));
+  let [gray, ...chroma] = withoutEdgeLines(withoutFrames(planesOf(image)));
   let paper = paperLevel(gray);
   const commonest = median(gray);
   if (Math.abs(paper - commonest) > 64) {
     // A tight crop, with ink along its edges.
-    gray = gray.cropped(
-      { left: -1, top: -1, right: gray.width + 1, bottom: gray.height + 1 },
-      commonest,
-    );
+    const box = { left: -1, top: -1, right: gray.width + 1, bottom: gray.height + 1 };
+    [gray, ...chroma] = [gray, ...chroma].map((plane) => plane.cropped(box, median(plane)));
     paper = commonest;
   }
   const ranked = gray.ranked();
   const isLightInk = ranked(-1) - paper > paper - ranked(0);
-  return evenlyLit(isLightInk ? gray.mapped((level) => 255 - level) : gray);
+  return evenlyInked(evenlyLit(isLightInk ? gray.mapped((level) => 255 - level) : gray), chroma);
 }
 
 /** Whether nothing stands out from the paper's own noise. */
@@ -35,6 +34,34 @@ export function isBlank(gray) {
   );
   const contrast = Math.max(ranked(-1) - middle, middle - ranked(0));
   return contrast < FOREGROUND_DELTA || contrast < Math.min(60, 5 * (high - low));
+}
+
+/** Whether it is a cutout for a dark page. Its red or blue terms would pass for dark ink. */
+function isWhiteAndColoured({ width, height, data }) {
+  let [opaque, white, black] = [0, 0, 0];
+  for (let at = 0; at < data.length; at += 4) {
+    if (data[at + 3] < 128) continue;
+    opaque++;
+    if (Math.min(data[at], data[at + 1], data[at + 2]) >= WHITE) white++;
+    if (Math.max(data[at], data[at + 1], data[at + 2]) <= BLACK) black++;
+  }
+  return 2 * opaque < width * height && 4 * white > opaque && opaque >= 500 * black;
+}
+
+/** Luminance, and then two planes of chroma unless the picture is gray. */
+function planesOf(image) {
+  const { width, height, data } = image;
+  const gray = luminance(image);
+  const isGray = (_, index) =>
+    data[4 * index] === data[4 * index + 1] && data[4 * index] === data[4 * index + 2];
+  if (gray.data.every(isGray)) return [gray];
+  const chroma = (channel) =>
+    Gray.from(
+      width,
+      height,
+      (x, y) => (data[4 * (y * width + x) + channel] - gray.at(x, y) + 256) >> 1,
+    );
+  return [gray, chroma(0), chroma(2)];
 }
 
 function median(gray) {
@@ -51,9 +78,10 @@ function differing(gray, paper, least) {
 }
 
 /** Step into boxes and panels. An empty one may be a glyph, unless it is large and wide. */
-function withoutFrames(gray) {
-  let [best, radius] = [gray, 0];
+function withoutFrames(planes) {
+  let [best, radius] = [planes, 0];
   for (let depth = 0; depth < 6; depth++) {
+    const [gray] = planes;
     const differs = differing(gray, paperLevel(gray), FOREGROUND_DELTA >> 1);
     const box = differs.bounds();
     const corner = box && cornerOfBox(differs.cropped(box));
@@ -62,11 +90,11 @@ function withoutFrames(gray) {
     const isEnclosed =
       Math.min(box.left, box.top, gray.width - box.right, gray.height - box.bottom) > 0;
     if (!isEnclosed && !radius && share(differs.data) >= 0.5) break;
-    gray = gray.cropped(widened(box, -1));
+    planes = planes.map((plane) => plane.cropped(widened(box, -1)));
     radius = Math.max(radius, corner);
-    const inside = withoutCorners(gray, radius);
-    if (!isBlank(inside) || (48 <= 2 * inside.height && 2 * inside.height <= inside.width))
-      best = inside;
+    const inside = planes.map((plane) => withoutCorners(plane, radius));
+    const [{ width, height }] = inside;
+    if (!inside.every(isBlank) || (48 <= 2 * height && 2 * height <= width)) best = inside;
   }
   return best;
 }
@@ -99,19 +127,21 @@ function withoutCorners(gray, radius) {
 }
 
 /** Cut off a window's or table's edge: a line along a whole side, well apart from the ink. */
-function withoutEdgeLines(gray) {
+function withoutEdgeLines(planes) {
+  const [gray] = planes;
   const { width, height } = gray;
   const differs = differing(gray, median(gray), FOREGROUND_DELTA);
   const within = differs.mapped((flag) => !flag).bounds();
   const ink = within && differs.cropped(within).bounds();
-  if (!ink) return gray;
+  if (!ink) return planes;
   const gap = Math.max(8, Math.floor(Math.min(ink.bottom - ink.top, ink.right - ink.left) / 3));
-  return gray.cropped({
+  const box = {
     left: ink.left >= gap ? within.left : 0,
     top: ink.top >= gap ? within.top : 0,
     right: within.right - within.left - ink.right >= gap ? within.right : width,
     bottom: within.bottom - within.top - ink.bottom >= gap ? within.bottom : height,
-  });
+  };
+  return planes.map((plane) => plane.cropped(box));
 }
 
 /** Take out the paper's own level, block by block, where it varies as it does in a photo. */

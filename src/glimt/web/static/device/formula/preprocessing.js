@@ -61,7 +61,7 @@ export function scaleGlyphs(ink, glyphHeight) {
   const solid = ink.mapped((level) => level >= INK_THRESHOLD);
   const box = solid.bounds();
   if (!box) return null;
-  const size = typicalHeight(solid.cropped(widened(box, 1))) ?? glyphHeight;
+  const size = typicalHeight(solid.cropped(box)) ?? glyphHeight;
   const crop = ink.cropped({
     left: Math.max(box.left - 1, 0),
     top: Math.max(box.top - 1, 0),
@@ -86,38 +86,39 @@ function roundHalfEven(value) {
 
 /** A weighted quantile of the heights of connected shapes, leaving out dots and rules. */
 function typicalHeight(solid) {
-  const glyphs = shapes(solid).filter(({ width, height }) => height >= 3 && width <= 6 * height);
+  const { shapes } = findShapes(solid);
+  const glyphs = shapes.filter(({ width, height }) => height >= 3 && width <= 6 * height);
   glyphs.sort((one, other) => one.height - other.height);
   let sum = 0;
   const weights = glyphs.map(({ area }) => (sum += Math.sqrt(area)));
   return glyphs[weights.findIndex((weight) => weight >= 0.45 * sum)]?.height;
 }
 
-/** The size of each shape, with diagonal neighbours joined. The mask has an empty rim, and is used up. */
-function shapes({ width, data }) {
-  const neighbours = [-width - 1, -width, -width + 1, -1, 1, width - 1, width, width + 1];
-  const found = [];
-  for (let seed = data.indexOf(1); seed >= 0; seed = data.indexOf(1, seed)) {
-    let [left, right, last, area] = [width, 0, seed, 0];
-    data[seed] = 0;
-    for (const pending = [seed]; pending.length; area++) {
-      const at = pending.pop();
-      left = Math.min(left, at % width);
-      right = Math.max(right, at % width);
-      last = Math.max(last, at);
-      for (const step of neighbours) {
-        if (!data[at + step]) continue;
-        data[at + step] = 0;
-        pending.push(at + step);
+/** A mask's connected shapes, with diagonal neighbours joined. Labels count from 1. */
+export function findShapes({ width, height, data }) {
+  const labels = new Int32Array(data.length);
+  const shapes = [];
+  for (let seed = data.indexOf(1); seed >= 0; seed = data.indexOf(1, seed + 1)) {
+    if (labels[seed]) continue;
+    const [label, top, places] = [shapes.length + 1, Math.floor(seed / width), [seed]];
+    let [left, right, bottom] = [width, 0, 0];
+    labels[seed] = label;
+    for (const place of places) {
+      const [x, y] = [place % width, Math.floor(place / width)];
+      [left, right, bottom] = [Math.min(left, x), Math.max(right, x + 1), Math.max(bottom, y + 1)];
+      for (let row = Math.max(y - 1, 0); row < Math.min(y + 2, height); row++) {
+        for (let column = Math.max(x - 1, 0); column < Math.min(x + 2, width); column++) {
+          const next = row * width + column;
+          if (!data[next] || labels[next]) continue;
+          labels[next] = label;
+          places.push(next);
+        }
       }
     }
-    found.push({
-      width: right - left + 1,
-      height: Math.floor(last / width) - Math.floor(seed / width) + 1,
-      area,
-    });
+    const size = { width: right - left, height: bottom - top, area: places.length };
+    shapes.push({ label, places, left, top, right, bottom, ...size });
   }
-  return found;
+  return { labels, shapes };
 }
 
 /** Paper above and to the left, and at least as much more up to a multiple of 16. */
