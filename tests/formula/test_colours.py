@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from formulas import DARK, LOOKS, coloured, encoded
-from PIL import Image, ImageDraw, ImageOps
+from PIL import Image, ImageDraw, ImageFilter, ImageOps
 
 from glimt import FormulaReader
 from glimt.formula.cleaning import clean, is_blank
@@ -64,6 +64,13 @@ def with_grain(image):
     return Image.fromarray((np.asarray(image) * 0.85 + grain).clip(0, 255).astype(np.uint8))
 
 
+def showing_through(image):
+    back = np.asarray(ImageOps.mirror(image).filter(ImageFilter.GaussianBlur(1)))
+    grain = np.random.default_rng(0).normal(0, 2, (image.height, image.width, 1))
+    scan = np.asarray(image) * (0.72 + 0.2 * np.roll(back, 25, 0) / 255) + grain
+    return Image.fromarray(scan.clip(0, 255).astype(np.uint8))
+
+
 def drawn_on(shape, box, **style):
     def draw(image):
         image = image.copy()
@@ -78,7 +85,8 @@ def drawn_on(shape, box, **style):
     [
         with_fringes,
         with_grain,
-        lambda image: encoded(image, "JPEG", quality=40),
+        showing_through,
+        lambda image: encoded(image, "JPEG", quality=30),
         lambda image: encoded(with_fringes(image), "JPEG", quality=70),
         drawn_on("line", (0, 8, 900, 8), fill="lightblue"),
         drawn_on("line", (20, 8, 300, 8), fill="#ddd"),

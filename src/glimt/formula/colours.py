@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from glimt.formula.preprocessing import FOREGROUND_DELTA, Gray, Shapes, paper_level
 
-_FAINTEST = 16  # a paler shape is a stain, or print from the other side of the sheet
+_FAINTEST = 16  # a paler shape is a stain
 _CLEAR = 24  # a distance from the paper that is no accident, in luminance or in tint
 _PALE_PERCENT = 55  # of the full ink; the thin strokes of black glyphs mostly stay above it
 _COLOUR_NOISE = 20  # how much JPEG makes a coloured fill's luminance vary
@@ -48,7 +48,7 @@ class _Shapes(Shapes):
         self.is_coloured = tint >= _CLEAR
         self.is_unseen = self.is_coloured & (depth < _CLEAR)  # by luminance
         self.peak: Integers = np.where(self.is_unseen, tint, depth)
-        self.distance: Integers = np.maximum(depth, tint)
+        self.tint, self.distance = tint, np.maximum(depth, tint)
 
     def around(self, label: int) -> tuple[slice, slice]:
         """A shape's box, and a pixel more."""
@@ -71,7 +71,9 @@ def evenly_inked(gray: Gray, chroma: Sequence[Gray]) -> Gray:
     shapes = _Shapes(ink.mask(FOREGROUND_DELTA), ink)
     if has_fills := _remove_fills(ink, shapes, [gray, *chroma], paper):
         shapes = _Shapes(ink.mask(FOREGROUND_DELTA), ink)
-    return 255 - depth if _darken_pale_shapes(ink, shapes) or has_fills else gray
+    # On the uneven paper of a scan or a photo, a pale gray shape is print from the other side.
+    is_flat = 5 * np.count_nonzero(gray == paper) >= 2 * np.count_nonzero(~shapes.mask)
+    return 255 - depth if _darken_pale_shapes(ink, shapes, bool(is_flat)) or has_fills else gray
 
 
 def _is_all_dark_strokes(ink: _Ink) -> bool:
@@ -139,7 +141,7 @@ def _writing_on_fill(
     return depth, peak, _grown(extent, 1) & _grown(shape, 1)
 
 
-def _darken_pale_shapes(ink: _Ink, shapes: _Shapes) -> bool:
+def _darken_pale_shapes(ink: _Ink, shapes: _Shapes, is_flat: bool) -> bool:
     """False if there is none."""
     least, faintest = FOREGROUND_DELTA, _FAINTEST
     specks = np.sort(shapes.distance[1:][shapes.area[1:] <= 2])
@@ -149,23 +151,29 @@ def _darken_pale_shapes(ink: _Ink, shapes: _Shapes) -> bool:
     is_strong = 2 * shapes.peak > shapes.peak.max()
     if not is_strong.any():
         return False
-    # The darkest ink's usual peak, and a glyph's usual size.
-    full = _median(shapes.peak[4 * shapes.peak > 3 * shapes.peak.max()])
+    # The darkest ink's usual peak and tint, and a glyph's usual size.
+    is_darkest = 4 * shapes.peak > 3 * shapes.peak.max()
+    full, full_tint = _median(shapes.peak[is_darkest]), _median(shapes.tint[is_darkest])
     area = int(shapes.area[is_strong].mean())
     pale_level, smallest = _PALE_PERCENT * full // 100, max(8, area // 4)
 
-    is_glyph = (shapes.side >= _BROAD) & (shapes.area >= smallest)
+    def has_own_colour(shapes: _Shapes) -> Mask:
+        is_other = shapes.tint * full > 2 * full_tint * shapes.peak
+        return shapes.is_unseen | (shapes.is_coloured & is_other)
+
+    is_glyph = (shapes.side >= _BROAD) & (shapes.area >= smallest) & is_flat
     glyphs = shapes.peak[is_glyph & (shapes.peak >= faintest) & (shapes.peak < pale_level)]
     palest = int(glyphs.min()) if len(glyphs) else 0
     if 0 < palest < 4 * FOREGROUND_DELTA and not is_noisy:  # its hairlines are fainter still
         least, faintest = FOREGROUND_DELTA // 2, _FAINTEST // 2
         shapes = _Shapes(ink.mask(least), ink)
-    # A black rule thinner than a pixel is pale too, and a long pale one is the page's own, unless
-    # there are glyphs as pale as they are.
-    is_short = np.maximum(shapes.width, shapes.height) <= 6 * isqrt(area)
-    limit = np.maximum(full // 4 * is_short, min(glyphs.max(initial=0) * 9 // 8, pale_level))
+    # Unless there are glyphs as pale: a black rule thinner than a pixel is pale too, a long pale
+    # one is the page's own, and a pale dot among specks is noise.
+    is_lone = is_flat & (np.maximum(shapes.width, shapes.height) <= 6 * isqrt(area))
+    is_lone &= (shapes.area >= 2 * smallest) | (len(specks) < 4)
+    limit = np.maximum(full // 4 * is_lone, min(glyphs.max(initial=0) * 9 // 8, pale_level))
     is_pale = (shapes.peak >= faintest) & (shapes.peak <= limit)
-    is_coloured = shapes.is_coloured & (shapes.distance >= faintest)
+    is_coloured = has_own_colour(shapes) & (shapes.distance >= faintest)
     is_pale |= is_coloured & (shapes.is_unseen | (100 * shapes.peak < 85 * full))
     is_pale &= shapes.area >= max(3, area // 24)
     has_pale = _darken(ink, shapes, is_pale, full, area, palest)
@@ -175,7 +183,8 @@ def _darken_pale_shapes(ink: _Ink, shapes: _Shapes) -> bool:
     if np.count_nonzero(rest) >= 2 * smallest:
         shapes = _Shapes(rest, ink)
         is_pale = (shapes.peak >= max(faintest, _FAINTEST)) & (shapes.area >= 2 * smallest)
-        is_pale &= (shapes.side >= _BROAD) & ((3 * shapes.peak < full) | shapes.is_coloured)
+        is_pale &= shapes.side >= _BROAD
+        is_pale &= (is_flat & (3 * shapes.peak < full)) | has_own_colour(shapes)
         has_pale |= _darken(ink, shapes, is_pale, full, area, palest)
     return has_pale
 

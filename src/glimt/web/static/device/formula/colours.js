@@ -22,7 +22,8 @@ export function evenlyInked(gray, chroma) {
   let found = inkShapes(maskOf(ink, FOREGROUND_DELTA), ink);
   const hasFills = removeFills(ink, found, [gray, ...chroma], paper);
   if (hasFills) found = inkShapes(maskOf(ink, FOREGROUND_DELTA), ink);
-  const hasPale = darkenPaleShapes(ink, found);
+  const even = count(gray.mapped((level) => level === paper));
+  const hasPale = darkenPaleShapes(ink, found, 5 * even >= 2 * count(inverted(found.mask)));
   return hasPale || hasFills ? ink.depth.mapped((level) => 255 - level) : gray;
 }
 
@@ -41,7 +42,7 @@ function inkShapes(mask, ink) {
     shape.isColoured = tint >= CLEAR;
     shape.isUnseen = shape.isColoured && depth < CLEAR;
     shape.peak = shape.isUnseen ? tint : depth;
-    shape.distance = max(depth, tint);
+    [shape.tint, shape.distance] = [tint, max(depth, tint)];
     shape.box = {
       left: max(shape.left - 1, 0),
       top: max(shape.top - 1, 0),
@@ -109,7 +110,7 @@ function writingOnFill(shape, [gray, ...chroma], paper, leastNoise) {
   return { depth: only(depth, grown(strokes, 1)), peak, reach };
 }
 
-function darkenPaleShapes(ink, found) {
+function darkenPaleShapes(ink, found, isFlat) {
   let [least, faintest] = [FOREGROUND_DELTA, FAINTEST];
   const isSpeck = ({ area }) => area <= 2;
   const specks = Uint8Array.from(found.shapes.filter(isSpeck), (shape) => shape.distance).sort();
@@ -122,11 +123,15 @@ function darkenPaleShapes(ink, found) {
   const darkest = largest(peaks(found.shapes));
   const strong = found.shapes.filter(({ peak }) => 2 * peak > darkest);
   if (!strong.length) return false;
-  const full = median(peaks(strong).filter((peak) => 4 * peak > 3 * darkest));
+  const usual = strong.filter(({ peak }) => 4 * peak > 3 * darkest);
+  const [full, fullTint] = [peaks(usual), Uint8Array.from(usual, ({ tint }) => tint)].map(median);
   const area = floor(strong.reduce((sum, shape) => sum + shape.area, 0) / strong.length);
   const [paleLevel, smallest] = [floor((PALE_PERCENT * full) / 100), max(8, area >> 2)];
 
-  const glyphs = peaks(found.shapes.filter((shape) => shape.side >= BROAD && shape.area >= smallest))
+  const hasOwnColour = ({ isColoured, isUnseen, peak, tint }) =>
+    isUnseen || (isColoured && tint * full > 2 * fullTint * peak);
+  const isGlyph = (shape) => isFlat && shape.side >= BROAD && shape.area >= smallest;
+  const glyphs = peaks(found.shapes.filter(isGlyph))
     .filter((peak) => peak >= faintest && peak < paleLevel)
     .sort();
   const palest = glyphs[0] ?? 0;
@@ -135,10 +140,12 @@ function darkenPaleShapes(ink, found) {
     found = inkShapes(maskOf(ink, least), ink);
   }
   const isPale = (shape) => {
-    const { distance, height, isColoured, isUnseen, peak, width } = shape;
+    const { distance, height, isUnseen, peak, width } = shape;
     const isShort = max(width, height) <= 6 * floor(sqrt(area));
-    const limit = max((full >> 2) * isShort, min((largest(glyphs) * 9) >> 3, paleLevel));
-    const isPaleColour = isColoured && distance >= faintest && (isUnseen || 100 * peak < 85 * full);
+    const isLone = isFlat && isShort && (shape.area >= 2 * smallest || specks.length < 4);
+    const limit = max((full >> 2) * isLone, min((largest(glyphs) * 9) >> 3, paleLevel));
+    const isPaleColour =
+      hasOwnColour(shape) && distance >= faintest && (isUnseen || 100 * peak < 85 * full);
     return (
       ((peak >= faintest && peak <= limit) || isPaleColour) &&
       shape.area >= max(3, floor(area / 24))
@@ -152,7 +159,7 @@ function darkenPaleShapes(ink, found) {
     shape.peak >= max(faintest, FAINTEST) &&
     shape.area >= 2 * smallest &&
     shape.side >= BROAD &&
-    (3 * shape.peak < full || shape.isColoured);
+    ((isFlat && 3 * shape.peak < full) || hasOwnColour(shape));
   return darken(ink, inkShapes(rest, ink), isPalePart, full, area, palest) || hasPale;
 }
 
