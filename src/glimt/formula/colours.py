@@ -17,7 +17,7 @@ from glimt.formula.preprocessing import FOREGROUND_DELTA, Gray, Shapes, paper_le
 
 _FAINTEST = 16  # a paler shape is a stain
 _CLEAR = 24  # a distance from the paper that is no accident, in luminance or in tint
-_PALE_PERCENT = 55  # of the full ink; the thin strokes of black glyphs mostly stay above it
+_PALE_PERCENT = 45  # of the full ink; a darker gray is legible, and may be a black hairline
 _COLOUR_NOISE = 20  # how much JPEG makes a coloured fill's luminance vary
 _BROAD = 5  # pixels a side; a narrower shape is a dot or a rule
 _SMALLEST_FILL = 8  # pixels a side
@@ -89,11 +89,13 @@ def _remove_fills(ink: _Ink, shapes: _Shapes, planes: list[Gray], paper: int) ->
         5 * shapes.area >= 2 * shapes.width * shapes.height
     )
     # A fill is thick all over. Of a glyph, little is left when two pixels are shaved off.
-    cores = np.bincount(shapes.labels[_shrunk(shapes.mask, 2)], minlength=len(is_dense))
+    cores = _shrunk(shapes.mask, 2)
     fills, darkest = [], max(int(shapes.peak.max()), _FILL_CONTRAST)
-    for label in np.flatnonzero(is_dense & (5 * cores >= shapes.area)).tolist():
+    for label in np.flatnonzero(is_dense & (shapes.peaks(cores.view(np.uint8)) > 0)).tolist():
         box = shapes.around(label)
         shape = shapes.labels[box] == label
+        if 5 * np.count_nonzero(cores[box] & shape) < shapes.area[label]:
+            continue
         noise = _COLOUR_NOISE if shapes.is_coloured[label] else FOREGROUND_DELTA
         if found := _writing_on_fill(shape, [plane[box] for plane in planes], paper, noise):
             fills.append((shapes.area[label], box, *found))
@@ -223,16 +225,17 @@ def _is_decoration(shapes: _Shapes, label: int, core: Mask, full: int, area: int
 
 
 def _scaled(levels: Gray, full: int, peak: int) -> Gray:
-    return np.minimum(levels.astype(np.int64) * full // peak, full).astype(np.uint8)
+    return np.minimum(np.arange(256) * full // peak, full).astype(np.uint8)[levels]
 
 
 def _distance(plane: Gray, level: int | Gray) -> Gray:
-    return np.maximum(plane, level) - np.minimum(plane, level)
+    return np.asarray(cv2.absdiff(plane, np.full_like(plane, level)), np.uint8)
 
 
 def _median(values: Gray | Integers) -> int:
-    """The upper one."""
-    return int(np.sort(values, kind="stable")[len(values) // 2])
+    """The upper one, of levels."""
+    counts = cv2.calcHist([values.astype(np.uint8)], [0], None, [256], [0, 256])
+    return int(np.searchsorted(counts.astype(np.int64).cumsum(), len(values) // 2 + 1))
 
 
 def _grown(mask: Mask, pixels: int) -> Mask:
