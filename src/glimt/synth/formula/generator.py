@@ -1,17 +1,21 @@
 """An endless stream of labelled formula pictures: sampled, typeset and augmented."""
 
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
+from random import Random
 
 import numpy as np
 
 from glimt.formula.preprocessing import Gray
+from glimt.synth import augment as augmentation
+from glimt.synth.augment import Points, Step, augment, effects, geometry
 from glimt.synth.formula.text import Sampler
 from glimt.synth.formula.typesetting import Rendering, Typesetter
-from glimt.synth.formula.wear import Points, wear
 from glimt.synth.rng import Rng
 
-_PER_DOCUMENT = 16
+_PER_DOCUMENT = 32  # formulas that share a font, a size and the cost of embedding that font
 _POOL = 4000  # renderings that are kept to be used again
 
 
@@ -27,11 +31,51 @@ class Picture:
 
 def generate(sampler: Sampler, typesetter: Typesetter, rng: Rng, reuse: float) -> Iterator[Picture]:
     """Each rendering gives `reuse` pictures on average."""
-    pool: list[Rendering] = []
+    pool: deque[Rendering] = deque(maxlen=_POOL if reuse > 1 else 2 * _PER_DOCUMENT)
+    steps = _augmentations(pool)
     while True:
         fresh = typesetter.typeset([sampler.sample() for _ in range(_PER_DOCUMENT)], rng)
-        pool = pool[-_POOL:] + fresh
+        pool += fresh
         for rendering in fresh + rng.choices(pool, k=round(len(fresh) * (reuse - 1))):
-            points = np.array([(keypoint.x, keypoint.y) for keypoint in rendering.keypoints])
-            gray, points = wear(rendering.ink, rendering.em, points, rng.pick(pool).ink, rng)
-            yield Picture(gray, rendering.label, rendering, points)
+            points = np.array([(each.x, each.y) for each in rendering.keypoints], np.float32)
+            # A rendering measures from its corner, and `augment` from its first pixel's centre.
+            clean = augmentation.Picture(rendering.ink, rendering.em, points - 0.5)
+            gray, _, points = augment(rng, clean, steps)
+            yield Picture(gray, rendering.label, rendering, points + 0.5)
+
+
+def _augmentations(neighbours: Sequence[Rendering]) -> list[Step]:
+    """What screenshots, scans and cameras do to a rendering."""
+    return [
+        Step(geometry.thicken, 0.25, 0.3, 1, min_em=21),
+        Step(geometry.shrink, 0.6, 12.5, 12.5),
+        Step(geometry.rotate, 0.04, -1.4, 1.4, min_em=15),
+        Step(partial(_sliver, neighbours), 0.03, 0, 0.22),
+        Step(effects.blur, 0.12, 0.018, 0.036),
+        Step(geometry.zoom, 0.08, 1.5, 1.5, min_em=16),
+        Step(effects.normalise, 1, 1, 1.25),
+        Step(effects.threshold, 0.04, 0.2, 0.45, min_em=21),
+        Step(effects.gamma, 0.78, -0.65, 0.45),
+        Step(effects.gain, 0.3, 0.6, 1),
+        Step(effects.invert),
+        Step(effects.gain, 0.3, 0.75, 1),
+        Step(effects.noise, 0.04, 1, 7),
+        Step(effects.jpeg, 0.06, 60, 92),
+        Step(effects.jpeg, 0.06, 30, 92, min_em=18),
+    ]
+
+
+def _sliver(
+    neighbours: Sequence[Rendering], rng: Random, picture: augmentation.Picture, ems: float
+) -> augmentation.Picture:
+    """So much of the line above or below, which the crop has cut."""
+    rows, other = max(1, round(ems * picture.em)), rng.choice(neighbours).ink
+    gap = rng.randint(2, int(0.7 * picture.em))
+    strip = np.zeros((rows + gap, picture.pixels.shape[1]), np.uint8)
+    part = other[len(other) // 2 :][:rows, : strip.shape[1]]
+    strip[: part.shape[0], : part.shape[1]] = part
+    if rng.random() < 0.5:
+        return picture.with_pixels(np.vstack([picture.pixels, strip[::-1]]))
+    return picture.moved(
+        np.vstack([strip, picture.pixels]), np.add(picture.points, (0, len(strip)))
+    )
