@@ -46,6 +46,7 @@ class KeypointBatch(NamedTuple):
     counts: Tensor  # [B]: the true keypoints; for a user's picture, the slots kept for it
     synthetic: int  # so many pictures come first, and have true keypoints
     capacity: int  # the keypoints that all pictures together may have
+    lot: float  # from 0 to 1 at random, for what is done with only some batches
 
 
 def _examples(
@@ -62,13 +63,14 @@ def keypoint_batches(
     source: PictureSource, vocabulary: Vocabulary, glyph_height: float, size: int, stream: Stream
 ) -> Iterator[Batch]:
     """Examples with like numbers of tokens and keypoints; as many tokens as `size` typical ones."""
+    rng = random.Random(stream.seed)
     waiting: dict[tuple[int, int], list[Example]] = defaultdict(list)
     for example in _examples(source, vocabulary, glyph_height, stream, 1):
         length = bisect_left(_LENGTHS, len(example.tokens) + 1)
         bucket = length, bisect_left(_COUNTS, _slots(example))
         waiting[bucket].append(example)
         if len(waiting[bucket]) >= round(size * _USUAL_LENGTH / _LENGTHS[length]):
-            yield collate(waiting.pop(bucket))
+            yield collate(waiting.pop(bucket), rng.random())
 
 
 def _slots(example: Example) -> int:
@@ -78,7 +80,7 @@ def _slots(example: Example) -> int:
     return min(2 * len(example.tokens) + 8, MOST_KEYPOINTS)
 
 
-def collate(examples: Sequence[Example]) -> KeypointBatch:
+def collate(examples: Sequence[Example], lot: float = 0.0) -> KeypointBatch:
     examples = sorted(examples, key=lambda example: example.keypoints is None)
     counts = [_slots(example) for example in examples]
     slots = _round_up(int(_SPARE * max(counts)) + 2, 4) - 1  # the network adds one
@@ -111,7 +113,8 @@ def collate(examples: Sequence[Example]) -> KeypointBatch:
         classes=torch.from_numpy(classes),
         counts=torch.tensor(counts),
         synthetic=sum(example.keypoints is not None for example in examples),
-        capacity=_round_up(int(_SPARE * sum(counts)), 32),
+        capacity=_round_up(int(_SPARE * sum(counts)), 48),
+        lot=lot,
     )
 
 

@@ -1,7 +1,5 @@
 """Transformer layers whose attention can also use the keypoints' relative positions."""
 
-from typing import Any
-
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -40,28 +38,6 @@ class Relations(nn.Module):
         hidden = self.hidden(features.flatten(1).t()).relu_()
         embedded: Tensor = self.out(hidden)
         return embedded.reshape(points.shape[0], points.shape[1], points.shape[1], RELATION)
-
-
-class _TransposedProduct(torch.autograd.Function):
-    """`a @ b.mT`. Autograd would give `b` a transposed gradient, which is slow to accumulate."""
-
-    @staticmethod
-    def forward(ctx: Any, a: Tensor, b: Tensor) -> Tensor:
-        ctx.save_for_backward(a, b)
-        return a @ b.mT
-
-    @staticmethod
-    def backward(ctx: Any, gradient: Tensor) -> tuple[Tensor, Tensor]:
-        a, b = ctx.saved_tensors
-        return gradient @ b, gradient.mT @ a
-
-
-def relation_scores(queries: Tensor, relations: Tensor) -> Tensor:
-    """[B, T, heads, RELATION] and [B, T, N, RELATION] to [B, T, heads, N]."""
-    if not torch.is_grad_enabled():
-        return queries @ relations.transpose(-1, -2)
-    scores: Tensor = _TransposedProduct.apply(queries, relations)  # type: ignore[no-untyped-call]
-    return scores
 
 
 class Attention(nn.Module):
@@ -110,7 +86,7 @@ class Attention(nn.Module):
         if padding is not None:
             scores = scores.add_(padding.to(scores.dtype)[:, None, None])
         wanted = _split(self.relation_query(x), self.heads) * RELATION**-0.5
-        scores = relation_scores(wanted, relations) + scores.transpose(1, 2)
+        scores = wanted @ relations.transpose(-1, -2) + scores.transpose(1, 2)
         weights = scores.float().softmax(-1).to(values.dtype)
         mixed = (weights.transpose(1, 2) @ values).transpose(1, 2)
         content: Tensor = self.out(mixed.flatten(2))
@@ -180,5 +156,5 @@ class Pointer(nn.Module):
         """Scores [B, T, N]."""
         query, wanted = self.query(x).split([POINTER_WIDTH, RELATION], dim=-1)
         by_content: Tensor = query @ self.key(states).transpose(-1, -2) * POINTER_WIDTH**-0.5
-        by_place = relation_scores(wanted[:, :, None], relations)[:, :, 0] * 0.5
+        by_place: Tensor = (wanted[:, :, None] @ relations.transpose(-1, -2))[:, :, 0] * 0.5
         return by_content.float() + by_place

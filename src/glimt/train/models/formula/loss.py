@@ -1,5 +1,8 @@
 """The losses of the two formula networks."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
@@ -13,6 +16,11 @@ from glimt.train.models.formula.vocabulary import PAD
 
 Loss = tuple[Tensor, dict[str, Tensor]]
 
+# Two parts have few parameters, very many uses in a batch and a costly backward pass. So each
+# learns from a sample: the glyph encoder's convolutions from some of the crops, and the embedding
+# of the N x N relations from some of the batches.
+_CROPS_SHARE, _RELATIONS_SHARE = 1 / 3, 1 / 4
+
 
 def token_loss(logits: Tensor, targets: Tensor) -> Loss:
     """The summed cross-entropy; its mean, and the share of labels with every token right."""
@@ -25,6 +33,23 @@ def token_loss(logits: Tensor, targets: Tensor) -> Loss:
 
 def keypoint_loss(net: KeypointNet, batch: KeypointBatch) -> Loss:
     """Each stage has its own: detection, glyph classes, pointers and tokens."""
+    relations = [*net.relations.parameters(), net.pointer.read_embedding]
+    with _frozen([] if batch.lot < _RELATIONS_SHARE else relations):
+        return _keypoint_loss(net, batch)
+
+
+@contextmanager
+def _frozen(parameters: list[nn.Parameter]) -> Iterator[None]:
+    for parameter in parameters:
+        parameter.requires_grad_(False)
+    try:
+        yield
+    finally:
+        for parameter in parameters:
+            parameter.requires_grad_(True)
+
+
+def _keypoint_loss(net: KeypointNet, batch: KeypointBatch) -> Loss:
     ink = batch.mosaic / 255
     proposals = propose(net.finder, ink, batch)
     glyphs, classes = encode_glyphs(net, ink, batch, proposals)
@@ -64,7 +89,8 @@ def encode_glyphs(
     # A wide crop reaches over the gap, into the mosaic's other pictures.
     owners = centred(batch.owners, torch.stack([y, x], dim=1) // STRIDE, WIDE)
     wide = wide * (owners == 1 + (slots // proposals.present.shape[1]).int()[:, None, None])
-    return net.namer(close, wide), proposals.classes.flatten()[slots].where(real, UNKNOWN)
+    glyphs = net.namer(close, wide, trained=int(_CROPS_SHARE * batch.capacity))
+    return glyphs, proposals.classes.flatten()[slots].where(real, UNKNOWN)
 
 
 @torch.no_grad()

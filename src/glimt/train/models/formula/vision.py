@@ -131,8 +131,18 @@ class GlyphEncoder(nn.Module):
         self.out = nn.Sequential(nn.LayerNorm(hidden), nn.Linear(hidden, width))
         self.kinds = nn.Linear(width, CLASSES)  # classifies glyphs, for training only
 
-    def forward(self, close: Tensor, wide: Tensor) -> Tensor:
-        maps = self.close(_one_channel(close * 3))
-        x = self.join(maps.permute(0, 2, 3, 1).flatten(1)) + self.wide(wide.flatten(1))
+    def forward(self, close: Tensor, wide: Tensor, trained: int | None = None) -> Tensor:
+        """With `trained`, only that many crops, the first, give the convolutions a gradient."""
+        if trained is None:
+            maps = self._convolve(close)
+        else:
+            with torch.no_grad():
+                others = self._convolve(close[trained:])
+            maps = torch.cat([self._convolve(close[:trained]), others])
+        x = self.join(maps) + self.wide(wide.flatten(1))
         features: Tensor = self.out(x + self.mix(x))
         return features
+
+    def _convolve(self, close: Tensor) -> Tensor:
+        maps: Tensor = self.close(_one_channel(close * 3))
+        return maps.permute(0, 2, 3, 1).flatten(1)
