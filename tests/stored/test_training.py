@@ -107,7 +107,7 @@ def test_the_run_resumes_with_its_weights_optimiser_and_log(stored, tmp_path, mo
 
     monkeypatch.setattr(Loop, "run", watched)
     monkeypatch.setattr(recipe_class(stored), "validate", lambda _: {"exact": 0})
-    monkeypatch.setattr("glimt.train.metrics.Metrics.plot", lambda _: None)
+    monkeypatch.setattr("glimt.train.metrics.MetricsLog.plot", lambda _: None)
     model, _ = KINDS[stored.name]
     state = runs.train(model, run, Schedule(steps=4, workers=0), Options(batch=1))
     assert (state.steps, state.divergences) == (4, 0)

@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from glimt.synth.formula.text import PREAMBLE, Sampler, tokenize
+from glimt.synth.formula.text.formulas import FormulaSource
 from glimt.synth.formula.text.grammar import invent
 from glimt.synth.formula.text.idioms import Idioms
 from glimt.synth.formula.text.labels import label_of
@@ -13,7 +14,6 @@ from glimt.synth.formula.text.latex import definitions, parse
 from glimt.synth.formula.text.mutation import Mutation
 from glimt.synth.formula.text.parts import Parts
 from glimt.synth.formula.text.source import source_of
-from glimt.synth.formula.text.stock import Stock
 from glimt.synth.formula.text.stored import read_tree, write_tree
 from glimt.synth.formula.text.tree import UnusableFormula
 
@@ -45,10 +45,10 @@ LABELS = {
 
 def invented(count):
     rng = Random(0)
-    parts, stock = Parts(rng), Stock(rng, [], 0)
+    parts, formulas = Parts(rng), FormulaSource(rng, [], 0)
     for _ in range(count):
-        yield invent(parts, stock)
-        yield Mutation(parts, stock).row(stock.formula())
+        yield invent(parts, formulas)
+        yield Mutation(parts, formulas).row(formulas.formula())
 
 
 @pytest.mark.parametrize(("latex", "label"), LABELS.items())

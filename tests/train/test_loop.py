@@ -16,7 +16,7 @@ from glimt.errors import GlimtError
 from glimt.train import checkpoints, runs
 from glimt.train.checkpoints import load_checkpoint, load_optimiser, save_checkpoint
 from glimt.train.loop import Loop, Schedule
-from glimt.train.metrics import Metrics
+from glimt.train.metrics import MetricsLog
 from glimt.train.optimiser import Optimiser, orthogonalise
 from glimt.train.recipe import Checkpoint, ExportOptions, Options
 
@@ -36,7 +36,7 @@ def toy(monkeypatch):
 
 @pytest.fixture
 def no_plot(monkeypatch):
-    monkeypatch.setattr(Metrics, "plot", lambda _: None)
+    monkeypatch.setattr(MetricsLog, "plot", lambda _: None)
 
 
 @pytest.fixture
@@ -67,8 +67,8 @@ def at_step(monkeypatch, toy, number, action):
 
     def loss(self, batch, progress):
         calls.append(progress)
-        value, figures = real(self, batch, progress)
-        return (action(value) if len(calls) == number else value), figures
+        value, metrics = real(self, batch, progress)
+        return (action(value) if len(calls) == number else value), metrics
 
     monkeypatch.setattr(toy, "loss", loss)
 
@@ -86,15 +86,15 @@ def is_running(pid):
 
 
 def test_a_run_learns_and_leaves_its_checkpoint_log_and_plot(tmp_path):
-    tally = train(tmp_path, steps=200)
-    assert tally.validation["exact"] > 0.9
+    state = train(tmp_path, steps=200)
+    assert state.validation["exact"] > 0.9
     checkpoint = load_checkpoint(tmp_path / "model.safetensors")
     assert (checkpoint.config, checkpoint.vocabulary) == ({"width": 32}, list("abcd"))
     assert (checkpoint.training["steps"], checkpoint.training["pictures"]) == (200, 200 * 32)
     assert load_optimiser(tmp_path / "model.safetensors") == {}
     losses = [row["loss"] for row in log(tmp_path) if row["kind"] == "train"]
     assert losses[-1] < losses[0] / 2
-    assert log(tmp_path)[-1]["exact"] == tally.validation["exact"]
+    assert log(tmp_path)[-1]["exact"] == state.validation["exact"]
     assert Image.open(tmp_path / "metrics.png").size == (1000, 400)
 
 
@@ -106,9 +106,9 @@ def test_a_seed_repeats_a_run(run):
 
 
 def test_minutes_bound_a_run(run):
-    tally = runs.train("toy", run, Schedule(minutes=0.002, steps=10**9, workers=0))
-    assert tally.seconds >= 0.12
-    assert "exact" in tally.validation
+    state = runs.train("toy", run, Schedule(minutes=0.002, steps=10**9, workers=0))
+    assert state.seconds >= 0.12
+    assert "exact" in state.validation
 
 
 @pytest.mark.parametrize(
@@ -126,7 +126,7 @@ def test_a_schedule_without_sense_is_refused(bounds):
         Schedule(**bounds)
 
 
-def test_a_finished_run_stays_as_it_is_until_it_is_given_longer(run, capsys):
+def test_a_finished_run_stays_identity_until_it_is_given_longer(run, capsys):
     train(run)
     before = (run / "model.safetensors").read_bytes()
     train(run)
@@ -194,9 +194,9 @@ def test_torchrun_trains_one_network_on_different_batches(run, tmp_path):
 
 def test_divergence_goes_back_and_on_at_a_lower_rate(run, toy, monkeypatch):
     at_step(monkeypatch, toy, 30, lambda loss: loss * torch.nan)
-    tally = train(run, steps=250)
-    assert tally.divergences == 1
-    assert tally.validation["exact"] > 0.9
+    state = train(run, steps=250)
+    assert state.divergences == 1
+    assert state.validation["exact"] > 0.9
     assert [row["step"] for row in log(run) if row["kind"] == "diverged"] == [50]
 
 
@@ -233,9 +233,9 @@ def test_another_runs_folder_and_a_busy_one_are_refused(run):
 
 def test_fine_tuning_starts_from_a_runs_weights(run):
     train(run / "first", steps=200)
-    tally = train(run / "second", steps=2, start=run / "first")
-    assert tally.steps == 2
-    assert tally.validation["exact"] > 0.9
+    state = train(run / "second", steps=2, start=run / "first")
+    assert state.steps == 2
+    assert state.validation["exact"] > 0.9
 
 
 def test_a_start_that_does_not_fit_is_named(run):

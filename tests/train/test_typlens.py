@@ -20,7 +20,7 @@ from glimt.train import runs
 from glimt.train.checkpoints import load_checkpoint
 from glimt.train.loop import Schedule
 from glimt.train.models.typlens import network
-from glimt.train.models.typlens.native import Speller
+from glimt.train.models.typlens.native import LabelTokenizer
 from glimt.train.models.typlens.recipe import TypLensRecipe
 from glimt.train.recipe import Options
 
@@ -37,9 +37,9 @@ def folder(tmp_path_factory):
     (folder / "labels.jsonl").write_text("\n".join(map(json.dumps, rows)))
     options = Options(data=(folder / "labels.jsonl",), data_share=1, batch=3)
     schedule = Schedule(steps=160, workers=0)
-    tally = runs.train("formula", folder / "run", schedule, options, size="typlens-tiny")
-    figures = runs.export(folder / "run", folder / "release")
-    (folder / "figures.json").write_text(json.dumps(figures | tally.validation))
+    state = runs.train("formula", folder / "run", schedule, options, size="typlens-tiny")
+    metrics = runs.export(folder / "run", folder / "release")
+    (folder / "metrics.json").write_text(json.dumps(metrics | state.validation))
     return folder
 
 
@@ -93,8 +93,8 @@ def test_the_reader_gives_what_was_learnt(folder, precision):
 
 
 def test_the_graphs_equal_torch_token_for_token(folder, trained):
-    figures = json.loads((folder / "figures.json").read_text())
-    assert (figures["exact"], figures["fp32_same_tokens"]) == (1, 1)
+    metrics = json.loads((folder / "metrics.json").read_text())
+    assert (metrics["exact"], metrics["fp32_same_tokens"]) == (1, 1)
     graphs = Graphs(find_release(folder / "release", "fp32"))
     for index in range(3):
         pixels = content_box(luminance(Image.open(folder / f"{index}.png").rotate(40 * index)))
@@ -135,9 +135,9 @@ def test_a_native_release_is_fine_tuned_with_its_own_tokenizer(native, trained, 
     checkpoint = fine_tune(native, tmp_path / "run")
     for name, tensor in trained.state_dict().items():
         assert torch.allclose(checkpoint.weights[name], tensor, atol=1e-3)
-    speller = Speller(checkpoint.vocabulary)
-    assert speller.encode("x + y") == [92, 261, 262]
-    assert speller.decode(speller.encode("α <s> 2")) == "α <s> 2"
+    tokenizer = LabelTokenizer(checkpoint.vocabulary)
+    assert tokenizer.encode("x + y") == [92, 261, 262]
+    assert tokenizer.decode(tokenizer.encode("α <s> 2")) == "α <s> 2"
 
 
 def test_a_native_release_that_cannot_be_used_is_named(native, tmp_path):

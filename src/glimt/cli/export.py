@@ -18,7 +18,7 @@ def export(
     ] = None,
     kv_cache: Annotated[bool, typer.Option(help="Give TinyReceiptVQA's decoder a cache.")] = True,
 ) -> None:
-    """Export trained weights to ONNX, check the result, and print the checks' figures."""
+    """Export trained weights to ONNX, check the result, and print the checks' metrics."""
     require_train_extra()
     from glimt.train import runs
     from glimt.train.recipe import ExportOptions

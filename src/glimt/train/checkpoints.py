@@ -18,7 +18,7 @@ VERSION = 1
 _METADATA_KEY = "glimt"
 _OPTIMISER = "optimiser/"
 # A bare file of weights says nothing about itself, but each network has a tensor of its own.
-_TELLTALES = {
+_RECIPE_OF_TENSOR = {
     "lexeme_embedding": "formula",
     "encoder.embeddings.distillation_token": "typlens",
     "coarse_head.name.weight": "receipt",
@@ -89,6 +89,6 @@ def _read(path: Path, optimiser: bool) -> tuple[dict[str, Tensor], dict[str, str
 
 def _recognise(path: Path, names: Iterable[str]) -> str:
     for name in names:
-        if name in _TELLTALES:
-            return _TELLTALES[name]
+        if name in _RECIPE_OF_TENSOR:
+            return _RECIPE_OF_TENSOR[name]
     raise ModelError(f"{path} holds none of the networks that glimt trains.")

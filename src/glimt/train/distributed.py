@@ -11,45 +11,45 @@ from torch import Tensor, distributed
 
 @dataclass(frozen=True)
 class Distributed:
-    """This process's place among the others. Only the leader writes files and prints."""
+    """This process's place among the others. Only the main one writes files and prints."""
 
     device: torch.device
     rank: int = 0
     size: int = 1
-    on_this_machine: int = 1
+    local_size: int = 1
 
     @property
-    def leads(self) -> bool:
+    def is_main(self) -> bool:
         return self.rank == 0
 
     @property
     def hardware(self) -> str:
-        """What the team computes on, in words."""
+        """What they compute on, in words."""
         if self.device.type == "cuda":
             return f"{self.size} x {torch.cuda.get_device_name(self.device)}"
         return f"CPU, {self.size * torch.get_num_threads()} thread(s)"
 
-    def largest(self, *values: float) -> list[float]:
-        """Each value's maximum over the team, so that all decide alike. The GPU isn't involved."""
+    def all_max(self, *values: float) -> list[float]:
+        """Each value's maximum over all processes, so that they decide alike; on the CPU."""
         if self.size == 1:
             return list(values)
         shared = torch.tensor(values, dtype=torch.float64)
         distributed.all_reduce(shared, distributed.ReduceOp.MAX)
         return shared.tolist()
 
-    def total(self, count: int) -> int:
-        """The sum of a count over the team."""
+    def all_sum(self, count: int) -> int:
+        """The sum of a count over all processes."""
         shared = torch.tensor(count)
         if self.size > 1:
             distributed.all_reduce(shared)
         return int(shared)
 
-    def wait(self) -> None:
+    def barrier(self) -> None:
         """Return when every process has come this far."""
-        self.total(0)
+        self.all_sum(0)
 
     def average(self, gradients: list[Tensor]) -> None:
-        """Replace gradients by their mean over the team, in one exchange.
+        """Replace gradients by their mean over all processes, in one exchange.
 
         DistributedDataParallel would need each loss to be one `forward` that always uses the same
         parameters, and ours drop their guiding heads as they go.

@@ -19,14 +19,14 @@ from torch import Tensor
 from glimt.errors import GlimtError, InputError
 from glimt.train.checkpoints import FILE_NAME, save_checkpoint
 from glimt.train.distributed import Distributed
-from glimt.train.metrics import Metrics
+from glimt.train.metrics import MetricsLog
 from glimt.train.optimiser import Optimiser
 from glimt.train.recipe import Batch, Checkpoint, Recipe
 from glimt.train.workers import feed, usual_workers
 
 _WARM_UP_STEPS, _WARM_UP_SHARE = 200, 0.05  # whichever is over first
 _DECAY_SHARE = 0.7  # the rate falls to zero over this last part of the run
-_REVIEW_STEPS, _REVIEW_SECONDS = 50, 10  # figures are read this rarely, as it stalls a GPU
+_REVIEW_STEPS, _REVIEW_SECONDS = 50, 10  # metrics are read this rarely, as it stalls a GPU
 _VALIDATIONS = 10
 _VALIDATION_SHARE = 0.05  # of the time, at most
 _BACK_OFF, _MOST_DIVERGENCES = 0.7, 8
@@ -74,135 +74,140 @@ class TrainState:
 
 
 class Loop:
-    """Trains a recipe's network into a run folder, from wherever `tally` says it stands."""
+    """Trains a recipe's network into a run folder, from wherever `state` says it stands."""
 
     def __init__(
-        self, recipe: Recipe, schedule: Schedule, team: Distributed, folder: Path, tally: TrainState
+        self,
+        recipe: Recipe,
+        schedule: Schedule,
+        group: Distributed,
+        folder: Path,
+        state: TrainState,
     ) -> None:
-        self.recipe, self.schedule, self.team = recipe, schedule, team
-        self.folder, self.tally = folder, tally
-        tally.hardware = team.hardware
-        recipe.move_to(team.device)
+        self.recipe, self.schedule, self.group = recipe, schedule, group
+        self.folder, self.state = folder, state
+        state.hardware = group.hardware
+        recipe.move_to(group.device)
         recipe.network.train()
         self.optimiser = Optimiser(recipe.network, recipe.takes_muon)
-        self._metrics: Metrics | None = None
+        self._log: MetricsLog | None = None
         self._began_at = self._validated_at = self.progress
-        self._reviewed = self._saved = self._validation_allowed = tally.seconds
-        self._figures: dict[str, list[Tensor]] = defaultdict(list)
+        self._reviewed = self._saved = self._validation_allowed = state.seconds
+        self._metrics: dict[str, list[Tensor]] = defaultdict(list)
         self._pictures, self._waited = 0, 0.0
 
     @property
     def progress(self) -> float:
-        return self.schedule.progress(self.tally.seconds, self.tally.steps)
+        return self.schedule.progress(self.state.seconds, self.state.steps)
 
     def run(self, seed: int) -> None:
         """Train to the end of the schedule. Ctrl-C saves, then raises KeyboardInterrupt."""
-        team, tally = self.team, self.tally
-        workers = usual_workers(team) if self.schedule.workers is None else self.schedule.workers
+        group, state = self.group, self.state
+        workers = usual_workers(group) if self.schedule.workers is None else self.schedule.workers
         progress = torch.tensor(self.progress)
-        batches = feed(self.recipe, team, workers, (seed, tally.steps), progress)
-        torch.manual_seed(hash((seed, tally.steps, team.rank)))
+        batches = feed(self.recipe, group, workers, (seed, state.steps), progress)
+        torch.manual_seed(hash((seed, state.steps, group.rank)))
         self._last_good = self._snapshot()
         with ExitStack() as stack:
-            if team.leads:
-                self._metrics = stack.enter_context(Metrics(self.folder, tally.steps))
+            if group.is_main:
+                self._log = stack.enter_context(MetricsLog(self.folder, state.steps))
             stack.enter_context(closing(batches))
-            stack.enter_context(_fast_kernels(team.device))
+            stack.enter_context(_fast_kernels(group.device))
             ready = chain([next(batches)], batches)  # starting the workers is not training time
             stop = stack.enter_context(_stop_requests())
-            began = time.monotonic() - tally.seconds
+            began = time.monotonic() - state.seconds
             while self.progress < 1:
                 asked = time.monotonic()
                 batch = next(ready)
                 self._waited += time.monotonic() - asked
                 self._step(batch)
-                tally.seconds, stopping = team.largest(time.monotonic() - began, stop.is_set())
+                state.seconds, stopping = group.all_max(time.monotonic() - began, stop.is_set())
                 progress.fill_(self.progress)
-                self._look_after(last=bool(stopping) or self.progress == 1)
+                self._after_step(last=bool(stopping) or self.progress == 1)
                 if stopping and self.progress < 1:
                     raise KeyboardInterrupt
 
     def _rate(self) -> float:
         peak = self.schedule.learning_rate or self.recipe.learning_rate
-        warmth = max(
+        warm_up = max(
             (int(self.optimiser.steps) + 1) / _WARM_UP_STEPS,
             (self.progress - self._began_at) / _WARM_UP_SHARE,
         )
         decay = (1 - self.progress) / _DECAY_SHARE
-        return peak * _BACK_OFF**self.tally.divergences * min(1, warmth) * min(1, decay)
+        return peak * _BACK_OFF**self.state.divergences * min(1, warm_up) * min(1, decay)
 
     def _step(self, batch: Batch) -> None:
-        loss, figures = self.recipe.loss(batch, self.progress)
+        loss, metrics = self.recipe.loss(batch, self.progress)
         loss.backward()
-        self.team.average(self.optimiser.gradients())
-        figures["gradient"] = self.optimiser.step(self._rate())
-        for name, value in figures.items():
-            self._figures[name].append(value.detach())
-        self.tally.steps += 1
+        self.group.average(self.optimiser.gradients())
+        metrics["gradient"] = self.optimiser.step(self._rate())
+        for name, value in metrics.items():
+            self._metrics[name].append(value.detach())
+        self.state.steps += 1
         self._pictures += len(batch[0])
 
-    def _look_after(self, last: bool) -> None:
+    def _after_step(self, last: bool) -> None:
         """Review, validate and save, each when it is due."""
-        tally = self.tally
-        if self._metrics:
-            self._metrics.advance(self.progress)
-        saving = last or tally.seconds - self._saved >= self.schedule.save_every
-        overdue = tally.seconds - self._reviewed >= _REVIEW_SECONDS
-        if not (saving or overdue or tally.steps % _REVIEW_STEPS == 0):
+        state = self.state
+        if self._log:
+            self._log.advance(self.progress)
+        saving = last or state.seconds - self._saved >= self.schedule.save_every
+        overdue = state.seconds - self._reviewed >= _REVIEW_SECONDS
+        if not (saving or overdue or state.steps % _REVIEW_STEPS == 0):
             return
         self._review()
         due = self.progress - self._validated_at >= 1 / _VALIDATIONS
-        if self.progress == 1 or (due and not last and tally.seconds >= self._validation_allowed):
+        if self.progress == 1 or (due and not last and state.seconds >= self._validation_allowed):
             self._validate()
         if saving:
             self._save()
 
     def _review(self) -> None:
-        """Log the mean figures since the last review, and go back if training has diverged."""
-        tally = self.tally
-        means = {name: float(torch.stack(v).float().mean()) for name, v in self._figures.items()}
-        tally.pictures += self.team.total(self._pictures)
-        waiting = self._waited / max(tally.seconds - self._reviewed, 1e-9)
-        extras = {"rate": self._rate(), "waiting": waiting, "pictures": tally.pictures}
-        self._figures.clear()
-        self._pictures, self._waited, self._reviewed = 0, 0.0, tally.seconds
+        """Log the mean metrics since the last review, and go back if training has diverged."""
+        state = self.state
+        means = {name: float(torch.stack(v).float().mean()) for name, v in self._metrics.items()}
+        state.pictures += self.group.all_sum(self._pictures)
+        waiting = self._waited / max(state.seconds - self._reviewed, 1e-9)
+        extras = {"rate": self._rate(), "waiting": waiting, "pictures": state.pictures}
+        self._metrics.clear()
+        self._pictures, self._waited, self._reviewed = 0, 0.0, state.seconds
 
         weights = [t for t in self.recipe.network.state_dict().values() if t.is_floating_point()]
         size = float(torch.nn.utils.get_total_norm(weights))
-        (diverged,) = self.team.largest(not math.isfinite(size + means["gradient"]))
+        (diverged,) = self.group.all_max(not math.isfinite(size + means["gradient"]))
         if not diverged:
             self._record("train", means | extras)
             return
-        tally.divergences += 1
-        if tally.divergences > _MOST_DIVERGENCES or (self.progress == 1 and not self._has_saved):
+        state.divergences += 1
+        if state.divergences > _MOST_DIVERGENCES or (self.progress == 1 and not self._has_saved):
             raise GlimtError("Training diverged; run it again with a lower --learning-rate.")
-        restore(self._state(), self._last_good)
+        restore(self._tensors(), self._last_good)
         self._record("diverged", {"rate": self._rate()})
 
     def _validate(self) -> None:
-        if not self._metrics:
+        if not self._log:
             return
         began = time.monotonic()
         self.recipe.network.eval()
         # Whether a validation ran depends on the clock, so it must not draw training's numbers.
         with torch.no_grad(), torch.random.fork_rng(devices=[]):
-            self.tally.validation = {k: float(v) for k, v in self.recipe.validate().items()}
+            self.state.validation = {k: float(v) for k, v in self.recipe.validate().items()}
         self.recipe.network.train()
-        self._record("validation", self.tally.validation)
+        self._record("validation", self.state.validation)
         if self.progress < 1:
-            self._metrics.plot()
+            self._log.plot()
         self._validated_at = self.progress
         self._validation_allowed = (
-            self.tally.seconds + (time.monotonic() - began) / _VALIDATION_SHARE
+            self.state.seconds + (time.monotonic() - began) / _VALIDATION_SHARE
         )
 
     def _save(self) -> None:
-        self._saved, self._last_good = self.tally.seconds, self._snapshot()
-        if self.team.leads:
+        self._saved, self._last_good = self.state.seconds, self._snapshot()
+        if self.group.is_main:
             recipe = self.recipe
             weights = dict(recipe.network.state_dict())
             checkpoint = Checkpoint(
-                recipe.name, weights, recipe.config(), recipe.vocabulary(), asdict(self.tally)
+                recipe.name, weights, recipe.config(), recipe.vocabulary(), asdict(self.state)
             )
             unfinished = self.optimiser.state if self.progress < 1 else None
             save_checkpoint(self.folder / FILE_NAME, checkpoint, unfinished)
@@ -211,15 +216,15 @@ class Loop:
     def _has_saved(self) -> bool:
         return (self.folder / FILE_NAME).exists()
 
-    def _state(self) -> dict[str, Tensor]:
+    def _tensors(self) -> dict[str, Tensor]:
         return dict(self.recipe.network.state_dict()) | self.optimiser.state
 
     def _snapshot(self) -> dict[str, Tensor]:
-        return {name: tensor.clone() for name, tensor in self._state().items()}
+        return {name: tensor.clone() for name, tensor in self._tensors().items()}
 
-    def _record(self, kind: str, figures: Mapping[str, float]) -> None:
-        if self._metrics:
-            self._metrics.record(kind, self.tally.steps, self.tally.seconds, figures)
+    def _record(self, kind: str, metrics: Mapping[str, float]) -> None:
+        if self._log:
+            self._log.record(kind, self.state.steps, self.state.seconds, metrics)
 
 
 def restore(live: Mapping[str, Tensor], stored: Mapping[str, Tensor]) -> None:

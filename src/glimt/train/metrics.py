@@ -21,12 +21,12 @@ _QUIET_SECONDS = 10  # between lines, where there is no terminal for a bar
 console = Console(stderr=True, markup=False, highlight=False, soft_wrap=True)
 
 
-def describe(figures: Mapping[str, float]) -> str:
-    """Figures as `name=value` words."""
-    return " ".join(f"{name}={value:.4g}" for name, value in figures.items())
+def describe(metrics: Mapping[str, float]) -> str:
+    """Metrics as `name=value` words."""
+    return " ".join(f"{name}={value:.4g}" for name, value in metrics.items())
 
 
-class Metrics:
+class MetricsLog:
     """A run's log, picked up at `step`: rows from after its last checkpoint are dropped."""
 
     def __init__(self, folder: Path, step: int) -> None:
@@ -65,9 +65,9 @@ class Metrics:
         """Move the bar."""
         self._bar.update(self._task, completed=progress)
 
-    def record(self, kind: str, step: int, seconds: float, figures: Mapping[str, float]) -> None:
-        """Log and show figures of the kind `train`, `validation` or `diverged`."""
-        finite = {name: value for name, value in figures.items() if math.isfinite(value)}
+    def record(self, kind: str, step: int, seconds: float, metrics: Mapping[str, float]) -> None:
+        """Log and show metrics of the kind `train`, `validation` or `diverged`."""
+        finite = {name: value for name, value in metrics.items() if math.isfinite(value)}
         row = {"kind": kind, "step": step, "seconds": round(seconds, 1), **finite}
         self._rows.append(row)
         with self._log.open("a", encoding="utf-8") as file:
@@ -76,13 +76,13 @@ class Metrics:
         if kind != "train":
             console.print(line)
         elif console.is_terminal:
-            self._bar.update(self._task, description=f"step {step}, loss {figures['loss']:.4g}")
+            self._bar.update(self._task, description=f"step {step}, loss {metrics['loss']:.4g}")
         elif time.monotonic() - self._printed > _QUIET_SECONDS:
             self._printed = time.monotonic()
             console.print(line)
 
     def plot(self) -> None:
-        """Draw the training loss beside the validation figures."""
+        """Draw the training loss beside the validation metrics."""
         from matplotlib.figure import Figure
 
         figure = Figure(figsize=(10, 4), layout="constrained")

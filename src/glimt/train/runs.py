@@ -52,33 +52,33 @@ def train(
     _check_options(model, options)
     checkpoint_path = folder / FILE_NAME
     asked = {"model": model, "size": size, "from": start and str(start), "lora": options.lora}
-    with init_distributed() as team, ExitStack() as stack:
-        if team.leads:
+    with init_distributed() as group, ExitStack() as stack:
+        if group.is_main:
             stack.enter_context(claim_run(folder, asked))
-        options = _with_corpus_converted(model, options, folder, convert=team.leads)
-        team.wait()
+        options = _with_corpus_converted(model, options, folder, convert=group.is_main)
+        group.barrier()
         torch.manual_seed(options.seed)
         if checkpoint_path.exists():
             checkpoint = load_checkpoint(checkpoint_path)
-            recipe, tally = _from_checkpoint(checkpoint, options), TrainState(**checkpoint.training)
+            recipe, state = _from_checkpoint(checkpoint, options), TrainState(**checkpoint.training)
         else:
-            recipe, tally = _begin(model, size, start, options), TrainState()
+            recipe, state = _begin(model, size, start, options), TrainState()
         if run_settings(folder)["from"]:
             recipe.learning_rate *= _FINE_TUNING_RATE
-        loop = Loop(recipe, schedule, team, folder, tally)
-        if tally.steps:
+        loop = Loop(recipe, schedule, group, folder, state)
+        if state.steps:
             restore(loop.optimiser.state, load_optimiser(checkpoint_path))
-        if team.leads:
+        if group.is_main:
             console.print(_opening(loop))
             if size and start:
                 console.print("The size is that of the --from model.")
         if loop.progress < 1:
             loop.run(options.seed)
-    return tally
+    return state
 
 
 def export(run: Path, release: Path, options: ExportOptions | None = None) -> dict[str, float]:
-    """Write a run, or a safetensors file, as a release. Returns the figures of its checks."""
+    """Write a run, or a safetensors file, as a release. Returns the metrics of its checks."""
     with new_folder(release) as folder:
         checkpoint = _open(run)
         if checkpoint is None:
@@ -188,5 +188,7 @@ def _opening(loop: Loop) -> str:
     if loop.progress == 1:
         return "This run has finished; raise --minutes or --steps to go on with it."
     count = sum(parameter.numel() for parameter in loop.optimiser.parameters)
-    verb = f"Resuming at step {loop.tally.steps}:" if loop.tally.steps else "Training"
-    return f"{verb} {count:,} parameters of the {loop.recipe.name} network on {loop.team.hardware}."
+    verb = f"Resuming at step {loop.state.steps}:" if loop.state.steps else "Training"
+    return (
+        f"{verb} {count:,} parameters of the {loop.recipe.name} network on {loop.group.hardware}."
+    )

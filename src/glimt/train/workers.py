@@ -24,41 +24,41 @@ from glimt.train.recipe import Batch, Recipe, Stream
 @dataclass(eq=False)
 class _Batches(IterableDataset[Batch | GlimtError]):
     make: Callable[[Stream], Iterator[Batch]]
-    team: Distributed
+    group: Distributed
     seeds: tuple[int, ...]
     progress: Tensor
 
     def __iter__(self) -> Iterator[Batch | GlimtError]:
         worker = get_worker_info()
         index, workers = (worker.id, worker.num_workers) if worker else (0, 1)
-        shard = self.team.rank * workers + index
+        shard = self.group.rank * workers + index
         seed = int(np.random.SeedSequence([*self.seeds, shard]).generate_state(1)[0])
         try:
-            yield from self.make(Stream(seed, shard, self.team.size * workers, self.progress.item))
+            yield from self.make(Stream(seed, shard, self.group.size * workers, self.progress.item))
         except GlimtError as error:
             yield error  # raised, it would reach the user wrapped in a traceback
 
 
-def usual_workers(team: Distributed) -> int:
+def usual_workers(group: Distributed) -> int:
     """Nearly all cores beside a GPU; a quarter where the network needs them too."""
-    share = cores() // team.on_this_machine
+    share = cores() // group.local_size
     if share < 2:
         return 0
-    return max(1, share - 2 if team.device.type == "cuda" else share // 4)
+    return max(1, share - 2 if group.device.type == "cuda" else share // 4)
 
 
 def feed(
-    recipe: Recipe, team: Distributed, workers: int, seeds: tuple[int, ...], progress: Tensor
+    recipe: Recipe, group: Distributed, workers: int, seeds: tuple[int, ...], progress: Tensor
 ) -> Generator[Batch]:
-    """The recipe's batches on the team's device. Workers follow the scalar `progress`."""
-    source = _Batches(recipe.batches(), team, seeds, progress)
-    pinned = team.device.type == "cuda"
+    """The recipe's batches on this process's device. Workers follow the scalar `progress`."""
+    source = _Batches(recipe.batches(), group, seeds, progress)
+    pinned = group.device.type == "cuda"
     if workers:
         progress.share_memory_()
         loader = DataLoader(
             source,
             batch_size=None,
-            collate_fn=_as_it_is,
+            collate_fn=_identity,
             num_workers=workers,
             pin_memory=pinned,
             prefetch_factor=4,
@@ -67,17 +67,17 @@ def feed(
             multiprocessing_context=_context(type(recipe).__module__),
         )
     else:
-        loader = DataLoader(source, batch_size=None, collate_fn=_as_it_is, pin_memory=pinned)
+        loader = DataLoader(source, batch_size=None, collate_fn=_identity, pin_memory=pinned)
     for batch in loader:
         if isinstance(batch, GlimtError):
             raise batch
         yield [
-            part.to(team.device, non_blocking=True) if isinstance(part, Tensor) else part
+            part.to(group.device, non_blocking=True) if isinstance(part, Tensor) else part
             for part in batch
         ]
 
 
-def _as_it_is(batch: Any) -> Any:
+def _identity(batch: Any) -> Any:
     return batch
 
 

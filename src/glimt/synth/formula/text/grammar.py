@@ -4,9 +4,9 @@ from collections.abc import Callable
 from string import digits
 
 from glimt.synth.formula.text import layouts, tree
+from glimt.synth.formula.text.formulas import FormulaSource
 from glimt.synth.formula.text.layouts import side
 from glimt.synth.formula.text.parts import SPACE, WORDS, Parts, bracketed, upright
-from glimt.synth.formula.text.stock import Stock
 from glimt.synth.formula.text.tree import Node, Row
 
 _THIN = tree.Gap(0.17)
@@ -14,21 +14,21 @@ _BEFORE_UNIT = tree.Gap(0.22)
 _WIDE_ACCENTS = ("overline", "overline", "underline", "hat", "tilde", "arrow", "cancel")
 
 
-def invent(parts: Parts, stock: Stock) -> Row:
+def invent(parts: Parts, formulas: FormulaSource) -> Row:
     """A formula of a random kind."""
     (kind,) = parts.rng.choices(list(_KINDS), list(_KINDS.values()))
-    return kind(parts, stock)
+    return kind(parts, formulas)
 
 
-def _equation(parts: Parts, stock: Stock) -> Row:
+def _equation(parts: Parts, formulas: FormulaSource) -> Row:
     """An equation round an integral, or another operator with limits."""
     rng = parts.rng
     if parts.chance(0.75):
-        return [*parts.head(), parts.relation(), *_with_limits(parts), *side(parts, stock)]
+        return [*parts.head(), parts.relation(), *_with_limits(parts), *side(parts, formulas)]
     sign = rng.choice("∫∫∫∫∬∭∮∯")
     integral = tree.Scripts(sign, parts.term(0), parts.term(0) if sign == "∫" else [])
     differential: Row = [_THIN, "d" if parts.chance(0.5) else tree.Word("d"), parts.variable()]
-    return [integral, *side(parts, stock), *differential, "=", *side(parts, stock)]
+    return [integral, *side(parts, formulas), *differential, "=", *side(parts, formulas)]
 
 
 def _with_limits(parts: Parts) -> Row:
@@ -52,7 +52,7 @@ def _with_limits(parts: Parts) -> Row:
     return []
 
 
-def _nested(parts: Parts, _: Stock) -> Row:
+def _nested(parts: Parts, _: FormulaSource) -> Row:
     """A continued fraction, nested roots, or a tower of powers."""
     rng = parts.rng
     row: Row = parts.sum(0) if parts.chance(0.7) else [rng.choice("⋯⋱")]
@@ -70,7 +70,7 @@ def _nested(parts: Parts, _: Stock) -> Row:
     return [*parts.head(), "=", *row]
 
 
-def _arithmetic(parts: Parts, _: Stock) -> Row:
+def _arithmetic(parts: Parts, _: FormulaSource) -> Row:
     rng = parts.rng
     most_digits = rng.choice((1, 2, 2, 3, 4, 7, 12))
     signs = [*rng.choices("++−−××÷⋅/", k=rng.randint(0, 4)), rng.choice("=====≈<>≠")]
@@ -99,7 +99,7 @@ def _operand(parts: Parts, most_digits: int) -> Row:
     return [bracketed([*parts.number(), rng.choice("+−"), *parts.number()])]
 
 
-def _decorated(parts: Parts, stock: Stock) -> Row:
+def _decorated(parts: Parts, formulas: FormulaSource) -> Row:
     """Braces with notes, wide accents, and relations with notes."""
     rng = parts.rng
     row: Row = []
@@ -109,13 +109,17 @@ def _decorated(parts: Parts, stock: Stock) -> Row:
         if draw < 0.33:
             name = "underbrace" if draw < 0.3 else "overbrace"
             row += ["+"] if row else []
-            row.append(tree.Brace(name, side(parts, stock), parts.sometimes(0.9, *note)))
+            row.append(tree.Brace(name, side(parts, formulas), parts.sometimes(0.9, *note)))
         elif draw < 0.6:
             body = parts.sometimes(0.6, parts.variable(), parts.variable()) or parts.sum(0)
             row += [parts.binary()] if row else []
             row.append(tree.Accent(rng.choice(_WIDE_ACCENTS), body))
         else:
-            row = [*(row or side(parts, stock)), _noted_relation(parts, note), *side(parts, stock)]
+            row = [
+                *(row or side(parts, formulas)),
+                _noted_relation(parts, note),
+                *side(parts, formulas),
+            ]
     return row
 
 
@@ -130,7 +134,7 @@ def _noted_relation(parts: Parts, note: Row) -> Node:
     return tree.Overset(sign, rng.choice(notes), [])
 
 
-def _chemistry(parts: Parts, _: Stock) -> Row:
+def _chemistry(parts: Parts, _: FormulaSource) -> Row:
     """An equilibrium constant or a reaction."""
     rng = parts.rng
     if parts.chance(0.2):
@@ -158,7 +162,7 @@ def _molecule(parts: Parts) -> Row:
     return row + parts.sometimes(0.2, bracketed(upright(rng.choice(("aq", "s", "g", "l")))))
 
 
-def _quantities(parts: Parts, _: Stock) -> Row:
+def _quantities(parts: Parts, _: FormulaSource) -> Row:
     rng = parts.rng
     row = [*parts.head(), rng.choice("==≈")]
     if parts.chance(0.4):
@@ -181,16 +185,16 @@ def _quantity(parts: Parts) -> Row:
     return row
 
 
-def _prose(parts: Parts, stock: Stock) -> Row:
+def _prose(parts: Parts, formulas: FormulaSource) -> Row:
     """A formula in words, or two formulas with words between them."""
     if parts.chance(0.5):
         below = parts.phrase() + parts.sometimes(0.5, parts.rng.choice("+−×"), *parts.phrase(2))
         return [*parts.phrase(2), "=", tree.Fraction(parts.phrase(), below)]
     gap = SPACE if parts.chance(0.5) else tree.Gap(1)
-    return [*stock.short(100), gap, *parts.phrase(4), gap, *stock.short(80)]
+    return [*formulas.short(100), gap, *parts.phrase(4), gap, *formulas.short(80)]
 
 
-def _symbols(parts: Parts, _: Stock) -> Row:
+def _symbols(parts: Parts, _: FormulaSource) -> Row:
     """Symbols in no meaningful order, so that each has to be read."""
     rng = parts.rng
     row: Row = []
@@ -201,7 +205,7 @@ def _symbols(parts: Parts, _: Stock) -> Row:
     return row
 
 
-_KINDS: dict[Callable[[Parts, Stock], Row], int] = {
+_KINDS: dict[Callable[[Parts, FormulaSource], Row], int] = {
     layouts.matrices: 6,
     layouts.cases: 3,
     layouts.working: 3,

@@ -1,20 +1,20 @@
 """Invented formulas of several lines: matrices, case distinctions and lines of working."""
 
 from glimt.synth.formula.text import tree
+from glimt.synth.formula.text.formulas import FormulaSource
 from glimt.synth.formula.text.parts import SPACE, Parts, bracketed, upright
-from glimt.synth.formula.text.stock import Stock
 from glimt.synth.formula.text.tree import Node, Row
 
 _ENTRIES = {"small": 20, "numbers": 10, "bits": 10, "terms": 20, "diagonal": 10, "indexed": 30}
 _MATRIX_POWERS = ("T", "⊤", "−1", "n")
 
 
-def side(parts: Parts, stock: Stock) -> Row:
+def side(parts: Parts, formulas: FormulaSource) -> Row:
     """One side of an equation."""
-    return stock.side(220) if parts.chance(0.6) else parts.sum(1)
+    return formulas.side(220) if parts.chance(0.6) else parts.sum(1)
 
 
-def matrices(parts: Parts, _: Stock) -> Row:
+def matrices(parts: Parts, _: FormulaSource) -> Row:
     """One to three matrices or vectors."""
     rng = parts.rng
     row = parts.sometimes(0.6, *parts.head(), "=")
@@ -29,7 +29,7 @@ def matrices(parts: Parts, _: Stock) -> Row:
     return row
 
 
-def cases(parts: Parts, stock: Stock) -> Row:
+def cases(parts: Parts, formulas: FormulaSource) -> Row:
     """A system of equations, or a definition by cases."""
     rng = parts.rng
     count = rng.choice((2, 2, 2, 3, 3, 4))
@@ -41,22 +41,22 @@ def cases(parts: Parts, stock: Stock) -> Row:
     comma, name = parts.sometimes(0.4, ","), parts.variable()
     rows = []
     for _ in range(count):
-        value = stock.side(120) if parts.chance(0.4) else parts.term(1)
-        test = stock.short(60) if parts.chance(0.3) else [name, parts.relation(), *parts.term(0)]
+        value = formulas.side(120) if parts.chance(0.4) else parts.term(1)
+        test = formulas.short(60) if parts.chance(0.3) else [name, parts.relation(), *parts.term(0)]
         rows.append([value + comma, lead + test])
     if parts.chance(0.5):
         rows[-1][1] = upright(rng.choice(("otherwise", "otherwise", "else", "elsewhere")))
     return [*parts.head(), "=", tree.Fenced("{", [tree.Table(rows, "l")], "", tree.TALL)]
 
 
-def working(parts: Parts, stock: Stock) -> Row:
+def working(parts: Parts, formulas: FormulaSource) -> Row:
     """Lines of a derivation: centred, each with a left side, or continuing the first."""
     draw = parts.rng.random()
     centred, left_sides, remarks = draw < 0.12, draw < 0.45, draw > 0.88
     rows = []
     for at in range(parts.rng.choice((2, 2, 2, 3, 3, 4, 5))):
-        left = stock.side(90) if at == 0 or left_sides else []
-        right = ["=" if parts.chance(0.75) else parts.relation(), *side(parts, stock)]
+        left = formulas.side(90) if at == 0 or left_sides else []
+        right = ["=" if parts.chance(0.75) else parts.relation(), *side(parts, formulas)]
         rows.append([left + right] if centred else [left, right])
         if remarks and parts.chance(0.6):
             rows[-1] += [[], [bracketed(parts.phrase())]]

@@ -4,8 +4,8 @@ from dataclasses import replace
 from string import digits
 
 from glimt.synth.formula.text import symbols, tree
+from glimt.synth.formula.text.formulas import FormulaSource
 from glimt.synth.formula.text.parts import VARIABLES, WORDS, Parts
-from glimt.synth.formula.text.stock import Stock
 from glimt.synth.formula.text.tree import Node, Row
 
 _RATES = (0.04, 0.1, 0.1, 0.25, 0.5)
@@ -22,8 +22,8 @@ def _typed(node: Node) -> Row:
 class Mutation:
     """One formula's changes: letters are renamed throughout, and single nodes are replaced."""
 
-    def __init__(self, parts: Parts, stock: Stock) -> None:
-        self._parts, self._stock, self._rng = parts, stock, parts.rng
+    def __init__(self, parts: Parts, formulas: FormulaSource) -> None:
+        self._parts, self._formulas, self._rng = parts, formulas, parts.rng
         self._renamed: dict[str, Node] = {}
         self._rate = self._rng.choice(_RATES)
         # Logic and computing set whole names in one style.
@@ -122,7 +122,7 @@ class Mutation:
         """A compound node of another formula."""
         found = [
             node
-            for node in self._stock.short()
+            for node in self._formulas.short()
             if isinstance(node, _GRAFTS) and not (isinstance(node, tree.Scripts) and not node.base)
         ]
         return self._rng.choice(found) if found else self._parts.factor(1)

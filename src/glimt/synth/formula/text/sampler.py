@@ -7,13 +7,13 @@ from random import Random
 
 from glimt.synth.formula.text import tree
 from glimt.synth.formula.text.corpus import read_corpus
+from glimt.synth.formula.text.formulas import FormulaSource
 from glimt.synth.formula.text.grammar import invent
 from glimt.synth.formula.text.labels import label_of
 from glimt.synth.formula.text.lexemes import MOST_LEXEMES, tokenize
 from glimt.synth.formula.text.mutation import Mutation
 from glimt.synth.formula.text.parts import Parts
 from glimt.synth.formula.text.source import source_of
-from glimt.synth.formula.text.stock import Stock
 from glimt.synth.formula.text.tree import Row
 
 _UNCHANGED, _LONE, _INVENTED = 0.47, 0.03, 0.08  # shares of the draws; the rest is mutated
@@ -33,7 +33,7 @@ class Sampler:
             lines = lines[shard::shards]
         self._rng = Random(f"{seed}/{shard}")
         self._parts = Parts(self._rng)
-        self._stock = Stock(self._rng, lines, share)
+        self._formulas = FormulaSource(self._rng, lines, share)
         self._draws = 0
         self._drawn: Counter[str] = Counter()
 
@@ -42,13 +42,13 @@ class Sampler:
         while True:
             draw = self._rng.random()
             if draw < _UNCHANGED:
-                row = self._stock.formula()
+                row = self._formulas.formula()
             elif draw < _UNCHANGED + _LONE:
                 row = self._parts.term(0) if self._parts.chance(0.6) else self._parts.index()
             elif draw < 1 - _INVENTED:
                 row = self._mutated()
             else:
-                row = invent(self._parts, self._stock)
+                row = invent(self._parts, self._formulas)
             label = label_of(row)
             lexemes = tokenize(label) if label else []
             if label and len(lexemes) <= MOST_LEXEMES and self._is_kept(lexemes):
@@ -63,14 +63,16 @@ class Sampler:
         return self._parts.chance(max(_LEAST_KEPT, (_RARE * self._draws / rarest) ** 0.5))
 
     def _mutated(self) -> Row:
-        parts, stock = self._parts, self._stock
-        mutation = Mutation(parts, stock)
-        row = mutation.row(stock.formula())
+        parts, formulas = self._parts, self._formulas
+        mutation = Mutation(parts, formulas)
+        row = mutation.row(formulas.formula())
         if parts.chance(0.85) or any(isinstance(node, tree.Aligned) for node in row):
             return row
         if row[-1] in (".", ","):
             row.pop()
         apart: Row = [",", tree.Gap(1)] if parts.chance(0.5) else [tree.Gap(2)]
         return (
-            row + (apart if parts.chance(0.5) else [parts.relation()]) + mutation.row(stock.short())
+            row
+            + (apart if parts.chance(0.5) else [parts.relation()])
+            + mutation.row(formulas.short())
         )

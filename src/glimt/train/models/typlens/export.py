@@ -70,7 +70,7 @@ def check(
         fed = [BOS, *tokens[:-1]]
         logits = network(pixels, decoder_input_ids=torch.tensor([fed])).logits[0].numpy()
         references.append((tokens, fed, logits))
-    figures = {}
+    metrics = {}
     for precision in precisions:
         graphs = Graphs(find_release(folder, precision))
         same, error = 0, 0.0
@@ -82,9 +82,9 @@ def check(
             error = max(error, float(np.abs(ours - logits).max()))
         if precision == "fp32" and not error < _TOLERANCE:
             raise ModelError(f"The exported graphs differ from the network by {error:.2g}.")
-        figures[f"{precision}_same_tokens"] = same / len(pictures)
-        figures[f"{precision}_logit_difference"] = error
-    return figures
+        metrics[f"{precision}_same_tokens"] = same / len(pictures)
+        metrics[f"{precision}_logit_difference"] = error
+    return metrics
 
 
 def _quantise(source: Path, target: Path) -> None:

@@ -22,7 +22,7 @@ MANIFEST = "release-manifest.json"
 _CONFIG, _TOKENIZER = "config.json", "tokenizer.json"
 
 
-class Speller:
+class LabelTokenizer:
     """Labels to token ids: by a release's own byte-level BPE, or else by glimt's lexemes."""
 
     def __init__(self, stored: dict[str, Any] | None = None) -> None:
@@ -68,15 +68,15 @@ def complete(checkpoint: Checkpoint, file: Path) -> Checkpoint:
 
 
 def write_native(
-    folder: Path, weights: dict[str, Tensor], config: dict[str, Any], speller: Speller
+    folder: Path, weights: dict[str, Tensor], config: dict[str, Any], tokenizer: LabelTokenizer
 ) -> None:
     """Write what `complete` reads, and what transformers loads."""
     named = {native_name(name): tensor.contiguous() for name, tensor in weights.items()}
     (folder / FILE_NAME).write_bytes(save(named, {"format": "pt"}))
     contents = {
         _CONFIG: config,
-        TOKENS_FILE: speller.stored["token_bytes"],
-        _TOKENIZER: speller.stored["tokenizer"],
+        TOKENS_FILE: tokenizer.stored["token_bytes"],
+        _TOKENIZER: tokenizer.stored["tokenizer"],
     }
     for name, content in contents.items():
         if content:

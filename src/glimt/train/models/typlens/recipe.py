@@ -22,7 +22,7 @@ from glimt.train.models.formula.data import PictureSource
 from glimt.train.models.formula.loss import token_loss
 from glimt.train.models.formula.vocabulary import PAD
 from glimt.train.models.typlens import export, network
-from glimt.train.models.typlens.native import Speller, write_native
+from glimt.train.models.typlens.native import LabelTokenizer, write_native
 from glimt.train.recipe import Batch, Checkpoint, ExportOptions, Options, Recipe, Sample, Stream
 
 _GPU_BATCH, _CPU_BATCH = 64, 4
@@ -39,19 +39,21 @@ class TypLensRecipe(Recipe):
     sizes = tuple(network.SIZES)
     network: VisionEncoderDecoderModel
 
-    def __init__(self, settings: dict[str, Any], speller: Speller, options: Options) -> None:
-        self.settings, self.speller, self.options = settings, speller, options
+    def __init__(
+        self, settings: dict[str, Any], tokenizer: LabelTokenizer, options: Options
+    ) -> None:
+        self.settings, self.tokenizer, self.options = settings, tokenizer, options
         self.network = network.build(settings)
         self.learning_rate = 0.23 / settings["encoder"]["hidden_size"]
 
     @classmethod
     def from_size(cls, size: str, options: Options) -> Self:
-        return cls(network.SIZES[size], Speller(), options)
+        return cls(network.SIZES[size], LabelTokenizer(), options)
 
     @classmethod
     def from_checkpoint(cls, checkpoint: Checkpoint, options: Options) -> Self:
         assert checkpoint.config is not None  # `native.complete` has seen to bare weights
-        recipe = cls(checkpoint.config, Speller(checkpoint.vocabulary), options)
+        recipe = cls(checkpoint.config, LabelTokenizer(checkpoint.vocabulary), options)
         network.load_weights(recipe.network, checkpoint.weights)
         return recipe
 
@@ -64,11 +66,11 @@ class TypLensRecipe(Recipe):
         return self.settings
 
     def vocabulary(self) -> Any:
-        return self.speller.stored
+        return self.tokenizer.stored
 
     def batches(self) -> Callable[[Stream], Iterator[Batch]]:
         size = self.options.batch or (_GPU_BATCH if self.device.type == "cuda" else _CPU_BATCH)
-        return partial(_batches, self._source, self.speller, size)
+        return partial(_batches, self._source, self.tokenizer, size)
 
     def loss(self, batch: Batch, progress: float) -> tuple[Tensor, dict[str, Tensor]]:
         pixels, tokens = batch
@@ -85,14 +87,14 @@ class TypLensRecipe(Recipe):
         return self._source.user.validate(self._measure, lambda: self._validation)
 
     def _measure(self, pictures: Sequence[Picture]) -> dict[str, float]:
-        longest = max(len(self.speller.encode(picture.label)) for picture in pictures)
+        longest = max(len(self.tokenizer.encode(picture.label)) for picture in pictures)
         with self.autocast():
             pixels = _pixels(pictures).to(self.device)
             readings = network.generate(
                 self.network, pixels, min(longest + 1, network.POSITIONS - 1)
             )
         right = sum(
-            tokens[-1] == EOS and self.speller.decode(tokens) == picture.label
+            tokens[-1] == EOS and self.tokenizer.decode(tokens) == picture.label
             for tokens, picture in zip(readings, pictures, strict=True)
         )
         return {"exact": right / len(pictures)}
@@ -103,7 +105,7 @@ class TypLensRecipe(Recipe):
             yield Sample(Image.fromarray(square), {"typst": picture.label})
 
     def export(self, folder: Path, options: ExportOptions) -> dict[str, float]:
-        write_native(folder, self.network.state_dict(), self.settings, self.speller)
+        write_native(folder, self.network.state_dict(), self.settings, self.tokenizer)
         export.write_onnx(self.network, folder, options)
         drawn = self._source.validation(_CHECKED_PICTURES)
         pictures = [content_box(picture.gray) for picture in drawn]
@@ -123,9 +125,11 @@ def _pixels(pictures: Sequence[Picture]) -> Tensor:
     return torch.from_numpy(np.concatenate([content_box(picture.gray) for picture in pictures]))
 
 
-def _batches(source: PictureSource, speller: Speller, size: int, stream: Stream) -> Iterator[Batch]:
+def _batches(
+    source: PictureSource, tokenizer: LabelTokenizer, size: int, stream: Stream
+) -> Iterator[Batch]:
     rng = Random(stream.seed)
-    spelt = (([BOS, *speller.encode(one.label), EOS], one) for one in source.stream(stream))
+    spelt = (([BOS, *tokenizer.encode(one.label), EOS], one) for one in source.stream(stream))
     fitting = (pair for pair in spelt if len(pair[0]) <= network.POSITIONS)
     while True:
         pool = sorted(islice(fitting, size * _SORTED_BATCHES), key=lambda pair: len(pair[0]))

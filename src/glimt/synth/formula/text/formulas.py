@@ -14,7 +14,7 @@ _TRIES = 100
 logger = logging.getLogger(__name__)
 
 
-class Stock:
+class FormulaSource:
     """Draws from `lines`, which are stored trees, with the chance `share`; else from the idioms."""
 
     def __init__(self, rng: Random, lines: list[bytes], share: float) -> None:
