@@ -28,7 +28,8 @@ import time
 from glimt.cli import main
 from glimt.train import loop
 loop.time = type("Clock", (), {"monotonic": time.process_time})
-loop._REVIEW_STEPS, loop._VALIDATIONS = 6, 1
+loop._LOG_STEPS = loop._REVIEW_STEPS = 6  # its present name, and the baseline's
+loop._VALIDATIONS = 1
 main()
 """
 

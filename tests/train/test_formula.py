@@ -114,6 +114,8 @@ def test_every_parameter_gets_a_gradient(drawn, monkeypatch, size, bfloat16):
     """The detector and the decoder both run without gradients first."""
     monkeypatch.setattr("glimt.train.recipe.has_bfloat16", lambda _: bfloat16)
     recipe = FormulaRecipe.from_size(size, Options())
+    with recipe.autocast():  # torch 2.9 would cache weights from those runs, and never train them
+        assert not torch.is_autocast_cache_enabled()
     first, second = sorted(drawn, key=lambda example: len(example.tokens))[2:4]
     recipe.loss(collate([replace(first, keypoints=None), second]), 0.0)[0].backward()
     gradients = {name: weight.grad for name, weight in recipe.network.named_parameters()}
@@ -140,7 +142,7 @@ def test_the_bundled_network_agrees_with_the_targets(drawn, bundled):
     torch.manual_seed(0)
     _, metrics = loss.keypoint_loss(bundled, collate(drawn))
     assert max(metrics[name] for name in ("loss", "classes", "pointers")) < 0.15
-    assert metrics["missed"] < 0.02
+    assert metrics["missed"] < 0.01
     assert metrics["detected"] > 0.5
 
 

@@ -235,6 +235,10 @@ def test_fine_tuning_starts_from_a_runs_weights(run):
     train(run / "first", steps=200)
     state = train(run / "second", steps=2, start=run / "first")
     assert state.steps == 2
+    for name, fine_tuned in (("first", False), ("second", True)):
+        assert (
+            load_checkpoint(run / name / "model.safetensors").training["fine_tuned"] is fine_tuned
+        )
     assert state.validation["exact"] > 0.9
 
 

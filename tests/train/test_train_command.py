@@ -8,6 +8,8 @@ from glimt.cli import app, train
 from glimt.errors import GlimtError
 from glimt.train import runs
 from glimt.train.checkpoints import load_checkpoint
+from glimt.train.models.formula.network import KEYPOINTS, SIZES
+from glimt.train.recipe import Options
 
 
 def invoke(*arguments):
@@ -35,6 +37,13 @@ def test_a_missing_extra_is_named(monkeypatch, tmp_path, command):
 def test_options_that_do_not_fit_are_named(tmp_path, arguments, reason):
     with pytest.raises(GlimtError, match=reason):
         invoke("train", *arguments, "--out", tmp_path)
+
+
+@pytest.mark.parametrize(("gpu", "size"), [(False, "small"), (True, "large")])
+def test_the_default_formula_network_reads_keypoints(monkeypatch, gpu, size):
+    monkeypatch.setattr("torch.cuda.is_available", lambda: gpu)
+    assert runs.default_size("formula", Options()) == size
+    assert SIZES[size].reads == KEYPOINTS
 
 
 def test_ctrl_c_says_how_to_go_on(monkeypatch, tmp_path):

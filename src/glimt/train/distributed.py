@@ -52,7 +52,7 @@ class Distributed:
         """Replace gradients by their mean over all processes, in one exchange.
 
         DistributedDataParallel would need each loss to be one `forward` that always uses the same
-        parameters, and ours drop their guiding heads as they go.
+        parameters, and ours leave some out in some steps.
         """
         if self.size == 1:
             return

@@ -22,14 +22,14 @@ from glimt.train.distributed import Distributed
 from glimt.train.metrics import MetricsLog
 from glimt.train.optimiser import Optimiser
 from glimt.train.recipe import Batch, Checkpoint, Recipe
-from glimt.train.workers import feed, usual_workers
+from glimt.train.workers import default_workers, feed
 
 _WARM_UP_STEPS, _WARM_UP_SHARE = 200, 0.05  # whichever is over first
 _DECAY_SHARE = 0.7  # the rate falls to zero over this last part of the run
-_REVIEW_STEPS, _REVIEW_SECONDS = 50, 10  # metrics are read this rarely, as it stalls a GPU
+_LOG_STEPS, _LOG_SECONDS = 50, 10  # metrics are read this rarely, as that stalls a GPU
 _VALIDATIONS = 10
 _VALIDATION_SHARE = 0.05  # of the time, at most
-_BACK_OFF, _MOST_DIVERGENCES = 0.7, 8
+_BACK_OFF, _MOST_DIVERGENCES = 0.7, 8  # each divergence multiplies the rate by the first
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from malloc.h
 
 
@@ -70,6 +70,8 @@ class TrainState:
     seconds: float = 0.0
     divergences: int = 0
     hardware: str = ""
+    fine_tuned: bool = False
+    """Whether it began with trained weights, whose own steps and pictures are not counted here."""
     validation: dict[str, float] = field(default_factory=dict)
 
 
@@ -92,7 +94,7 @@ class Loop:
         self.optimiser = Optimiser(recipe.network, recipe.takes_muon)
         self._log: MetricsLog | None = None
         self._began_at = self._validated_at = self.progress
-        self._reviewed = self._saved = self._validation_allowed = state.seconds
+        self._logged = self._saved = self._validation_allowed = state.seconds
         self._metrics: dict[str, list[Tensor]] = defaultdict(list)
         self._pictures, self._waited = 0, 0.0
 
@@ -103,7 +105,7 @@ class Loop:
     def run(self, seed: int) -> None:
         """Train to the end of the schedule. Ctrl-C saves, then raises KeyboardInterrupt."""
         group, state = self.group, self.state
-        workers = usual_workers(group) if self.schedule.workers is None else self.schedule.workers
+        workers = default_workers(group) if self.schedule.workers is None else self.schedule.workers
         progress = torch.tensor(self.progress)
         batches = feed(self.recipe, group, workers, (seed, state.steps), progress)
         torch.manual_seed(hash((seed, state.steps, group.rank)))
@@ -147,30 +149,30 @@ class Loop:
         self._pictures += len(batch[0])
 
     def _after_step(self, last: bool) -> None:
-        """Review, validate and save, each when it is due."""
+        """Log, validate and save, each when it is due."""
         state = self.state
         if self._log:
             self._log.advance(self.progress)
         saving = last or state.seconds - self._saved >= self.schedule.save_every
-        overdue = state.seconds - self._reviewed >= _REVIEW_SECONDS
-        if not (saving or overdue or state.steps % _REVIEW_STEPS == 0):
+        overdue = state.seconds - self._logged >= _LOG_SECONDS
+        if not (saving or overdue or state.steps % _LOG_STEPS == 0):
             return
-        self._review()
+        self._log_metrics()
         due = self.progress - self._validated_at >= 1 / _VALIDATIONS
         if self.progress == 1 or (due and not last and state.seconds >= self._validation_allowed):
             self._validate()
         if saving:
             self._save()
 
-    def _review(self) -> None:
-        """Log the mean metrics since the last review, and go back if training has diverged."""
+    def _log_metrics(self) -> None:
+        """Log the mean metrics since the last row, and go back if training has diverged."""
         state = self.state
         means = {name: float(torch.stack(v).float().mean()) for name, v in self._metrics.items()}
         state.pictures += self.group.all_sum(self._pictures)
-        waiting = self._waited / max(state.seconds - self._reviewed, 1e-9)
+        waiting = self._waited / max(state.seconds - self._logged, 1e-9)
         extras = {"rate": self._rate(), "waiting": waiting, "pictures": state.pictures}
         self._metrics.clear()
-        self._pictures, self._waited, self._reviewed = 0, 0.0, state.seconds
+        self._pictures, self._waited, self._logged = 0, 0.0, state.seconds
 
         weights = [t for t in self.recipe.network.state_dict().values() if t.is_floating_point()]
         size = float(torch.nn.utils.get_total_norm(weights))
@@ -189,7 +191,7 @@ class Loop:
             return
         began = time.monotonic()
         self.recipe.network.eval()
-        # Whether a validation ran depends on the clock, so it must not draw training's numbers.
+        # Whether a validation ran depends on the clock, so it must leave the random state alone.
         with torch.no_grad(), torch.random.fork_rng(devices=[]):
             self.state.validation = {k: float(v) for k, v in self.recipe.validate().items()}
         self.recipe.network.train()

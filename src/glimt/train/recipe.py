@@ -51,7 +51,7 @@ class Checkpoint:
     config: dict[str, Any] | None = None
     vocabulary: Any = None
     training: dict[str, Any] = field(default_factory=dict)
-    """How far its run had come: `steps`, `pictures`, `seconds`, `hardware`, `validation`."""
+    """How far its run had come: the fields of `loop.TrainState`."""
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,6 @@
 """Training, sampling and export as the commands do them: folders in, folders out."""
 
 import json
-import logging
 import pkgutil
 from contextlib import ExitStack
 from dataclasses import replace
@@ -63,13 +62,14 @@ def train(
             recipe, state = _from_checkpoint(checkpoint, options), TrainState(**checkpoint.training)
         else:
             recipe, state = _begin(model, size, start, options), TrainState()
-        if run_settings(folder)["from"]:
+        state.fine_tuned = bool(run_settings(folder)["from"])
+        if state.fine_tuned:
             recipe.learning_rate *= _FINE_TUNING_RATE
         loop = Loop(recipe, schedule, group, folder, state)
         if state.steps:
             restore(loop.optimiser.state, load_optimiser(checkpoint_path))
         if group.is_main:
-            console.print(_opening(loop))
+            console.print(_first_line(loop))
             if size and start:
                 console.print("The size is that of the --from model.")
         if loop.progress < 1:
@@ -86,8 +86,6 @@ def export(run: Path, release: Path, options: ExportOptions | None = None) -> di
         recipe = _from_checkpoint(checkpoint, Options())
         recipe.network.eval()
         options = replace(options or ExportOptions(), training=checkpoint.training)
-        # torch's exporter remarks on its own internals, and on packages that glimt doesn't use.
-        logging.getLogger("torch.onnx").setLevel(logging.ERROR)
         with quiet():
             return recipe.export(folder, options)
 
@@ -138,7 +136,7 @@ def _begin(model: str, size: str | None, start: str | Path | None, options: Opti
     """The network that a new run starts from."""
     variant = _VARIANTS.get(model)
     if size is None and start is None:
-        size = _usual_size(model, options)
+        size = default_size(model, options)
     recipe_class = _recipe_class(variant if variant and (size or "").startswith(variant) else model)
     if size and size not in recipe_class.sizes:
         sizes = [*_recipe_class(model).sizes, *([variant] if variant else [])]
@@ -161,7 +159,8 @@ def _begin(model: str, size: str | None, start: str | Path | None, options: Opti
     return recipe_class.from_release(release, options)
 
 
-def _usual_size(model: str, options: Options) -> str:
+def default_size(model: str, options: Options) -> str:
+    """The size of a run that names none."""
     if torch.cuda.is_available():
         return "large" if model == "formula" else "full"
     return "glyphs" if model == "receipt" and not options.lora else "small"
@@ -184,7 +183,7 @@ def _from_checkpoint(checkpoint: Checkpoint, options: Options) -> Recipe:
     return _recipe_class(checkpoint.recipe).from_checkpoint(checkpoint, options)
 
 
-def _opening(loop: Loop) -> str:
+def _first_line(loop: Loop) -> str:
     if loop.progress == 1:
         return "This run has finished; raise --minutes or --steps to go on with it."
     count = sum(parameter.numel() for parameter in loop.optimiser.parameters)

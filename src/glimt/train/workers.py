@@ -39,7 +39,7 @@ class _Batches(IterableDataset[Batch | GlimtError]):
             yield error  # raised, it would reach the user wrapped in a traceback
 
 
-def usual_workers(group: Distributed) -> int:
+def default_workers(group: Distributed) -> int:
     """Nearly all cores beside a GPU; a quarter where the network needs them too."""
     share = cores() // group.local_size
     if share < 2:

@@ -51,7 +51,7 @@ class _Rule:
 
 
 @dataclass
-class _Reading:
+class _DrawingOrder:
     """Walks a label's lexemes and lists them in drawing order."""
 
     lexemes: list[str]
@@ -148,8 +148,8 @@ def align(
 
     `draws` gives the characters that Typst draws for a lexeme on its own.
     """
-    reading = _Reading([lexeme.strip() for lexeme in lexemes], draws)
-    strokes = [(index, _plain(chars)) for index, chars in reading.row()]
+    order = _DrawingOrder([lexeme.strip() for lexeme in lexemes], draws)
+    strokes = [(index, _plain(chars)) for index, chars in order.row()]
     drawn = defaultdict(list)
     for index, keypoint in enumerate(keypoints):
         for char in _plain(keypoint.char):
@@ -161,7 +161,7 @@ def align(
         if taken := [next(queues[char]) if char in queues else UNMATCHED for char in chars]:
             pointers[index] = taken[0]
     free = [index for index, keypoint in enumerate(keypoints) if keypoint.kind == RULE_START]
-    for rule in reading.rules:  # inner ones first
+    for rule in order.rules:  # inner ones first
         above, below = (
             [keypoints[pointers[index]] for index in side if pointers[index] >= 0]
             for side in (rule.above, rule.below)

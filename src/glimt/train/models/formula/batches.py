@@ -28,7 +28,7 @@ _COUNTS = [round(10 * 1.2**step) for step in range(24)]
 _USUAL_LENGTH = 52  # of a typical picture's bucket
 _MOSAIC_WIDTH = MAX_WIDTH + 2 * BORDER
 _GAP = 3 * STRIDE  # the detector's largest dilation; with a border it also hides the close crop
-_SPARE = 1.08  # room for false detections
+_SPARE = 1.1  # room for false detections
 _HEIGHTS = (32, 48, 64, 80, 112, 160, 224, 320, 512)
 _WIDTHS = (96, 160, 224, 320, 416, 544, 704, 896, 1152, 1536)
 
@@ -46,7 +46,7 @@ class KeypointBatch(NamedTuple):
     counts: Tensor  # [B]: the true keypoints; for a user's picture, the slots kept for it
     synthetic: int  # so many pictures come first, and have true keypoints
     capacity: int  # the keypoints that all pictures together may have
-    lot: float  # from 0 to 1 at random, for what is done with only some batches
+    draw: float  # uniform from 0 to 1, for what is done with only some batches
 
 
 def _examples(
@@ -80,10 +80,10 @@ def _slots(example: Example) -> int:
     return min(2 * len(example.tokens) + 8, MOST_KEYPOINTS)
 
 
-def collate(examples: Sequence[Example], lot: float = 0.0) -> KeypointBatch:
+def collate(examples: Sequence[Example], draw: float = 0.0) -> KeypointBatch:
     examples = sorted(examples, key=lambda example: example.keypoints is None)
     counts = [_slots(example) for example in examples]
-    slots = _round_up(int(_SPARE * max(counts)) + 2, 4) - 1  # the network adds one
+    slots = _round_up(int(_SPARE * max(counts)) + 3, 4) - 1  # the network adds one
     tokens = _padded_tokens(examples)
     pointers = np.full(tokens.shape, UNMATCHED)
     points = np.zeros((len(examples), slots, 2), np.float32)
@@ -114,7 +114,7 @@ def collate(examples: Sequence[Example], lot: float = 0.0) -> KeypointBatch:
         counts=torch.tensor(counts),
         synthetic=sum(example.keypoints is not None for example in examples),
         capacity=_round_up(int(_SPARE * sum(counts)), 48),
-        lot=lot,
+        draw=draw,
     )
 
 

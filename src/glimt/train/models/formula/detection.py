@@ -46,8 +46,10 @@ class Proposals:
 
 
 @torch.no_grad()
-def detect(detector: GlyphDetector, ink: Tensor, batch: KeypointBatch) -> tuple[Tensor, Tensor]:
-    """`GlyphDetector.detect` for a mosaic: points [B, N, 2], and their counts, which may pass N."""
+def detect(
+    detector: GlyphDetector, ink: Tensor, batch: KeypointBatch, slots: int
+) -> tuple[Tensor, Tensor]:
+    """`GlyphDetector.detect` for a mosaic: points [B, slots, 2], and counts that may be larger."""
     scores = detector(ink[None], batch.owners[None] > 0)[0]
     padded = F.pad(scores, (1, 1, 1, 1), value=OUTSIDE)
     beside = torch.maximum(padded[1:-1, :-2], padded[1:-1, 2:])
@@ -59,7 +61,7 @@ def detect(detector: GlyphDetector, ink: Tensor, batch: KeypointBatch) -> tuple[
     owners = batch.owners[places[:, 0] // STRIDE, places[:, 1] // STRIDE].long() * real
     owners, order = owners.sort(stable=True)
     ranks = torch.arange(len(owners), device=ink.device) - torch.searchsorted(owners, owners)
-    pictures, slots = batch.classes.shape
+    pictures = len(batch.counts)
     points = places.new_zeros(1 + pictures, slots + 1, 2)  # row 0 and the last slot take the rest
     points[owners, ranks.clamp(max=slots)] = places[order].flip(1)
     counts = places.new_zeros(1 + pictures).scatter_add_(0, owners, torch.ones_like(owners))
@@ -72,11 +74,13 @@ def propose(detector: GlyphDetector, ink: Tensor, batch: KeypointBatch) -> Propo
 
     So the decoder learns to cope with the detector's errors, and still learns while it is poor.
     """
-    detected, counts = detect(detector, ink, batch)
-    slots = torch.arange(detected.shape[1], device=ink.device)
+    # Twice the slots, so that false peaks don't crowd out true ones and have them count as missed.
+    ample = torch.arange(2 * batch.classes.shape[1], device=ink.device)
+    detected, counts = detect(detector, ink, batch, len(ample))
     synthetic, true = _known(batch)
-    distances = _distances(detected, slots < counts[:, None], batch.points, true)
+    distances = _distances(detected, ample < counts[:, None], batch.points, true)
     missed = true & (distances.amin(1) > _REACH)
+    slots, detected = ample.chunk(2)[0], detected.chunk(2, dim=1)[0]
 
     surplus = (counts - batch.counts).clamp(min=0)
     usable = torch.maximum(missed.sum(1), surplus // 3) <= _MOST_MISSED * batch.counts
@@ -109,7 +113,7 @@ def _known(batch: KeypointBatch) -> tuple[Tensor, Tensor]:
 
 
 def _distances(pixels: Tensor, present: Tensor, points: Tensor, true: Tensor) -> Tensor:
-    """[B, N, N] from the centres of pixels to true keypoints; huge for an empty slot."""
+    """[B, pixels, points] from the centres of pixels to true keypoints; huge for an empty slot."""
     x, y = (pixels + 0.5).where(present[..., None], 1e4).unbind(-1)
     true_x, true_y = points.where(true[..., None], -1e4).unbind(-1)
     return ((x[..., None] - true_x[:, None]) ** 2 + (y[..., None] - true_y[:, None]) ** 2).sqrt()
@@ -118,7 +122,7 @@ def _distances(pixels: Tensor, present: Tensor, points: Tensor, true: Tensor) ->
 def detection_loss(
     detector: GlyphDetector, ink: Tensor, batch: KeypointBatch, missed: Tensor
 ) -> Tensor:
-    """For each keypoint, on patches of the mosaic. A quarter of them go to missed keypoints."""
+    """The loss per keypoint, on patches of the mosaic: a quarter of them round missed ones."""
     true = _known(batch)[1].flatten()
     places = (batch.points + batch.origins[:, None]).flatten(0, 1).flip(1)
     count = 1 + batch.capacity // _KEYPOINTS_PER_PATCH
@@ -146,7 +150,7 @@ def detection_loss(
     target = windows(_heat_map(places, true, ink.shape), corner, height, width).clamp(max=1)
     entropy = F.binary_cross_entropy_with_logits(scores, target, weights, reduction="sum")
 
-    # A missed accent is a few pixels to that sum, and the whole formula to its reader.
+    # A missed accent adds little to that sum but spoils its formula, so each peak has a hinge too.
     offsets = places.long() - corner[:, None]
     rows, columns = offsets[..., 0].clamp(0, height - 1), offsets[..., 1].clamp(0, width - 1)
     shown = true & (rows == offsets[..., 0]) & (columns == offsets[..., 1])

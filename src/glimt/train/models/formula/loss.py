@@ -34,7 +34,7 @@ def token_loss(logits: Tensor, targets: Tensor) -> Loss:
 def keypoint_loss(net: KeypointNet, batch: KeypointBatch) -> Loss:
     """Each stage has its own: detection, glyph classes, pointers and tokens."""
     relations = [*net.relations.parameters(), net.pointer.read_embedding]
-    with _frozen([] if batch.lot < _RELATIONS_SHARE else relations):
+    with _frozen([] if batch.draw < _RELATIONS_SHARE else relations):
         return _keypoint_loss(net, batch)
 
 
@@ -73,7 +73,8 @@ def _keypoint_loss(net: KeypointNet, batch: KeypointBatch) -> Loss:
         "missed": proposals.missed.sum() / keypoints,
         "detected": proposals.detected.sum() / max(batch.synthetic, 1),
     }
-    guidance = 0.5 * (metrics["classes"] + metrics["pointers"]) + 0.1 * metrics["detection"]
+    # The detector shares no parameter, so its weight only sets its part in gradient clipping.
+    guidance = 0.5 * (metrics["classes"] + metrics["pointers"]) + 0.04 * metrics["detection"]
     return metrics["loss"] + guidance, metrics
 
 

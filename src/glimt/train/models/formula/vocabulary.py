@@ -38,6 +38,7 @@ class Vocabulary:
         return steps
 
     def spell(self, lexeme: str) -> list[int]:
+        """A lexeme's own token, or else its bytes."""
         if (piece := lexeme.encode()) in self._ids:
             return [self._ids[piece]]
         if lexeme[0] == " ":
