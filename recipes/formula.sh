@@ -1,0 +1,33 @@
+#!/usr/bin/env bash
+# Trains the bundled formula model, into OUT/run and OUT/release.
+#
+#     recipes/formula.sh OUT [CORPUS [FONTS [WEIGHTS]]]
+#
+# Every picture is synthetic. glimt ships neither the corpus nor the fonts. Give "" for an input
+# that you lack.
+#
+# CORPUS    Real formulas, one on each line, in LaTeX, Typst or as parsed trees. The bundled model
+#           had about 150,000, from the open texts that its model card lists; they can't be
+#           redistributed under one licence. Without a corpus the formulas come from glimt's 500
+#           idioms, and the model knows less of how mathematics is really written.
+# FONTS     A folder with the 14 OpenType math fonts that docs/training-formulas.md lists. Without it
+#           only those that are installed are used. Typst brings just New Computer Modern, and a
+#           model that has seen no other font reads Times, Palatino and sans-serif math badly.
+# WEIGHTS   Goes on from `bundled`, a release, a run or a safetensors file, at a lower rate. Without
+#           it the model starts from scratch.
+#
+# Run it again to resume. STEPS=200 makes a short trial. A step is about 36 pictures.
+set -euo pipefail
+
+out=${1:?usage: recipes/formula.sh OUT [CORPUS [FONTS [WEIGHTS]]]}
+options=(--batch 36 --steps "${STEPS:-9100}")
+[[ -z ${2:-} ]] || options+=(--corpus "$2")
+[[ -z ${3:-} ]] || options+=(--font "$3")
+if [[ -n ${4:-} ]]; then
+    options+=(--from "$4" --learning-rate 0.0014)
+else
+    options+=(--size small)
+fi
+
+glimt train formula --out "$out/run" "${options[@]}"
+glimt export "$out/run" "$out/release" --precision int8
