@@ -1,7 +1,7 @@
 import io
 import struct
-import sys
 import zlib
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -108,6 +108,7 @@ def png_header(width, height):
         (np.zeros((3, 40, 50)), "channels last"),
         (np.zeros((0, 5)), "no pixels"),
         (np.full((4, 4), np.nan), "levels"),
+        (np.linspace(-1, 1, 16).reshape(4, 4), "levels"),
         (42, "not a path"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -124,10 +125,30 @@ def test_a_huge_file_is_refused(tmp_path):
         open_image(tmp_path / "huge.png")
 
 
-def test_heic_says_what_to_install(monkeypatch):
-    monkeypatch.setitem(sys.modules, "pillow_heif", None)
-    with pytest.raises(InputError, match="pip install pillow-heif"):
-        open_image(b"\0\0\0\x18ftypheic\0\0\0\0mif1heic")
+def test_heic_opens_upright():
+    image = open_image(Path(__file__).with_name("turned.heic"))
+    assert distance(image, picture("a^2 + b^2 = c^2")) < 3
+
+
+def test_a_mistyped_exif_tag_does_not_spoil_a_turned_photo():
+    exif = Image.Exif()
+    exif[0x0112], exif[0x010F] = 6, "abc"
+    make, resolution = b"\x01\x0f\x00\x02", b"\x01\x1a\x00\x02"  # a rational's tag, holding text
+    assert make in exif.tobytes()
+    turned = CLEAN.transpose(Image.Transpose.ROTATE_90)
+    data = encoded(turned, "JPEG", exif=exif.tobytes().replace(make, resolution))
+    assert distance(open_image(data)) < 2
+    assert distance(open_image(open_image(data))) < 2
+    assert distance(open_image(encoded(CLEAN, "PNG", exif=b"Exif\0\0junk"))) == 0
+
+
+@pytest.mark.parametrize("white", [1.0001, 1.08, 255.4, 270.0])
+def test_levels_may_overshoot_their_range(white):
+    assert distance(open_image(np.asarray(CLEAN) / 255 * white - 0.001)) < 1
+
+
+def test_twelve_bits_in_sixteen():
+    assert distance(open_image(np.asarray(CLEAN).astype(np.uint16) * 16)) == 0
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -170,3 +191,24 @@ def test_tiff_pages():
     data = encoded(CLEAN, "TIFF", save_all=True, append_images=[Image.new("L", (9, 7))])
     assert [page.image.size for page in open_pages(data)] == [CLEAN.size, (9, 7)]
     assert open_image(data, page=2).size == (9, 7)
+    with pytest.raises(InputError, match="2 pages, so say which"):
+        open_image(data)
+
+
+def test_a_tiffs_thumbnail_is_no_page():
+    thumbnail = CLEAN.reduce(4)
+    thumbnail.encoderinfo = {"tiffinfo": {254: 1}}
+    data = encoded(CLEAN, "TIFF", save_all=True, append_images=[thumbnail])
+    assert Image.open(io.BytesIO(data)).n_frames == 2
+    assert distance(open_image(data)) == 0
+
+
+@pytest.mark.parametrize(
+    "junk", [b"\xef\xbb\xbf", b"HTTP/1.1 200 OK\r\n\r\n", b"X-Mail: y\n" * 500]
+)
+def test_a_pdf_may_have_junk_before_it(junk):
+    assert open_image(junk + pdf("one")) == open_image(pdf("one"))
+
+
+def test_a_picture_that_quotes_a_pdf_header_is_a_picture():
+    assert distance(open_image(encoded(CLEAN, "JPEG", comment=b"%PDF-1.7"))) < 2

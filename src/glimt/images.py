@@ -2,13 +2,14 @@
 
 import io
 import os
+import struct
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageSequence, UnidentifiedImageError
 
 from glimt import pdf
 from glimt.errors import InputError
@@ -25,8 +26,17 @@ SUFFIXES = frozenset(
 
 _FORMATS = ("PNG", "JPEG", "GIF", "BMP", "WEBP", "TIFF", "AVIF")
 _HEIC_BRANDS = (b"heic", b"heix", b"heim", b"heis", b"hevc", b"hevx", b"mif1", b"msf1")
-_SIGNATURES = (b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"II*\0", b"MM\0*", b"%PDF-")
+_SIGNATURES = (b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"II*\0", b"MM\0*")
 _BRANDS = (b"WEBP", b"avif", *_HEIC_BRANDS)
+_TURNS = {
+    "2": Image.Transpose.FLIP_LEFT_RIGHT,
+    "3": Image.Transpose.ROTATE_180,
+    "4": Image.Transpose.FLIP_TOP_BOTTOM,
+    "5": Image.Transpose.TRANSPOSE,
+    "6": Image.Transpose.ROTATE_270,
+    "7": Image.Transpose.TRANSVERSE,
+    "8": Image.Transpose.ROTATE_90,
+}
 _DAMAGED = "The picture is truncated or damaged."
 _TOO_MANY_PIXELS = f"The picture has more than {MAX_PIXELS // 10**6} megapixels."
 
@@ -34,12 +44,13 @@ _TOO_MANY_PIXELS = f"The picture has more than {MAX_PIXELS // 10**6} megapixels.
 def open_image(source: Source, page: int | None = None, box: Box | None = None) -> Image.Image:
     """An upright picture in mode L, RGB or RGBA.
 
-    `page` counts from 1. `box` is left, top, right and bottom: in points on a PDF, else in pixels.
+    `page` counts from 1, and is needed where there are several. `box` is left, top, right and
+    bottom: in points on a PDF, else in pixels.
     """
     content = load(source)
-    if isinstance(content, bytes) and pdf.is_pdf(content):
+    if isinstance(content, bytes) and _is_pdf(content):
         return pdf.render(content, page, box)
-    image = _decode(content, page or 1)
+    image = _decode(content, page)
     if box is None:
         return image
     left, top, right, bottom = (round(side) for side in pdf.clip(box, *image.size))
@@ -47,13 +58,13 @@ def open_image(source: Source, page: int | None = None, box: Box | None = None) 
 
 
 def open_pages(source: Source) -> Iterator[Page]:
-    """Every page of a PDF, with its text layer, or of a TIFF; any other picture is one page."""
+    """Every page of a PDF, with its visible text, or of a TIFF; any other picture is one page."""
     content = load(source)
     count = count_pages(content)
     if count > MAX_PAGES:
         raise InputError(f"The file has {count} pages, and the limit is {MAX_PAGES}.")
     for number in range(1, count + 1):
-        if isinstance(content, bytes) and pdf.is_pdf(content):
+        if isinstance(content, bytes) and _is_pdf(content):
             yield pdf.read_page(content, number)
         else:
             yield Page(_decode(content, number))
@@ -64,7 +75,7 @@ def count_pages(source: Source) -> int:
     content = load(source)
     if not isinstance(content, bytes):
         return 1
-    return pdf.count_pages(content) if pdf.is_pdf(content) else _page_count(_open(content))
+    return pdf.count_pages(content) if _is_pdf(content) else len(_frames(_open(content)))
 
 
 def on_paper(image: Image.Image) -> Image.Image:
@@ -111,25 +122,17 @@ def load(source: Source) -> bytes | Image.Image:
 
 def looks_like_picture(start: bytes) -> bool:
     """Whether a file's first 16 bytes are those of a picture or a PDF."""
+    return _is_raster(start) or pdf.is_pdf(start)
+
+
+def _is_raster(start: bytes) -> bool:
     is_bitmap = start[:2] == b"BM" and start[6:10] == bytes(4)
     return is_bitmap or start.startswith(_SIGNATURES) or start[8:12] in _BRANDS
 
 
-def from_clipboard() -> list[Image.Image | str]:
-    """The copied picture, or the paths of the copied files."""
-    from PIL import ImageGrab
-
-    try:
-        content = ImageGrab.grabclipboard()
-    except NotImplementedError:
-        raise InputError(
-            "Reading the clipboard needs a desktop, with wl-clipboard (Wayland) or xclip (X11)."
-        ) from None
-    except OSError as error:
-        raise InputError(f"The clipboard can't be read: {error}.") from None
-    if not content:
-        raise InputError("The clipboard holds no picture.")
-    return list(content) if isinstance(content, list) else [content]
+def _is_pdf(data: bytes) -> bool:
+    """A picture's metadata may quote a PDF's header."""
+    return not _is_raster(data) and pdf.is_pdf(data)
 
 
 def _read_file(path: Path) -> bytes:
@@ -151,11 +154,9 @@ def _check_bytes(size: int) -> None:
 def _open(data: bytes) -> Image.Image:
     formats: tuple[str, ...] = _FORMATS
     if data[4:8] == b"ftyp" and data[8:12] in _HEIC_BRANDS and b"avif" not in data[:64]:
-        try:
-            import pillow_heif
-        except ImportError:
-            raise InputError("HEIC pictures need a plugin: pip install pillow-heif.") from None
-        pillow_heif.register_heif_opener()
+        import pi_heif
+
+        pi_heif.register_heif_opener()
         formats = ("HEIF",)
     try:
         return Image.open(io.BytesIO(data), formats=formats)
@@ -165,40 +166,54 @@ def _open(data: bytes) -> Image.Image:
         if looks_like_picture(data):
             raise InputError(_DAMAGED) from None
         raise InputError(
-            "The file is not a picture (PNG, JPEG, WebP, AVIF, TIFF, BMP or GIF) or a PDF."
+            "The file is not a picture (PNG, JPEG, WebP, AVIF, HEIC, TIFF, BMP or GIF) or a PDF."
         ) from None
     except Exception as error:  # each of Pillow's decoders fails in its own way
         raise InputError(_DAMAGED) from error
 
 
-def _page_count(image: Image.Image) -> int:
+def _frames(image: Image.Image) -> list[int]:
+    """The frames that are pages: those of a TIFF, less its thumbnails; else only the first."""
+    if image.format != "TIFF":
+        return [image.tell()]
     try:
-        return int(getattr(image, "n_frames", 1)) if image.format == "TIFF" else 1
+        frames = enumerate(ImageSequence.Iterator(image))
+        kind = ExifTags.Base.NewSubfileType
+        return [at for at, frame in frames if not frame.getexif().get(kind, 0) & 1] or [0]
     except Exception as error:
         raise InputError(_DAMAGED) from error
 
 
-def _decode(content: bytes | Image.Image, page: int) -> Image.Image:
+def _decode(content: bytes | Image.Image, page: int | None) -> Image.Image:
     image = _open(content) if isinstance(content, bytes) else content
-    if page != 1:
-        pdf.check_page(page, _page_count(image))
+    frames = [image.tell()] if image is content and page in (None, 1) else _frames(image)
+    frame = frames[pdf.choose_page(page, len(frames))]
     try:
-        if page != 1:
-            image.seek(page - 1)
+        if frame != image.tell():
+            image.seek(frame)
         if image.width * image.height > MAX_PIXELS:
             raise InputError(_TOO_MANY_PIXELS)
         if not image.width * image.height:
             raise InputError("The picture has no pixels.")
         image.load()
-        if image is content:
-            image = ImageOps.exif_transpose(image)
-        else:
-            ImageOps.exif_transpose(image, in_place=True)
-        return _eight_bit(image)
+        return _eight_bit(_upright(image))
     except (InputError, MemoryError):
         raise
     except Exception as error:
         raise InputError(_DAMAGED) from error
+
+
+def _upright(image: Image.Image) -> Image.Image:
+    """Pillow's `exif_transpose` also writes the other tags again, and fails on a mistyped one."""
+    try:
+        turn = _TURNS.get(str(image.getexif().get(ExifTags.Base.Orientation)))
+    except (SyntaxError, ValueError, struct.error):  # the pixels are whole, whatever the tags are
+        return image
+    if turn is None:
+        return image
+    upright = image.transpose(turn)
+    upright.info = {key: value for key, value in image.info.items() if key == "transparency"}
+    return upright
 
 
 def _eight_bit(image: Image.Image) -> Image.Image:
@@ -227,12 +242,15 @@ def _from_array(array: NDArray[Any]) -> Image.Image:
 
 
 def _to_bytes(array: NDArray[Any]) -> NDArray[np.uint8]:
-    """Levels as 0 to 255, from whichever of the usual ranges holds them."""
+    """Levels as 0 to 255, from the usual range that holds them. Filters overshoot a range."""
     if array.dtype == np.uint8:
         return array
     lowest, highest = float(array.min()), float(array.max())
-    if not 0 <= lowest <= highest <= 65535:
+    white = next((top for top in (1, 255, 65535) if highest < 2 * top), 0)
+    if not white or not lowest >= -white / 2:
         raise InputError("The picture's levels must lie in 0 to 1, 0 to 255 or 0 to 65535.")
-    white = 1 if highest <= 1 else 255 if highest <= 255 else 65535
-    scaled: NDArray[np.uint8] = np.rint(array * np.float32(255 / white)).astype(np.uint8)
+    used = highest if 1 < highest < white / 8 else white  # such as 12 bits stored in 16
+    scaled: NDArray[np.uint8] = (
+        np.rint(array * np.float32(255 / used)).clip(0, 255).astype(np.uint8)
+    )
     return scaled

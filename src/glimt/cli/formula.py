@@ -1,8 +1,5 @@
 """`glimt formula`: pictures of formulas into Typst."""
 
-import os
-import subprocess
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -52,16 +49,16 @@ def formula(
     ray: RayOption = None,
 ) -> None:
     """Read pictures of printed formulas into Typst."""
+    from glimt import clipboard as desktop
     from glimt.batch.formats import JsonLines
     from glimt.batch.formulas import FormulaTask
     from glimt.batch.jobs import Job, find_jobs
     from glimt.cli.running import Batch, run
-    from glimt.images import from_clipboard
 
     names = list(images or ())
     if not names and not clipboard:
         raise BadParameter("Give a picture, a folder, - or --clipboard.")
-    pasted = from_clipboard() if clipboard else []
+    pasted = desktop.paste() if clipboard else []
     names += [name for name in pasted if isinstance(name, str)]
     pictures = [Job("-", picture) for picture in pasted if not isinstance(picture, str)]
     several = len(names) + len(pictures) > 1 or any(Path(name).is_dir() for name in names)
@@ -97,7 +94,7 @@ def formula(
         )
     finally:
         if results:
-            _copy("\n".join(results))
+            desktop.copy("\n".join(results))
 
 
 def _parse_box(text: str) -> tuple[float, float, float, float]:
@@ -124,14 +121,3 @@ def _write_preview(path: Path, typst: str) -> None:
         path.write_bytes(render(typst, _PREVIEWS[path.suffix.lower()]))
     except OSError as error:
         raise InputError(f"{path} can't be written: {error.strerror}.") from None
-
-
-def _copy(text: str) -> None:
-    """In a process of its own: xclip stays behind, and would hold our pipes open for ever."""
-    command = [sys.executable, "-P", "-m", "pyperclip", "--copy"]
-    quiet = subprocess.DEVNULL
-    environment = os.environ | {"PYTHONIOENCODING": "utf-8"}
-    if subprocess.run(
-        command, input=text.encode(), stdout=quiet, stderr=quiet, env=environment
-    ).returncode:
-        raise InputError("Copying needs a desktop, with wl-clipboard (Wayland) or xclip (X11).")
