@@ -12,7 +12,7 @@ import glimt
 from glimt.ocr.detection import RotatedBox
 from glimt.ocr.lines import Line
 from glimt.ocr.recognition import Glyph
-from glimt.receipt.parsing.parser import parse
+from glimt.receipt.parsing.parts import read_parts
 
 TYPEFACES = Path(glimt.__file__).parent / "synth" / "typefaces"
 CELL, PITCH = 12, 30
@@ -67,6 +67,11 @@ def lines(text, probability=1.0):
         glyphs = (Glyph(char, probability, place) for char, place in zip(run, places, strict=True))
         found.append(Line(strip, tuple(glyphs)))
     return found
+
+
+def parse(pages, date_order=None):
+    (receipt,) = read_parts(pages, date_order)
+    return receipt
 
 
 def record(text, **options):

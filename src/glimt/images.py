@@ -1,5 +1,6 @@
 """The only place that opens a picture: from any source to one upright image, within limits."""
 
+import hashlib
 import io
 import os
 import struct
@@ -118,6 +119,14 @@ def load(source: Source) -> bytes | Image.Image:
     if not data:
         raise InputError("The file is empty.")
     return data
+
+
+def digest(content: bytes | Image.Image) -> str:
+    """The SHA-256 of a file's bytes, or of a picture's pixels."""
+    if isinstance(content, Image.Image):
+        picture = open_image(content)
+        content = f"{picture.mode}{picture.size}".encode() + picture.tobytes()
+    return hashlib.sha256(content).hexdigest()
 
 
 def looks_like_picture(start: bytes) -> bool:

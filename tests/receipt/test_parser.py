@@ -6,9 +6,7 @@ from dataclasses import replace
 from decimal import Decimal
 
 import pytest
-from till import BUNSIK, CAFE, lines, record
-
-from glimt.receipt.parsing.parser import parse
+from till import BUNSIK, CAFE, lines, parse, record
 
 
 def values(text, *names):

@@ -12,11 +12,9 @@ _LARGEST = 8_000_000  # pixels
 
 
 def annotate(source: images.Source, receipt: Receipt) -> list[Image.Image]:
-    """Each page, with a labelled outline around every value."""
-    return [
-        _draw(page.image, number, receipt)
-        for number, page in enumerate(images.open_pages(source), 1)
-    ]
+    """Each of the receipt's pages, with a labelled outline around every value."""
+    content = images.load(source)
+    return [_draw(images.open_image(content, page), page, receipt) for page in receipt.pages]
 
 
 def _draw(image: Image.Image, page: int, receipt: Receipt) -> Image.Image:

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property, lru_cache
 from threading import Lock
@@ -17,7 +16,7 @@ from glimt.receipt import annotation
 from glimt.receipt.parsing.dates import ORDERS
 from glimt.receipt.parsing.scanner import Scanner
 from glimt.receipt.questions.answers import answer_from
-from glimt.receipt.record import Answer, Receipt
+from glimt.receipt.record import Answer, Receipt, as_text
 
 if TYPE_CHECKING:
     from glimt.receipt.vqa.model import VqaModel
@@ -33,9 +32,9 @@ _SQUEEZED = (
 
 @dataclass
 class _Memory:
-    """The record of one picture, once some thread has read it."""
+    """The records of one file, once some thread has read it."""
 
-    receipt: Receipt | None = None
+    receipts: tuple[Receipt, ...] = ()
     lock: Lock = field(default_factory=Lock)
 
 
@@ -71,33 +70,51 @@ class ReceiptReader:
         self._loading = Lock()
         self._uses_model(None)
 
-    def read(self, image: images.Source) -> Receipt:
-        """The record of a picture, or of all the pages of a PDF or TIFF."""
+    def read(self, image: images.Source, *, part: int | None = None) -> Receipt:
+        """The record of a file's one receipt. Of several, `part` must say which, from 1."""
+        return choose_part(self.read_all(image), part)
+
+    def read_all(self, image: images.Source) -> list[Receipt]:
+        """The record of each receipt in a picture, PDF or TIFF, in page order; at least one."""
         content = images.load(image)
-        receipt = self._scanner.read(content, self._date_order)
-        self._memory(_digest(content)).receipt = receipt
-        return receipt
+        receipts = self._scanner.read(content, self._date_order)
+        self._memory(images.digest(content)).receipts = receipts
+        return list(receipts)
 
     def ask(
-        self, image: images.Source | Receipt, question: str, family: str | None = None
+        self,
+        image: images.Source | Receipt,
+        question: str,
+        family: str | None = None,
+        *,
+        part: int | None = None,
     ) -> Answer:
         """Answer a question in English or Korean, about a picture or a record read earlier."""
-        return self.ask_many(image, [question], family)[0]
+        return self.ask_many(image, [question], family, part=part)[0]
 
     def ask_many(
-        self, image: images.Source | Receipt, questions: Sequence[str], family: str | None = None
+        self,
+        image: images.Source | Receipt,
+        questions: Iterable[str],
+        family: str | None = None,
+        *,
+        part: int | None = None,
     ) -> list[Answer]:
         """Answer several questions, reading the picture once."""
         if isinstance(questions, str):
             raise InputError("ask_many takes a list of questions; for one, use ask.")
+        questions = list(questions)
         for question in questions:
             self.check(question, family)
         if not self._uses_model(family):
-            receipt = image if isinstance(image, Receipt) else self._recall(image)
+            receipt = image if isinstance(image, Receipt) else self._recall(image, part)
             return [answer_from(receipt, question) for question in questions]
         if isinstance(image, Receipt):
             raise InputError("The vqa reader needs the picture, not its record.")
-        picture = images.open_image(image)
+        content = images.load(image)
+        if part not in (None, 1) or images.count_pages(content) > 1:
+            raise InputError("The vqa reader takes one picture; for pages and parts, use ocr.")
+        picture = images.open_image(content)
         replies = self._model().ask(picture, questions, family)
         answers = [Answer(reader="vqa", **asdict(reply)) for reply in replies]
         if picture.height > picture.width:
@@ -105,9 +122,9 @@ class ReceiptReader:
         return answers
 
     def annotate(self, image: images.Source, receipt: Receipt | None = None) -> list[Image.Image]:
-        """Each page of a picture, with its record's values outlined and labelled."""
+        """Each page of a receipt, with its record's values outlined and labelled."""
         content = images.load(image)
-        return annotation.annotate(content, receipt or self._recall(content))
+        return annotation.annotate(content, receipt or self._recall(content, None))
 
     def check(self, question: str, family: str | None = None) -> None:
         """Raise `InputError` for a question that is empty or too long to be asked."""
@@ -131,13 +148,12 @@ class ReceiptReader:
             raise InputError("A model or a family is for the vqa reader, not for ocr.")
         return named or self._reader == "vqa"
 
-    def _recall(self, image: images.Source) -> Receipt:
+    def _recall(self, image: images.Source, part: int | None) -> Receipt:
         content = images.load(image)
-        memory = self._memory(_digest(content))
+        memory = self._memory(images.digest(content))
         with memory.lock:
-            if memory.receipt is None:
-                memory.receipt = self._scanner.read(content, self._date_order)
-            return memory.receipt
+            memory.receipts = memory.receipts or self._scanner.read(content, self._date_order)
+            return choose_part(memory.receipts, part)
 
     def _model(self) -> VqaModel:
         with self._loading:
@@ -150,8 +166,16 @@ class ReceiptReader:
         return VqaModel(self._release, self._precision, self._threads)
 
 
-def _digest(content: bytes | Image.Image) -> bytes:
-    if isinstance(content, Image.Image):
-        picture = images.open_image(content)
-        content = f"{picture.mode}{picture.size}".encode() + picture.tobytes()
-    return hashlib.sha256(content).digest()
+def choose_part(receipts: Sequence[Receipt], part: int | None) -> Receipt:
+    """One of a file's receipts, which may go unnamed only if it is the only one."""
+    if part is None and len(receipts) > 1:
+        listed = "; ".join(map(_describe, receipts))
+        raise InputError(f"The file holds {len(receipts)} receipts, so say which part: {listed}.")
+    if part is not None and not 1 <= part <= len(receipts):
+        raise InputError(f"There is no part {part}: the file has {len(receipts)}.")
+    return receipts[(part or 1) - 1]
+
+
+def _describe(receipt: Receipt) -> str:
+    values = filter(None, map(as_text, (receipt.store, receipt.date, receipt.total)))
+    return f"{receipt.part} ({', '.join([f'page {receipt.pages[0]}', *values])})"

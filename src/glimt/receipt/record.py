@@ -73,6 +73,7 @@ class Receipt:
     """A whole receipt. A value that is not printed, or was not read surely, is None.
 
     `evidence` has an entry for each value found, and `items.0`, `items.1`, ... for the items.
+    `part` is its place among the receipts of its file, and `pages` are its own; both count from 1.
     """
 
     store: str | None = None
@@ -93,6 +94,8 @@ class Receipt:
     text: str = ""
     evidence: Mapping[str, Evidence] = field(default_factory=dict)
     warnings: tuple[str, ...] = ()
+    part: int = 1
+    pages: tuple[int, ...] = (1,)
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON form, in which amounts are decimal strings."""
@@ -101,6 +104,8 @@ class Receipt:
             "text": self.text,
             "evidence": {name: found.to_dict() for name, found in self.evidence.items()},
             "warnings": list(self.warnings),
+            "part": self.part,
+            "pages": list(self.pages),
         }
 
 

@@ -12,34 +12,31 @@ from functools import lru_cache
 from rapidfuzz import process
 from rapidfuzz.distance import Levenshtein
 
+from glimt.receipt.locales import numbers
+from glimt.receipt.locales.currencies import Mark, names_currency
+from glimt.receipt.locales.words import split, to_english
 from glimt.receipt.parsing import keywords
 from glimt.receipt.parsing.layout import Found, Row, Span
 
-_SIGN = (
-    r"(?P<minus>(?<![\w-])[-−(] ?)?"
-    r"(?:(?:R[MHNp]\.?|[$£€₩¥\\]|(?<![A-Za-z])[fW](?=\d)) ?)?(?P<inner>-)?"
-)
-_AFTER = r"(?! ?%)(?P<trailing>-(?![\w-]))?"
-_CENTS = re.compile(
-    rf"{_SIGN}(?<![\d/])(?<!\d[.,:])"
-    r"(?P<whole>\d{1,3}(?:[,.']\d{3}){1,3}|\d\d? \d{3}(?=,\d\d\b(?! +\d))|\d{1,7}|(?<![\w.])(?=\.))"
-    r"(?:[.,]|\. | [.,](?!\d\d .*\d))(?P<cents>\d\d)(?:00)?"
-    rf"(?![.,/:]\d|\d\d|\d\b(?! *$)){_AFTER}"
-)
-_WHOLE = re.compile(
-    rf"{_SIGN}(?<![\d/*A-LO-VX-Za-eg-z])(?<!\d[.,:-])"
-    r"(?P<whole>\d{1,3}(?:(?:[,.] ?|,  | {1,2},)\d{3}){1,3}|[1-9]\d{0,6}|0)"
-    rf"(?![\d/:*]|[.,-]\d|[A-Za-z]{{2}}|[gmGL]|(?!원)[가-힣]){_AFTER}"
-)
-#: At a row's end, an amount whose point was lost or misread.
-_BLURRED = re.compile(
-    rf"{_SIGN}(?<![\w.,/:*#-])(?P<whole>\d{{1,4}})[ :;'\"°-]?(?P<cents>\d\d)"
-    rf"(?= *[A-Z]{{0,2}}$){_AFTER}"
-)
-_ROUND = re.compile(rf"(?=-?[$£€]){_SIGN}(?P<whole>\d{{1,2}})(?P<cents>)$(?P<trailing>)")  # $12
-_MOMENT = re.compile(r"\d[/-]\d+[/-]\d|[AaPp][Mm]$")
 _ROLES = [(role, re.compile(pattern)) for role, pattern in keywords.ROLES.items()]
 _KOREAN = {unicodedata.normalize("NFD", word): word for word in keywords.LABEL_WORDS_KO}
+
+
+@dataclass(frozen=True)
+class Notation:
+    """How a receipt prints money: its decimal places, and whether spaces group the thousands."""
+
+    decimals: int
+    spaced: bool = False
+
+    def figures(self, row: Row) -> str:
+        """The row's text, with an apostrophe for each space within a number."""
+        text = numbers.plain(row.text)
+        for start, end in numbers.group_spaces(text) if self.spaced else ():
+            digit = (row.x(end + 2) - row.x(end)) / 2
+            if end - start == 1 or row.x(end) - row.x(start - 1) < 2.6 * digit:  # else a column
+                text = text[:start] + "'" * (end - start) + text[end:]
+        return text
 
 
 @dataclass(frozen=True)
@@ -49,6 +46,7 @@ class Amount:
     value: Decimal
     span: Span
     blurred: bool = False
+    mark: Mark | None = None  # of its currency
 
     def found(self, confidence: float | None = None) -> Found[Decimal]:
         """The amount without its sign, as a value of the record."""
@@ -56,45 +54,21 @@ class Amount:
         return Found(abs(self.value), (self.span,), clarity if confidence is None else confidence)
 
 
-def has_cents(rows: Sequence[Row]) -> bool:
-    """Whether this receipt's amounts have two decimals, as against won or yen."""
-    text = "\n".join(row.text for row in rows)
-    cents = len(re.findall(r"(?<![\d.,])(?:\d+[.,]\d{3}|\d+)(?:,|\. ?)\d\d(?![\d.,%/]|-\d)", text))
-    thousands = len(re.findall(r"\d[.,]\d{3}(?![\d.,])", text))
-    return cents > thousands / 2 and cents > bool(re.search("[가-힣]", text))
-
-
-def find_amounts(row: Row, cents: bool) -> list[Amount]:
-    """The amounts of a row from the left. Where money has no cents, any whole number is one."""
-    matches = list((_CENTS if cents else _WHOLE).finditer(row.text))
-    if cents and not matches and (whole := _ROUND.search(row.text)):
-        matches = [whole]
-    amounts = [_amount(row, match) for match in matches]
-    last = _BLURRED.search(row.text, matches[-1].end() if matches else 1) if cents else None
-    if last and not _MOMENT.search(row.text):
-        amounts.append(_amount(row, last, blurred=True))
-    return amounts
-
-
-def _amount(row: Row, match: re.Match[str], blurred: bool = False) -> Amount:
-    parts = match.groupdict()
-    digits = re.sub(r"\D", "", parts["whole"]) or "0"
-    value = Decimal(f"{digits}.{parts['cents'] or '00'}" if "cents" in parts else digits)
-    minus = (parts["minus"] or "").strip()
-    bracketed = minus == "(" and "cents" in parts and row.text[match.end() :].startswith(")")
-    negative = bracketed or minus in ("-", "−") or parts["inner"] or parts["trailing"]
-    return Amount(-value if negative and value else value, row.span(*match.span()), blurred)
+def find_amounts(row: Row, notation: Notation) -> list[Amount]:
+    """The amounts of a row from the left."""
+    found = numbers.find_numbers(notation.figures(row), notation.decimals)
+    return [Amount(each.value, row.span(each.start, each.end), each.blurred) for each in found]
 
 
 def words_of(text: str) -> list[str]:
-    """The words of a label in lower case, with letter-spacing and near misreadings undone."""
+    """The words of a label in lower-case English, with letter-spacing and misreadings undone."""
     text = text.lower()
     if syllables := re.findall("[가-힣]", text):
         return [_korean_word("".join(syllables)), *re.findall("vat", text)]
-    words = re.findall(r"[^\W\d_]+", text)
-    if (joined := "".join(words)) in keywords.LABEL_WORDS:
+    words = [word for word in split(text) if not names_currency(word)]
+    if (joined := to_english(["".join(words)])[0]) in keywords.LABEL_WORDS:
         return [joined]
-    return [part for word in words for part in _latin_words(word)]
+    return [part for word in to_english(words) for part in _latin_words(word)]
 
 
 def role_of(words: Sequence[str]) -> str | None:
@@ -123,7 +97,7 @@ def _latin_words(word: str) -> tuple[str, ...]:
     nearest = process.extractOne(
         word, long_words, scorer=Levenshtein.distance, score_cutoff=1 + (len(word) > 6)
     )
-    return (nearest[0] if nearest else word,)
+    return (to_english([nearest[0]])[0] if nearest else word,)
 
 
 @lru_cache(maxsize=4096)

@@ -6,15 +6,18 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from glimt.receipt.locales import currencies, numbers
+from glimt.receipt.locales.origin import Origin
 from glimt.receipt.parsing import keywords
-from glimt.receipt.parsing.amounts import has_cents, words_of
-from glimt.receipt.parsing.country import is_korean
-from glimt.receipt.parsing.entries import Entry, read_entries
+from glimt.receipt.parsing.amounts import Notation, role_of, words_of
+from glimt.receipt.parsing.currency import in_own_currency, marks_of
+from glimt.receipt.parsing.entries import TOTALS, Entry, read_entries
 from glimt.receipt.parsing.items import Table, read_table
 from glimt.receipt.parsing.layout import GAP, Row
+from glimt.receipt.parsing.origin import is_korean
 from glimt.receipt.parsing.totals import ZERO, Totals, find_totals
 
-_AMONG_ITEMS = (None, "note", "discount", "rounding", "change", "inclusive")
+_AMONG_ITEMS = (None, "note", "carried", "discount", "rounding", "change", "inclusive")
 
 
 @dataclass(frozen=True)
@@ -32,11 +35,51 @@ class Body:
         return bool(self.table.sums & self.totals.targets)
 
 
-def read_body(rows: list[Row]) -> Body:
+def read_body(rows: list[Row], origin: Origin) -> Body:
+    """The best reading. Only the sums tell "1 299.00" from one thing at 299.00."""
+    close = Notation(_decimals(rows, origin))
+    spaced = replace(close, spaced=True)
+    ways = [(close, close)]
+    if any(spaced.figures(row) != close.figures(row) for row in rows):
+        ways = [(spaced, spaced), (spaced, close), (close, close)]
+
+    def read(rows: list[Row], in_sums: Notation, in_items: Notation) -> Body:
+        return _divide(rows, in_own_currency(read_entries(rows, in_sums), rows, origin), in_items)
+
+    bodies = []
+    for way in ways:
+        whole = read(rows, *way)
+        for carried in _page_sums(whole.entries, rows):
+            running = read([row for at, row in enumerate(rows) if at not in carried], *way)
+            bodies += [running] if running.balanced else []
+        bodies.append(whole)
+    return max(bodies, key=lambda body: (body.balanced and body.totals.adds_up, body.balanced))
+
+
+def _decimals(rows: Sequence[Row], origin: Origin) -> int:
+    sums = [row for row in rows if role_of(words_of(row.text)) in TOTALS]
+    named = [mark.codes for row in (*sums, *rows) for mark in marks_of(row, origin)]
+    home = origin.currency()
+    codes = named[0] if named and home not in named[0] else [home] if home else []
+    places = {currencies.decimals(code) for code in codes}
+    lines, totals = [row.text for row in rows], [row.text for row in sums]
+    return numbers.find_decimals(lines, totals, places.pop() if len(places) == 1 else None)
+
+
+def _page_sums(entries: Sequence[Entry], rows: Sequence[Row]) -> list[set[int]]:
+    """The sets of rows that may only carry a sum from page to page, whatever they are called."""
+    sums = [entry for entry in entries if entry.role in (*TOTALS, "subtotal")]
+    last = max((rows[entry.index].page for entry in sums), default=0)
+    feet = {entry.index: entry.value for entry in sums if rows[entry.index].page < last}
+    openers = {rows[entry.index].page: entry for entry in reversed(entries)}.values()
+    heads = {e.index for e in openers if e.value in feet.values() and e.index > min(feet)}
+    return [set(feet), *([heads.union(feet)] if heads else [])] if feet else []
+
+
+def _divide(rows: list[Row], entries: list[Entry], notation: Notation) -> Body:
     """Try each label that might end the items, as an item may be called "Total Care"."""
-    cents, korean = has_cents(rows), is_korean(rows)
-    entries = read_entries(rows, cents)
-    start, headed = _start_of_items(rows, entries, cents)
+    korean = is_korean(rows)
+    start, headed = _start_of_items(rows, entries, bool(notation.decimals))
     labels = [e for e in entries if e.index >= start and e.role not in _AMONG_ITEMS]
     last = next((entry.index for entry in labels if not entry.foreign_words), len(rows))
     labels += [e for e in entries if e.index > start and not e.words and len(e.amounts) == 1]
@@ -44,7 +87,7 @@ def read_body(rows: list[Row]) -> Body:
     above = [entry for entry in entries if entry.index < start and entry.role in ("due", "total")]
     bodies = []
     for end in [*earlier[-6:], last]:
-        table = read_table(rows[start:end], cents, headed)
+        table = read_table(rows[start:end], notation, headed)
         below = [entry for entry in entries if entry.index >= end]
         bodies.append(Body(rows, entries, table, find_totals(above + below, table.sums, korean)))
     best = max(bodies[::-1], key=lambda body: (body.balanced, body.totals.support))

@@ -8,21 +8,26 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from glimt.receipt.locales import words
 from glimt.receipt.parsing import keywords
-from glimt.receipt.parsing.layout import Found, Row, Span
+from glimt.receipt.parsing.layout import GAP, Found, Row, Span
 
 ORDERS = ("dmy", "mdy", "ymd")
 
-_DAY = r"(?P<d>\d\d?)(?:st|nd|rd|th)?"
-_MONTH = f"(?P<m>{'|'.join(keywords.MONTHS)})"
+_DAY = r"(?P<d>\d\d?)(?:st|nd|rd|th|er)?"
+_MONTH = r"(?P<m>[^\W\d_]{3,12}|0[ck]t|n0v|ju1)"
 _YEAR = r"(?P<y>(?:19|20)\d\d|\d\d(?![\d:]|[.,']\d|, \d{4}))"
+_THEN_YEAR = rf"(?: del?)?[-/.,' ]{{0,3}}{_YEAR}"
 #: Forms that leave no doubt about the order, each with how much less it says than a plain date.
 _FIXED = [
     (re.compile(pattern, re.IGNORECASE), discount)
     for pattern, discount in (
-        (r"(?<!\d)(?P<y>(?:19|20)\d\d) ?[-/.년] {0,2}(?P<m>\d\d?) ?[-/.월] {0,2}(?P<d>\d\d?)", 0),
+        (
+            r"(?<!\d)(?P<y>(?:19|20)\d\d) ?[-/.년年] *(?P<m>\d\d?) ?[-/.월月] *(?P<d>\d\d?)",
+            0,
+        ),
         (r"(?<!\d)(?P<y>\d\d) ?년 ?(?P<m>\d\d?) ?월 ?(?P<d>\d\d?)", 0),
-        (rf"(?<!\d)(?<!\d[:.,]){_DAY}[-/., ]{{0,2}}{_MONTH}[-/.,' ]{{0,3}}{_YEAR}", 0),
+        (rf"(?<!\d)(?<!\d[:.,]){_DAY}(?: de)?[-/., ]{{0,2}}{_MONTH}{_THEN_YEAR}", 0),
         (rf"(?<![a-z]){_MONTH}[-/. ]{{0,2}}{_DAY}[-/.,'’:\" ]{{1,3}}{_YEAR}", 0),
         (r"(?<![\d*])(?P<y>20[0-3]\d)(?P<m>[01]\d)(?P<d>[0-3]\d)(?=(?:\d{6})?(?!\d))", 0.9),
     )
@@ -44,6 +49,8 @@ _TIME = re.compile(
     r"(?: ?: ?([0-5]\d))?(?!\d)(?: ?([ap])\.?m?\b)?"
 )
 _YEARS = range(1990, 2070)
+#: Whose names of months are tried after English, if the country is not known.
+_COMMON_LANGUAGES = ("de", "fr", "es", "it", "nl", "ms")
 
 
 class Order(NamedTuple):
@@ -60,11 +67,14 @@ class _Candidate(NamedTuple):
 
 
 def find_date(
-    rows: Sequence[Row], order: Order
+    rows: Sequence[Row], order: Order, languages: Sequence[str]
 ) -> tuple[Found[datetime.date] | None, datetime.date | None]:
     """The date of the sale, and the other date that it may mean if nothing settles the order."""
     above = ["", *(row.text for row in rows)]
-    candidates = [c for row, text in zip(rows, above, strict=False) for c in _candidates(row, text)]
+    languages = ("en", *(languages or _COMMON_LANGUAGES))
+    candidates = [
+        c for row, text in zip(rows, above, strict=False) for c in _candidates(row, text, languages)
+    ]
     repeats = Counter(date for c in candidates for date in set(c.readings.values()))
 
     def merit(candidate: _Candidate) -> float:
@@ -87,6 +97,8 @@ def _settle(
     """Choose by the user's word, the same date spelt out, the country, or the other dates."""
     if order.basis == "given" and order.name in readings:
         return readings[order.name], None
+    latest = datetime.date.today().year + 1  # 18/08/31 is no sale of 2031
+    readings = {name: date for name, date in readings.items() if date.year <= latest} or readings
     certain = [pair for c in candidates if len(c.readings) == 1 for pair in c.readings.items()]
     if spelt_out := [date for _, date in certain if date in readings.values()]:
         return spelt_out[0], None
@@ -120,19 +132,37 @@ def find_time(rows: Sequence[Row], date: Span | None) -> Found[str] | None:
     return None
 
 
-def _candidates(row: Row, above: str) -> Iterator[_Candidate]:
-    end = 0
+def _candidates(row: Row, above: str, languages: Sequence[str]) -> Iterator[_Candidate]:
+    dated: list[tuple[re.Match[str], dict[str, datetime.date], float]] = []
     for match, forms, discount in sorted(_matches(row.text), key=lambda found: found[0].start()):
-        readings = {order: date for order, parts in forms.items() if (date := _date(*parts))}
-        if not readings or match.start() < end:
-            continue
-        timed = bool(_TIME.search(row.text))
-        label = row.text[end : match.start()] or ("" if timed or re.search(r"\d", above) else above)
-        end = match.end()
-        context = f"{label} {re.sub('[^가-힣]', '', row.text[end : end + 8])}".lower()
-        score = 1 + timed + bool(re.search(keywords.DATE_LABEL, context)) - discount
-        score -= 4 * bool(re.search(keywords.DEADLINE, context))
+        readings = {name: date for name, ymd in forms.items() if (date := _date(ymd, languages))}
+        if readings and (not dated or match.start() >= dated[-1][0].end()):
+            dated.append((match, readings, discount))
+    timed, end = bool(_TIME.search(row.text)), 0
+    for match, readings, discount in dated:
+        label, end = row.text[end : match.start()].rstrip(" :").rpartition(GAP)[2], match.end()
+        after = row.text[end:].partition(GAP)[0] if match is dated[-1][0] and not timed else ""
+        after = after if not label.strip() or not after.isascii() else ""  # as in 04-13까지
+        if not timed and len(words.split(label)) < 3 and _runs_on(above, label):
+            label = f"{above} {label}"
+        score = 1 + timed + words.mentions(label, "date") - discount
+        score -= 4 * (_is_deadline(label, timed) or _is_deadline(after, timed))
         yield _Candidate(row.span(*match.span()), readings, score)
+
+
+def _runs_on(above: str, label: str) -> bool:
+    """Whether the row above leads up to this one, and is no title or complete statement."""
+    is_title = "".join(words.split(above)) in words.phrases("refund")
+    complete = re.search(r"\d[./-]\d|\d,\d\d|[.!*]$", above)
+    return not (is_title or complete or words.mentions(label, "date"))
+
+
+def _is_deadline(text: str, timed: bool) -> bool:
+    """A date with its time of day, on a return's own receipt, is that of the return."""
+    if timed and "".join(w for w in words.split(text) if w != "date") in words.phrases("refund"):
+        return False
+    text = re.sub(r"(?i)\btill\W*(?:no\W*)?\d", "", text)  # the till's number
+    return words.mentions(text, "deadline") or bool(re.search(r"(?i)\bby:? *$", text))
 
 
 def _matches(text: str) -> Iterator[tuple[re.Match[str], dict[str, Sequence[str]], float]]:
@@ -152,11 +182,13 @@ def _matches(text: str) -> Iterator[tuple[re.Match[str], dict[str, Sequence[str]
             yield match, forms, discount
 
 
-def _date(year: str, month: str, day: str) -> datetime.date | None:
+def _date(parts: Sequence[str], languages: Sequence[str]) -> datetime.date | None:
+    year, month, day = parts
     full = int(year) if len(year) > 2 else int(year) + (1900 if int(year) >= 90 else 2000)
-    named = (n for n, names in enumerate(keywords.MONTHS, 1) if re.fullmatch(names, month, re.I))
+    name = month.replace("0", "o").replace("1", "l")
+    number = int(month) if month.isdecimal() else words.month_number(name, languages)
     try:
-        date = datetime.date(full, next(named, None) or int(month), int(day))
+        date = datetime.date(full, number or 0, int(day))
     except ValueError:
         return None
     return date if full in _YEARS else None

@@ -7,8 +7,19 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 
-from glimt.receipt.parsing.amounts import Amount, find_amounts, foreign_words, role_of, words_of
+from glimt.receipt.locales.currencies import find_marks
+from glimt.receipt.parsing.amounts import (
+    Amount,
+    Notation,
+    find_amounts,
+    foreign_words,
+    role_of,
+    words_of,
+)
 from glimt.receipt.parsing.layout import Row
+
+#: The roles whose amount may be the total.
+TOTALS = ("total", "due", "gross", "amount")
 
 _TAX_TABLE = re.compile(
     r"\b(?:gst|tax|vat|sst) (?:summary|analysis|breakdown)|^summary$|\bsummary\b.*\btax\b"
@@ -46,13 +57,13 @@ class Entry:
         return foreign_words(self.words)
 
 
-def read_entries(rows: Sequence[Row], cents: bool) -> list[Entry]:
+def read_entries(rows: Sequence[Row], notation: Notation) -> list[Entry]:
     """Every labelled amount, from the top."""
     entries: list[Entry] = []
     table_until = advice_until = -1
     above: list[str] = []
     for index, row in enumerate(rows):
-        found = _row_entries(index, row, cents)
+        found = _row_entries(index, row, notation)
         words = words_of(row.text)
         priced = any(not entry.amount.blurred for entry in found)
         if not priced and _TAX_TABLE.search(" ".join(words)):
@@ -62,8 +73,14 @@ def read_entries(rows: Sequence[Row], cents: bool) -> list[Entry]:
         for entry in found:
             if not words and len(above) < 5 and role_of(above) and len(entry.amounts) == 1:
                 entry = replace(entry, words=tuple(above), role=role_of(above))
-            if entry.role == "rounding" and cents and entry.value > 1:  # the sum, once rounded
+            if (
+                entry.role == "rounding" and notation.decimals and entry.value > 1
+            ):  # the sum, once rounded
                 entry = replace(entry, role="due")
+            if entry.role == "count" and "total" in entry.words and find_marks(row.text):
+                entry = replace(entry, role="total")  # Total 2 items  EUR 21.95
+            if not entry.words and re.search(r"\d ?[×@]", row.text[: entry.amount.span.start]):
+                entry = replace(entry, role="note" if len(entry.amounts) == 1 else None)
             offered = "tip" in words and any(other.role == "total" for other in found)
             if "%" in row.text and (index <= advice_until or offered):
                 entry = replace(entry, role="note")
@@ -74,11 +91,11 @@ def read_entries(rows: Sequence[Row], cents: bool) -> list[Entry]:
     return entries
 
 
-def _row_entries(index: int, row: Row, cents: bool) -> list[Entry]:
+def _row_entries(index: int, row: Row, notation: Notation) -> list[Entry]:
     entries: list[Entry] = []
     start = 0
-    for amount in find_amounts(row, cents):
-        if _COUNTED.match(row.text, amount.span.end) and not cents:
+    for amount in find_amounts(row, notation):
+        if _COUNTED.match(row.text, amount.span.end) and not notation.decimals:
             continue
         words = tuple(words_of(row.text[start : amount.span.start]))
         start = amount.span.end

@@ -9,7 +9,14 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from itertools import permutations
 
-from glimt.receipt.parsing.amounts import Amount, find_amounts, foreign_words, role_of, words_of
+from glimt.receipt.parsing.amounts import (
+    Amount,
+    Notation,
+    find_amounts,
+    foreign_words,
+    role_of,
+    words_of,
+)
 from glimt.receipt.parsing.layout import GAP, Found, Row, Span
 from glimt.receipt.record import Item
 
@@ -18,7 +25,7 @@ _UNIT = r"(?:ea|each|pcs?|units?|kg|lbs?|pkt|btl|box|set|개)"
 #: What may stand between a name and its amount: numbers, units, signs and tax codes.
 _FIGURES = re.compile(
     r"(?i)(?>(?:^|(?<=[ @*×]))"
-    rf"(?:[-(]?(?:rm|[$£€₩#f\\])?[\d.,]*\d\)?원?(?: ?{_UNIT}|[x*×@][\d.,]*)?"
+    rf"(?:[-(]?(?:rm|[$£€₩#f\\])?[\d.,']*\d\)?원?(?: ?{_UNIT}|[x*×@][\d.,]*)?"
     r"|[x*×@/]++(?:[$£€f]?[\d.,]*\d\)?)?"
     rf"|rm|/?{_UNIT}|was|now|for|at|[sz]rl?|[^\x00-\u024f가-힣])"
     rf"(?:/{_UNIT})?(?: ++|$))+$"
@@ -57,22 +64,22 @@ class Table:
 
     @property
     def sums(self) -> set[Decimal]:
-        """What the items come to, before and after those discounts."""
+        """What the items come to, before and after those discounts, which may outweigh them."""
         gross = sum((found.value.total for found in self.items), Decimal(0))
-        return {gross, gross - sum(abs(discount.value) for discount in self.discounts)}
+        return {gross, abs(gross - sum(abs(discount.value) for discount in self.discounts))}
 
 
-def read_table(rows: Sequence[Row], cents: bool, headed: bool) -> Table:
+def read_table(rows: Sequence[Row], notation: Notation, headed: bool) -> Table:
     """The items in these rows. `headed` says that they start right under the column titles."""
-    lines = [_take_apart(row, cents) for row in rows]
-    _keep_right_column(lines, cents)
+    lines = [_take_apart(row, notation) for row in rows]
+    _keep_right_column(lines, notation)
     names_follow = _names_follow(lines, headed)
     widest = max((len(line.name.text) for line in lines if line.name), default=0)
     items, discounts = [], []
     places = [index for index, line in enumerate(lines) if line.amount]
     for before, index, after in zip([-1, *places], places, [*places[1:], len(lines)], strict=False):
         line = lines[index]
-        if line.amount is None or line.role == "note" or not line.amount.value:
+        if line.amount is None or line.role in ("note", "carried") or not line.amount.value:
             continue
         if line.amount.value < 0 or line.role == "discount":
             discounts.append(line.amount)
@@ -92,7 +99,7 @@ def read_table(rows: Sequence[Row], cents: bool, headed: bool) -> Table:
     return Table(tuple(items), tuple(discounts))
 
 
-def _keep_right_column(lines: Sequence[_Line], cents: bool) -> None:
+def _keep_right_column(lines: Sequence[_Line], notation: Notation) -> None:
     """An amount well left of the others may be a unit price, or part of a name."""
     ends = [line.row.x(line.amount.span.end - 1) if line.amount else 0.0 for line in lines]
     right = max(ends, default=0.0)
@@ -106,7 +113,7 @@ def _keep_right_column(lines: Sequence[_Line], cents: bool) -> None:
         ):
             continue
         priced_below = below is not None and below.amount is not None and not below.name
-        if line.name and (amount.blurred or not cents):
+        if line.name and (amount.blurred or not notation.decimals):
             line.name, line.amount = line.row.span(line.name.start).trimmed(_NAME_EDGE), None
         elif priced_below or not line.name:
             line.figures, line.amount = [*line.figures, amount.value], None
@@ -122,16 +129,16 @@ def _names_follow(lines: Sequence[_Line], headed: bool) -> bool:
     return not headed and bare[0] < 3 and not _CODE.match(lines[bare[0] - 1].row.text)
 
 
-def _take_apart(row: Row, cents: bool) -> _Line:
-    product = _product_column(row, cents)
-    line = _Line(row, amount=product or _row_amount(row, cents), is_product=bool(product))
-    text = row.text[: line.amount.span.start] if line.amount else row.text
+def _take_apart(row: Row, notation: Notation) -> _Line:
+    product = _product_column(row, notation)
+    line = _Line(row, amount=product or _row_amount(row, notation), is_product=bool(product))
+    text = notation.figures(row)[: line.amount.span.start if line.amount else None]
     figures = _FIGURES.search(text[-80:])
     end = len(text) - len(figures[0]) if figures else len(text)
     if figures and end:
         end = _end_of_name(text, end)
     after = row.text[product.span.end :] if product else ""
-    line.figures = _numbers(f"{text[end:]} {after}", cents)
+    line.figures = _numbers(f"{text[end:]} {after}", notation)
     start = 0
     for _ in range(2):  # a product code and a count, in either order
         if code := _CODE.match(text, start, end):
@@ -154,11 +161,11 @@ def _take_apart(row: Row, cents: bool) -> _Line:
     return line
 
 
-def _product_column(row: Row, cents: bool) -> Amount | None:
+def _product_column(row: Row, notation: Notation) -> Amount | None:
     """The row's total where it is not the last column: the product of two others, one after it."""
-    for amount in find_amounts(row, cents)[-3:]:
-        before = _numbers(row.text[: amount.span.start], cents)[-1:]
-        after = _numbers(row.text[amount.span.end :], cents)
+    for amount in find_amounts(row, notation)[-3:]:
+        before = _numbers(row.text[: amount.span.start], notation)[-1:]
+        after = _numbers(row.text[amount.span.end :], notation)
         factors = [*before, *after][-2:]
         is_pair = 1 <= len(after) <= len(factors) == 2 and min(factors) > 1
         if is_pair and math.prod(factors) == amount.value:
@@ -166,19 +173,19 @@ def _product_column(row: Row, cents: bool) -> Amount | None:
     return None
 
 
-def _row_amount(row: Row, cents: bool) -> Amount | None:
+def _row_amount(row: Row, notation: Notation) -> Amount | None:
     """The amount that ends a row, give or take a tax code; but not a price after an @ sign."""
-    amounts = find_amounts(row, cents)
+    amounts = find_amounts(row, notation)
     if not amounts:
         return None
     last = amounts[-1]
     before, after = row.text[: last.span.start], row.text[last.span.end :]
-    if not cents and re.search(r"(?i)(?::|\bno\.?) *$", before):
+    if not notation.decimals and re.search(r"(?i)(?::|\bno\.?) *$", before):
         return None
     is_rate = re.search("@ ?$", before) or re.match(r"(?i) ?/|(?: ea| each)\b", after)
     if is_rate or len(re.findall(r"[^\W\d]", after)) > 3:
         return None
-    is_count = not cents and 0 < last.value < 10
+    is_count = not notation.decimals and 0 < last.value < 10
     return None if is_count or (last.blurred and not before.endswith(GAP)) else last
 
 
@@ -188,7 +195,8 @@ def _end_of_name(text: str, end: int) -> int:
     return close.end() if close and (len(close[0]) > 1 or close[0].isalpha()) else end
 
 
-def _numbers(text: str, cents: bool) -> list[Decimal]:
+def _numbers(text: str, notation: Notation) -> list[Decimal]:
+    cents, text = notation.decimals, text.replace("'", "")
     pattern = r"\d*[.,]\d{1,4}|\d+" if cents else r"\d{1,3}(?:[.,]\d{3})+|\d+"
     found = (re.sub("[.,]", "." if cents else "", number) for number in re.findall(pattern, text))
     return [Decimal(number) for number in found if len(number) < 8]

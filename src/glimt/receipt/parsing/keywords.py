@@ -1,20 +1,23 @@
-"""What receipts call things, as regular expressions over lower-case text."""
+"""What receipts call things, as regular expressions over lower-case text.
 
-_TAX = (
-    r"(?:tax(?:es)?|[csi]?gst|vat|v a t|[shpq]st|iva|i v a|impuestos?|mwst|ust|tva|btw|ppn|pajak)"
-)
-_TOTAL = r"(?:total[ei]?|totaal|tot|ttl|tl|summe|gesamt\w*|jumlah|importe|montant)"
+Labels in other languages than English and Korean are translated first, by `locales/words.toml`.
+"""
+
+_TAX = r"(?:tax(?:es)?|[csi]?gst|vat|[shpq]st)"
+_TOTAL = r"(?:total|tot|ttl|tl)"
 
 #: The meaning of the label before an amount. The first that matches counts.
 #: Latin labels are matched with single spaces between words, and Korean ones with none.
 ROLES = {
+    "carried": r"\bcarried\b",
     "note": (
         r"\b(?:date|points|pts|loyalty|rewards?|saved|savings?|you ?save|was|suggested|remaining)\b"
         r"|\b(?:reg(?:ular)?|item|orig(?:inal)?|list) ?price|\b(?:card|new|x{4,}) bal|\bcash ?back"
-        r"|포인트(?!사용|결제)|적립|마일|잔액|잔여|누적|스탬프|번호|할부|정상가"
+        r"|^(?:lit(?:re|er)s?|gallons?|volume)$|^price (?:per )?(?:l|g|gal\w*|lit\w*)$"
+        r"|exchange rate|포인트(?!사용|결제)|적립|마일|잔액|잔여|누적|스탬프|번호|할부|정상가"
     ),
     "change": (
-        r"\b(?:change|chg due|kembali\w*|baki|cambio|r.ckgeld|rendu|resto|troco|wisselgeld)\b"
+        r"\b(?:change|chg due)\b"
         r"|거스름|잔돈"
     ),
     "rounding": (
@@ -26,18 +29,18 @@ ROLES = {
         r"|items?(?: s| sold)?$)|수량(?!금액)|품목수|건수"
     ),
     "net": (
-        rf"\b(?:excl\w*|exc|ex|before|w o|without|b f|sin|ohne)\b.*\b{_TAX}\b"
-        r"|\b(?:taxable|netto|neta|base|ht|vatable|zero|exempt\w*|supplies)\b"
+        rf"\b(?:excl\w*|exc|ex|before|w o|without|b f)\b.*\b{_TAX}\b"
+        r"|\b(?:taxable|base|vatable|zero|exempt\w*|supplies)\b"
         r"|과세(?!액)|면세|공급가|순매출|물품가액"
     ),
     "inclusive": rf"\b{_TAX}\b.*\bincl\w* (?:in|of) (?:\w+ )?{_TOTAL}\b",
     "subtotal": (
-        r"sub ?t(?:ota+|t)?l|\bsub\b.*\btax|\b(?:gross|mdse|merchandise|zwischensumme|sous total)\b"
+        r"sub ?t(?:ota+|t)?l|\bsub\b.*\btax|\b(?:gross|mdse|merchandise)\b"
         r"|소계|(?:상품|주문)(?:합계|금액)"
     ),
     "due": (
         rf"^(?!.*\b{_TAX} (?:payable|due))"
-        r"(?:.*\b(?:due|payable|to pay|grand|zu zahlen|a pagar|a payer|te betalen)\b"
+        r"(?:.*\b(?:due|payable|to pay|grand (?:tot|am)\w*)\b"
         r"|.*\b(?:nett?|final|rounded|round) (?:total|amt|amount)|nett?$"
         r"|total.*\b(?:after|rounded|rounding)\b)"
         r"|결제(?:대상|할)?금액|받을(?:금액|돈)|청구금?액|최종|총결제|실결제|^결제액|내실"
@@ -47,19 +50,18 @@ ROLES = {
         rf"|{_TAX} inc\w*)\b"
         r"|합계.*포함"
     ),
-    "tip": r"\b(?:tips?|gratuity|grat|propina|trinkgeld)\b|^팁",
+    "tip": r"\b(?:tips?|gratuity|grat)\b|^팁",
     "service": (
         r"\b(?:(?:service|serv|s[rv]\w?|s) (?:charge|chg|chrg|fee|c)|svc|service$|surcharge"
         r"|delivery|shipping)\b|봉사료|배달[료비팁]|배송비"
     ),
     "tax": rf"\b{_TAX}\b|부가세|가치세|세액|세금|^가세",
     "discount": (
-        r"\b(?:disc(?!o\b|over)\w*|coupon|voucher|promo\w*|rebate|markdown|off$|rabatt|descuento"
-        r"|remise|diskon)\b|할인|에누리|쿠폰"
+        r"\b(?:disc(?!o\b|over)\w*|coupon|voucher|promo\w*|rebate|markdown|off$)\b|할인|에누리|쿠폰"
     ),
     "tender": (
         r"\b(?:cash|tender\w*|tend|paid|payment|pay|received|visa|master\w*|m c|amex|discover|debit"
-        r"|american express|credit|card|eft\w*|nets|tunai|bayar|efectivo|tarjeta|gegeben|esp.ces)\b"
+        r"|american express|credit|card|eft\w*|nets)\b"
         r"|현금|카드|받은|페이|승인금액|상품권|이체"
     ),
     "total": rf"total|\b(?:{_TOTAL}|balance|bal)\b|합계|총액|총계|총금액|총구매|판매금액|매출액",
@@ -72,9 +74,9 @@ LABEL_WORDS = """
     paid payment received rounding rounded round adjustment adj discount disc service charge
     gratuity tip tax taxes taxable sales sale gst vat sst inclusive including included incl inc
     excluding exclusive excl with of in after before quantity qty item items count summary visa
-    master mastercard credit debit card savings saving order bill food rm myr usd eur gbp sgd
-    state local city to pay the gross final invoice chg svc mdse totaal totale summe importe iva
-    btw tva mwst ttc
+    master mastercard credit debit card savings saving order bill food
+    state local city to pay the gross final invoice chg svc mdse totaal totale summe importe ttc
+    carried refund
 """.split()  # noqa: SIM905
 LABEL_WORDS_KO = """
     합계 총합계 합계금액 소계 부가세 부가세액 부가가치세 결제금액 결제대상금액 받을금액 받은금액
@@ -107,30 +109,9 @@ PAYMENTS = {
     "card": r"\b(?:card|credit|debit|discover|eft\w*|tarjeta)\b|카 *드|현금 ?ic",
 }
 
-#: The first that matches counts. A bare dollar sign is shared by too many to name one.
-CURRENCIES = {
-    "MYR": r"\brm ?[\d(]|\b(?:rm|myr|selangor|kuala lumpur|johor)\b|sdn\.? ?bhd",
-    "GBP": r"£|\bgbp\b",
-    "EUR": r"€|\beur(?:os?)?\b",
-    "SGD": r"\bsgd\b|\bs\$|singapore \(?\d",
-    "CAD": r"\bcad\b|\b[hpq]st\b|\b[a-z]\d[a-z] \d[a-z]\d\b",
-    "AUD": r"\baud\b|\babn\b",
-    "NZD": r"\bnzd\b",
-    "HKD": r"\bhkd\b|\bhk\$",
-    "AED": r"\baed\b",
-    "CHF": r"\bchf\b",
-    "INR": r"₹|\binr\b|\bgstin\b",
-    "IDR": r"\brp\.? ?\d|\bidr\b",
-    "PHP": r"₱|\bphp\b",
-    "THB": r"฿|\bthb\b|\bbaht\b",
-    "JPY": r"円|\bjpy\b",
-    "USD": r"\busd\b",
-    "KRW": r"₩|\bkrw\b",
-}
-
 COLUMNS = (
     r"\b(?:qty|quantity|descrip\w+|desc|items?|products?|articles?|price|amount|amt|u/p"
-    r"|uom|importe)\b"
+    r"|uom)\b"
     r"|상품|제품|품명|품목|메뉴|수량|단가|금액"
 )
 
@@ -205,24 +186,4 @@ NOT_A_PHONE = (
 )
 HELPLINE = "협회|신고|포상|국세청|고객[센셴선]터|가맹문의"
 
-DATE_LABEL = r"date|tarikh|fecha|datum|일시|일자|날짜|거래일|판매일|구 ?매"
-DEADLINE = (
-    r"\b(?:until|till|before|by:? *$|valid|expir\w*|exp|return\w*|due|thru|through|ends?"
-    r"|since|next)\b"
-    r"|까지|이내|기한|유효|만료|교환|환불|반품|소멸|휴[점무]"
-)
 OPENING_HOURS = r"\b(?:open|hours?|daily|mon|sun)\b|영업|~"
-MONTHS = (
-    "jan(?:uary|uar|vier)?|ene(?:ro)?",
-    "feb(?:ruary|ruar|rero)?|f[eé]v(?:rier)?",
-    "mar(?:ch|zo|s)?|m[aä]rz|mac",
-    "apr(?:il)?|a[bv]r(?:il)?",
-    "may|m[ae]i",
-    "jun(?:e|io?)?|juin",
-    "ju[l1i](?:y|io?)?|juillet",
-    "aug(?:ust)?|ago(?:sto)?|ogos",
-    "sep(?:t|tember|tiembre)?",
-    "[o0][ck]t(?:ober|ubre|obre)?",
-    "n[o0]v(?:ember|iembre|embre)?",
-    "de[cz](?:ember)?|di[cs]|diciembre",
-)

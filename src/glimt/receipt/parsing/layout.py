@@ -39,7 +39,8 @@ class Row:
     def __init__(self, cells: Sequence[Cell], page: int) -> None:
         self.cells = sorted(cells, key=lambda cell: cell.left)
         self.page = page
-        self.text = GAP.join(correct(cell.line.glyphs) for cell in self.cells)
+        self.texts = [correct(cell.line.glyphs) for cell in self.cells]
+        self.text = GAP.join(self.texts)
         self.height = max(self.cells, key=lambda cell: cell.right - cell.left).line.strip.height
         self.y = sum(cell.y for cell in cells) / len(cells)
         self._owners: list[tuple[Cell, int] | None] = []

@@ -1,4 +1,4 @@
-"""A file becomes a `Receipt`: through its text layer if it has a usable one, else by OCR."""
+"""A file becomes its receipts: through its visible text if it has a usable one, else by OCR."""
 
 from __future__ import annotations
 
@@ -18,7 +18,7 @@ from glimt.ocr.detection import LARGEST_AREA, MOST_LINES, RotatedBox
 from glimt.ocr.lines import Line, LineReader
 from glimt.ocr.recognition import Glyph
 from glimt.pdf import Page, Span
-from glimt.receipt.parsing.parser import parse
+from glimt.receipt.parsing.parts import read_parts
 from glimt.receipt.record import Receipt
 from glimt.runtime import Graph
 
@@ -33,18 +33,22 @@ class Scanner:
         self._hangul_model, self._threads = hangul_model, threads
         self._loading = Lock()
 
-    def read(self, content: bytes | Image.Image, date_order: str | None) -> Receipt:
-        """The record of the receipt in a file, whose pages are taken as one."""
-        pages, layered = [], False
-        for page in images.open_pages(content):
+    def read(self, content: bytes | Image.Image, date_order: str | None) -> tuple[Receipt, ...]:
+        """The record of each receipt in a file; at least one."""
+        pages, layered = [], set()
+        for number, page in enumerate(images.open_pages(content), 1):
             usable = _has_text_layer(page)
             pages.append(list(map(_layer_line, page.spans)) if usable else self._lines(page.image))
-            layered |= usable
-        receipt = parse(pages, date_order)
-        if layered and receipt.total is None:  # the layer was a letterhead, a stamp, or garbled
-            pages = [self._lines(page.image) for page in images.open_pages(content)]
-            return max(receipt, parse(pages, date_order), key=lambda read: len(read.evidence))
-        return receipt
+            layered |= {number} if usable else set()
+        receipts = read_parts(pages, date_order)
+        # A layer with no total may be a letterhead, a stamp, or garbled.
+        doubted = layered.intersection(p for r in receipts if r.total is None for p in r.pages)
+        if not doubted:
+            return receipts
+        for number in doubted:
+            pages[number - 1] = self._lines(images.open_image(content, number))
+        again = read_parts(pages, date_order)
+        return max(receipts, again, key=lambda read: sum(len(each.evidence) for each in read))
 
     def load(self) -> LineReader:
         """The networks, loaded once."""

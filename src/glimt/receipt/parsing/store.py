@@ -87,7 +87,7 @@ def _is_other_matter(text: str) -> bool:
     words = words_of(text)
     mended = " ".join(words)
     return bool(
-        (role_of(words) not in (None, "rounding") and not foreign_words(words))
+        (role_of(words) not in (None, "rounding", "net") and not foreign_words(words))
         or len(re.findall(keywords.COLUMNS, mended)) > 1
         or re.search(keywords.NOT_A_NAME, f"{text.lower()} | {mended}")
         or re.match(keywords.AFTER_ADDRESS, text.lower().lstrip("( "))

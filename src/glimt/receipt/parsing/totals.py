@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from itertools import combinations, pairwise, product
 
 from glimt.receipt.parsing.amounts import Amount
-from glimt.receipt.parsing.entries import Entry
+from glimt.receipt.parsing.entries import TOTALS, Entry
 from glimt.receipt.parsing.layout import Found
 
 #: How much each label says that its amount is the total.
@@ -26,6 +26,7 @@ _SUMS = ("subtotal", "net", "total", "gross", "due", "count", "amount")
 _ROUNDING = Decimal("0.05")  # the most by which a till rounds a total
 _HIGHEST_TAX = Decimal("0.3")  # of the total
 _MOST_ENTRIES = 60  # below the items; more than any receipt has, and it bounds the search
+_RATE = re.compile(r"(?<![\d.])(\d\d?(?:\.\d+)?) ?%")
 ZERO = Decimal(0)
 
 
@@ -42,11 +43,12 @@ class Totals:
 
 
 class _Ledger:
-    def __init__(self, entries: Sequence[Entry], item_sums: Iterable[Decimal]) -> None:
+    def __init__(self, entries: Sequence[Entry], item_sums: Collection[Decimal]) -> None:
         labelled = [e for e in entries if e.role or e.in_tax_table or not e.amount.blurred]
         self.table = [entry for entry in labelled if entry.in_tax_table][:_MOST_ENTRIES]
         self.entries = [entry for entry in labelled if not entry.in_tax_table][:_MOST_ENTRIES]
         self.item_sums = {value for value in item_sums if value > 0}
+        self.items_cancel = bool(self.item_sums) and ZERO in item_sums
         self.text = " ".join(entry.amount.span.row.text for entry in labelled[:_MOST_ENTRIES])
 
     def of(self, *roles: str | None) -> list[Entry]:
@@ -133,21 +135,37 @@ class _Ledger:
             if part.value
         )
 
+    def nothing_due(self) -> Entry | None:
+        """A total of zero, unlike a balance that is zero because it has been paid."""
+        totals = self.of(*TOTALS)
+        zero = next((e for e in reversed(totals) if not e.value and not e.foreign_words), None)
+        if zero is None or any(e.value for e in self.of(*TOTALS, "tender") if e.index > zero.index):
+            return None
+        charged = {e.value for e in self.of(*_SUMS) if e.value} | self.item_sums
+        taxes = {_sum(amounts) for amounts in self.taxes()} | {ZERO}
+        if self.items_cancel or any(
+            value + tax + extra == 0 for value in charged for tax in taxes for extra in self.extras
+        ):
+            return zero
+        return zero if "total" in zero.words and not any(e.value for e in totals) else None
+
     def settled(self, total: Decimal) -> bool:
         """Whether some payment less the change is this total."""
         changes = {entry.value for entry in self.of("change") if entry.value}
         return any(entry.value - total in changes for entry in self.of("tender"))
 
 
-def find_totals(entries: Sequence[Entry], item_sums: Iterable[Decimal], korean: bool) -> Totals:
-    """The record's amounts, from the entries below the items."""
+def find_totals(entries: Sequence[Entry], item_sums: Collection[Decimal], korean: bool) -> Totals:
+    """The record's amounts, from the entries below the items. None has a sign yet."""
     ledger = _Ledger(entries, item_sums)
     ledger.find_extras()
     values: dict[str, Found[Decimal]] = {}
     total, support = _total(ledger)
-    if support < 3:
+    if zero := ledger.nothing_due():
+        total, support = zero.amount.found(), max(support, _CLAIM["total"])
+    elif support < 3:
         total = _paid_less_change(ledger) or total
-    due = abs(total.value) if total else None
+    due = total.value if total else None
     for name, found in (("total", total), ("tax", _tax(ledger, due, korean))):
         if found:
             values[name] = found
@@ -166,10 +184,11 @@ def find_totals(entries: Sequence[Entry], item_sums: Iterable[Decimal], korean: 
     if due:
         targets |= {due - part - extra for extra in ledger.extras for part in (tax, ZERO)}
     subtotal = values["subtotal"].value if "subtotal" in values else None
+    is_exchange = any(entry.amount.value < 0 for entry in ledger.of("tax", "subtotal"))
     adds_up = not (subtotal and due) or any(
-        abs(subtotal + part + extra - due) < _ROUNDING
+        abs(abs(subtotal + part + extra) - due) < _ROUNDING
         for extra in ledger.extras
-        for part in (tax, ZERO)
+        for part in (tax, ZERO, -tax * is_exchange)
     )
     return Totals(values, support, frozenset(targets - {ZERO}), adds_up)
 
@@ -195,10 +214,7 @@ def _total(ledger: _Ledger) -> tuple[Found[Decimal] | None, float]:
     confidence = 1 - (1 - 0.8 * clarity) * 0.55 ** (scores[best] - 3)
     if 0 <= scores[best] - rival < 0.5:
         confidence *= 0.7
-    sums = [e for e in candidates if e.role != "tender" and e.value == best.value]
-    is_refund = bool(sums) and all(e.amount.value < 0 for e in sums) and not ledger.item_sums
-    value = -best.value if is_refund else best.value
-    return Found(value, (best.amount.span,), max(0.0, confidence)), scores[best]
+    return Found(best.value, (best.amount.span,), max(0.0, confidence)), scores[best]
 
 
 def _paid_less_change(ledger: _Ledger) -> Found[Decimal] | None:
@@ -243,9 +259,11 @@ def _support(ledger: _Ledger, entry: Entry, taxes: set[Decimal]) -> float:
 def _supersedes(ledger: _Ledger, later: Entry, earlier: Entry, taxes: set[Decimal]) -> bool:
     """Whether `later` is `earlier` after the tax, charges, discount or rounding between them."""
     step = later.value - earlier.value
-    if not step or later.role in ("subtotal", None) or ledger.settled(earlier.value):
+    if not step or later.role is None or ledger.settled(earlier.value):
         return False
     between = {entry.role for entry in ledger.entries if earlier.index < entry.index <= later.index}
+    if later.role == "subtotal":  # some tills give that name to the sum with its tax
+        return "tax" in between and step in taxes
     if abs(step) < _ROUNDING:
         return later.value % _ROUNDING == 0 and (later.role != "tender" or "rounding" in between)
     if later.role == "tender" or not between & {"tax", "service", "tip", "discount", "rounding"}:
@@ -255,14 +273,15 @@ def _supersedes(ledger: _Ledger, later: Entry, earlier: Entry, taxes: set[Decima
 
 def _tax(ledger: _Ledger, total: Decimal | None, korean: bool) -> Found[Decimal] | None:
     options = ledger.taxes()
-    printed = re.findall(r"(?<![\d.])(\d\d?(?:\.\d+)?) ?%", ledger.text)
+    printed = _RATE.findall(ledger.text)
     rates = {Decimal(rate) for rate in [*printed, *(["10"] if korean else [])]} - {ZERO}
     best: tuple[float, tuple[Amount, ...]] | None = None
     for place, amounts in enumerate(options):
         tax = _sum(amounts)
-        if total and tax > total * _HIGHEST_TAX:
+        if total and tax > total * _HIGHEST_TAX and not any(a.value < 0 for a in amounts):
             continue
         score = 1.0 - 0.01 * place - 0.8 * (len(amounts) > 1) - any(a.blurred for a in amounts)
+        score += 2.5 * _has_several_rates(amounts)
         score += 0.7 * any(_sum(other) == tax and other != amounts for other in options)
         if total and tax:
             slack = Decimal(2) if korean else Decimal("0.02")
@@ -282,6 +301,12 @@ def _tax(ledger: _Ledger, total: Decimal | None, korean: bool) -> Found[Decimal]
     clarity = min(amount.found().confidence for amount in amounts)
     confidence = max(0.0, 1 - (1 - 0.8 * clarity) * 0.5 ** (score - 1))
     return Found(_sum(amounts), tuple(amount.span for amount in amounts), confidence)
+
+
+def _has_several_rates(amounts: Sequence[Amount]) -> bool:
+    """Whether each of several amounts is the tax at a rate of its own."""
+    rates = [tuple(_RATE.findall(amount.span.row.text.replace(",", "."))) for amount in amounts]
+    return len(rates) > 1 and all(rates) and len(set(rates)) == len(rates)
 
 
 def _sum(amounts: Iterable[Amount]) -> Decimal:

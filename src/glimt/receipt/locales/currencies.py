@@ -1,0 +1,108 @@
+"""Finds the signs and ISO codes of currencies in text."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cache
+
+from babel.core import get_global
+from babel.numbers import get_currency_precision
+
+from glimt.receipt.locales.country import described
+
+#: Signs and codes that are also words, units or tax codes. They count only in their own country.
+_AMBIGUOUS = frozenset(
+    """
+    R SR RO BD DT DH LE TL FT Ft RS RP KR S/ đ 元 ALL AMD BAM BOB COP CUP GEL KGS MAD MOP PEN RON
+    RUB SOS TOP TRY TMT SVC STD SSP SRD SCR MRU LSL CDF BTN BSD BBD ANG AOA DOP PAB PHP YER WST
+    """.split()  # noqa: SIM905
+)
+_NUMBER = re.compile(r"[.: ]*-?\.?\d++(?!:\d)")  # but no time of day, as after "Fr."
+_NAMES = {
+    "EURO": "EUR",
+    "Euro": "EUR",
+    "EUROS": "EUR",
+    "Euros": "EUR",
+    "euros": "EUR",
+    "Eur": "EUR",
+}
+
+
+@dataclass(frozen=True)
+class Mark:
+    """A sign or code at `text[start:end]`, and the currencies that it may stand for."""
+
+    start: int
+    end: int
+    codes: frozenset[str]
+
+
+def find_marks(text: str, local: Collection[str | None] = ()) -> list[Mark]:
+    """`local` are the currencies that the receipt's country may have."""
+    marks = []
+    for match in _pattern().finditer(text):
+        codes = frozenset(_meanings().get(match[0], ()))
+        if match[0] in _AMBIGUOUS:
+            codes = frozenset(code for code in codes if code in local)
+        before, after = text[: match.start()], text[match.end() :]
+        is_code = match[0] in codes or match[0] in _NAMES
+        beside_number = re.search(r"\d[-,.:]* {0,2}$", before) or _NUMBER.match(after)
+        bracketed = before.endswith("(") and after.startswith(")")
+        is_company = match[0] == "BHD" and re.search(r"(?i)\bs\w?[nd]\.? ?$", before)
+        if (
+            codes
+            and (is_code or beside_number or bracketed or not match[0][0].isalpha())
+            and not is_company
+        ):
+            marks.append(Mark(*match.span(), codes))
+    return marks
+
+
+@cache
+def common_codes() -> frozenset[str]:
+    """The currencies of the countries that have a file. A rarer code is often a misreading."""
+    countries = described().values()
+    today = filter(None, (each.currency() for each in countries))
+    return frozenset(today).union(*(each.signs.values() for each in countries))
+
+
+def names_currency(word: str) -> bool:
+    """Whether a word of a label, in lower case, can only be a currency."""
+    code = _NAMES.get(word.upper(), word.upper())
+    return code in common_codes() and code not in _AMBIGUOUS
+
+
+def decimals(code: str) -> int:
+    """The decimal places of a currency."""
+    return get_currency_precision(code)
+
+
+@cache
+def _meanings() -> dict[str, set[str]]:
+    meanings = defaultdict(set)
+    for currencies in get_global("territory_currencies").values():
+        for code, _, end, is_tender in currencies:
+            if is_tender and end is None:
+                meanings[code].add(code)
+    for each in described().values():
+        for sign, code in each.signs.items():
+            meanings[sign].add(code)
+            meanings[code].add(code)
+    for name, code in _NAMES.items():
+        meanings[name].add(code)
+    return meanings
+
+
+@cache
+def _pattern() -> re.Pattern[str]:
+    """Letters make a sign only where no other letter touches them."""
+    letter = "[A-Za-zÀ-ɏ]"
+    signs = sorted((sign for sign in _meanings() if sign not in _meanings()[sign]), key=len)
+    forms = [
+        f"(?<!{letter})" * bool(re.match(letter, sign))
+        + re.escape(sign)
+        + f"(?!{letter})" * bool(re.match(letter, sign[-1]))
+        for sign in reversed(signs)
+    ]
+    return re.compile("|".join([*forms, f"(?<!{letter})[A-Z]{{3}}(?!{letter})"]))

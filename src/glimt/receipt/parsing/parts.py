@@ -1,0 +1,149 @@
+"""Divides the pages of a file among its receipts.
+
+Each page is read alone first. It starts a new receipt if it shows another sale than the pages
+before it. A bill's later pages, a slip's back, a copy and a card slip all stay with their receipt.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from functools import cached_property
+
+from rapidfuzz import fuzz
+
+from glimt.ocr.lines import Line
+from glimt.receipt.locales import words
+from glimt.receipt.parsing.layout import HEAD, Row, arrange
+from glimt.receipt.parsing.parser import parse
+from glimt.receipt.record import Receipt
+
+_LATER_PAGE = re.compile(
+    r"(?im)\b(?:page|seite|pagina|página|sida|side|strona|blatt)\W{0,2}(?!0*1\b)\d\d?"
+    r"(?: ?(?:/|of|von|de|di|van|av|sur|z) ?\d\d?\b|$)|\(continued\)|^continued$"
+)
+_NUMBER = re.compile(
+    r"(?i)\b(?:invoice|receipt|bill|folio|order|rechnung|beleg|facture|factura|fattura|factuur)s?"
+    r"(?:\W{0,3}(?:no|nr|number|nummer|n°|id)\b|\W{0,2}#)\W{0,4}([a-z/-]{0,8}\d[\w/-]*)"
+)
+
+
+@dataclass(frozen=True)
+class _Page:
+    number: int
+    rows: list[Row]
+    alone: Receipt
+
+    @cached_property
+    def sale_number(self) -> str | None:
+        found = _NUMBER.search(self.alone.text)
+        return found[1].upper() if found else None
+
+    @cached_property
+    def has_head(self) -> bool:
+        """Whether it opens as a receipt does, with the seller's details or with a date."""
+        top = [row.text for row in self.rows[:HEAD]]
+        dated = self.alone.evidence.get("date")
+        early = dated and (self.alone.time or any(dated.text in text for text in top))
+        return bool(self.alone.address or self.alone.phone or (early and self.alone.store))
+
+    def prints(self, amount: Decimal) -> bool:
+        """Whether these digits stand on the page as one number, however it is punctuated."""
+        digits = "[.,' ]?".join(re.findall(r"\d", str(amount)))
+        return bool(re.search(rf"(?<![\d.,]){digits}(?![.,]?\d)", self.alone.text))
+
+
+def read_parts(pages: Sequence[Sequence[Line]], date_order: str | None) -> tuple[Receipt, ...]:
+    """The record of each receipt, from the lines of each page."""
+    groups: list[list[_Page]] = []
+    for number, lines in enumerate(pages, 1):
+        rows = arrange(lines, number)
+        page = _Page(number, rows, parse(rows, date_order))
+        if not groups or _starts_receipt(page, groups[-1]):
+            groups.append([])
+        groups[-1].append(page)
+    return tuple(_joined(group, part, date_order) for part, group in enumerate(groups, 1))
+
+
+def _starts_receipt(page: _Page, before: Sequence[_Page]) -> bool:
+    first = next((each for each in before if each.has_head), None)
+    if first and page.sale_number and first.sale_number:
+        return page.sale_number != first.sale_number
+    if any(words.mentions(row.text, "carried") for row in before[-1].rows[-8:]):
+        return False
+    ended = next((each for each in reversed(before) if each.alone.total is not None), None)
+    if ended and (_is_card_slip(page, bill=ended) or _is_card_slip(ended, bill=page)):
+        return False
+    if first and page.has_head and _is_another_sale(page.alone, first.alone):
+        return True
+    receipt = page.alone
+    if not ended or receipt.total is None or _LATER_PAGE.search(receipt.text):
+        return False
+    if _builds_on(page, ended) or ended.prints(receipt.total):
+        return False
+    days = {receipt.date, (first or ended).alone.date}
+    is_another_day = len(days - {None}) == 2
+    is_headed = page.has_head and (receipt.items or receipt.date)
+    return is_another_day or _adds_up(receipt) or bool(is_headed)
+
+
+def _is_another_sale(one: Receipt, other: Receipt) -> bool:
+    """Whether two heads differ.
+
+    Dates alone may be those of a hotel's nights, and one sale prints several times of day.
+    """
+    both_whole = all(each.total is not None and _adds_up(each) for each in (one, other))
+    both_timed = bool(one.time and other.time)
+    new_day = bool(one.date and other.date and one.date != other.date)
+    new_time = both_timed and str(one.time)[:5] != str(other.time)[:5]
+    if (new_day and (both_timed or both_whole)) or (new_time and both_whole):
+        return True
+    is_sale = one.items or (one.total is not None and one.date)
+    if not (one.store and is_sale) or fuzz.partial_ratio(one.store, other.text) > 80:
+        return False
+    new_phone = bool(one.phone and other.phone and one.phone[-6:] != other.phone[-6:])
+    return bool(one.address or one.phone) and (new_day or new_phone or both_whole or not one.items)
+
+
+def _is_card_slip(page: _Page, bill: _Page) -> bool:
+    """Whether a page only shows a bill being paid, on the same day."""
+    slip, total = page.alone, bill.alone.total
+    if total is None or slip.total is None or slip.items or not bill.alone.items:
+        return False
+    return slip.date == bill.alone.date and page.prints(total)
+
+
+def _builds_on(page: _Page, earlier: _Page) -> bool:
+    """Whether the earlier page's total is only a part of this page's sums."""
+    carried, receipt = earlier.alone.total, page.alone
+    own = sum(item.total for item in receipt.items)
+    sums = (receipt.total, receipt.subtotal, receipt.total and receipt.total - (receipt.tax or 0))
+    if carried is None:
+        return False
+    return (own > 0 and own + carried in sums) or (page.prints(carried) and not page.has_head)
+
+
+def _adds_up(receipt: Receipt) -> bool:
+    return bool(receipt.items) and not any("add up" in warning for warning in receipt.warnings)
+
+
+def _joined(pages: Sequence[_Page], part: int, date_order: str | None) -> Receipt:
+    """Copies, and pages after a receipt that is whole, add to its text alone."""
+    counted: list[_Page] = []
+    end = max((page.number for page in pages if page.alone.total is not None), default=0)
+    for page in pages:
+        whole = [each.alone for each in counted if each.alone.total and _adds_up(each.alone)]
+        is_after = page.number > end and any(each.date for each in whole)
+        if not is_after and not any(_is_copy(page.alone, each) for each in whole):
+            counted.append(page)
+    receipt = counted[0].alone
+    if len(counted) > 1:
+        receipt = parse([row for page in counted for row in page.rows], date_order)
+    text = "\n".join(page.alone.text for page in pages if page.rows)
+    return replace(receipt, text=text, part=part, pages=tuple(page.number for page in pages))
+
+
+def _is_copy(page: Receipt, earlier: Receipt) -> bool:
+    return page.total == earlier.total and len(page.items) == len(earlier.items)
