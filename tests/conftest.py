@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import threading
+from functools import cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
@@ -53,6 +54,34 @@ def glimt():
         return done
 
     return run
+
+
+@pytest.fixture
+def invoke(monkeypatch):
+    """Runs the command in this process, quickly. `said` is standard error and any refusal."""
+    from typer.testing import CliRunner
+
+    from glimt import GlimtError
+    from glimt.batch.receipts import ReceiptTask
+    from glimt.cli import app
+
+    monkeypatch.setattr(ReceiptTask, "load", lambda task, _: _receipt_reader(task.date_order))
+
+    def run(*arguments):
+        done = CliRunner().invoke(app, list(map(str, arguments)))
+        if not isinstance(done.exception, GlimtError | SystemExit | None):
+            raise done.exception
+        done.said = done.stderr + str(done.exception if done.exit_code else "")
+        return done
+
+    return run
+
+
+@cache
+def _receipt_reader(date_order):
+    from glimt import ReceiptReader
+
+    return ReceiptReader(date_order=date_order, threads=1, remember=0)
 
 
 class Hub(BaseHTTPRequestHandler):

@@ -5,6 +5,7 @@ import json
 import os
 import re
 from collections.abc import Mapping, Sequence
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -38,6 +39,15 @@ def locate(model: Model, bundled: str, patterns: Sequence[str]) -> Path:
     if match is None or (match[1] not in _PINNED and Path(path.parts[0]).is_dir()):
         raise ModelError(f"The model folder {model} does not exist.")
     return _download(match[1], match[2] or _PINNED.get(match[1]), patterns)
+
+
+@cache
+def identify(model: Model) -> str | None:
+    """A name that changes when the model does: a hub id, or a hash of a folder's graphs."""
+    if model is None or not Path(model).is_dir():
+        return None if model is None else str(model)
+    graphs = sorted(Path(model).glob("**/*.onnx"))
+    return hashlib.sha256("".join(map(sha256, graphs)).encode()).hexdigest()[:12]
 
 
 def _download(repository: str, revision: str | None, patterns: Sequence[str]) -> Path:

@@ -8,7 +8,7 @@ import pytest
 import till
 from PIL import Image
 
-from glimt.batch.receipts import item_table, receipt_table
+from glimt.batch.tables import item_table, receipt_table
 
 RECORD_KEYS = {
     *("image", "store", "address", "phone", "date", "time", "currency", "subtotal", "tax", "tip"),
@@ -140,3 +140,5 @@ def test_evaluation_counts_right_wrong_and_null(glimt, pile):
     assert report["questions"]["all"] == {"n": 2, "right": 50, "wrong": 0, "null": 50}
     write_rows(labels, {"image": "a.pdf", "totl": "1"})
     assert "Line 1" in glimt("eval", "receipt", labels).stderr
+    write_rows(labels, {"image": "a.pdf", "date": "03/04/2025"})
+    assert "must be written as 2025-03-14" in glimt("eval", "receipt", labels).stderr

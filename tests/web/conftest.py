@@ -69,6 +69,15 @@ def paper(tmp_path_factory):
     return path
 
 
+@pytest.fixture(scope="session")
+def two_receipts(tmp_path_factory):
+    from till import CAFE, pdf
+
+    path = tmp_path_factory.mktemp("receipts") / "both.pdf"
+    path.write_bytes(pdf(CAFE, CAFE.replace("HERON", "EGRET").replace("03/04", "03/05")))
+    return path
+
+
 @pytest.fixture(scope="module")
 def browser():
     """For a module only: Playwright holds the thread's event loop while it runs."""

@@ -41,6 +41,24 @@ def test_a_receipt_gets_the_commands_row(till, glimt, examples):
     assert follows(schemas.Receipt, till)
 
 
+def test_a_file_of_several_receipts(api, two_receipts):
+    files = upload(two_receipts)
+    rows = api.post("/v1/receipts", files=files).json()
+    assert [(row["store"], row["pages"]) for row in rows] == [
+        ("HERON CAFE", [1]),
+        ("EGRET CAFE", [2]),
+    ]
+    assert api.post("/v1/receipt", files=files, data={"part": 2}).json() == rows[1]
+    asked = {"question": "store"}
+    for refused in (
+        api.post("/v1/receipt", files=files),
+        api.post("/v1/ask", files=files, data=asked),
+    ):
+        assert refused.status_code == 422 and "2 (page 2, EGRET CAFE" in refused.json()["error"]
+    [answer] = api.post("/v1/ask", files=files, data=asked | {"part": 2}).json()
+    assert answer["answer"] == "EGRET CAFE"
+
+
 def test_each_question_gets_its_row_and_a_bad_one_fails_alone(api, examples):
     questions = ["What is the store phone number?", " ", "가게 전화번호는 무엇입니까?"]
     files = upload(examples / "receipt_en.jpg", "영수증.jpg")

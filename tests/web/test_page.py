@@ -190,10 +190,21 @@ def test_correct_ask_and_download_receipts(visit, api, examples):
     assert fits_a_phone(page)
 
 
+def test_each_receipt_of_a_file_is_on_the_shelf_with_its_own_page(visit, api, two_receipts):
+    page = visit(f"{api.base_url}#receipt")
+    page.set_input_files("#choose", two_receipts)
+    expect(page.locator(".shelf li")).to_contain_text(["HERON CAFE", "EGRET CAFE"])
+    page.locator(".shelf li button").last.click()
+    expect(page.get_by_label("Store")).to_have_value("EGRET CAFE")
+    expect(page.locator(".sheet").get_by_label("Page", exact=True)).to_have_value("2")
+    table = csv.DictReader(downloaded(page, "Download CSV").splitlines())
+    assert [(row["part"], row["pages"]) for row in table] == [("1", "1"), ("2", "2")]
+
+
 def test_markup_in_a_name_or_a_receipt_stays_text(visit, api, till, examples):
     page = visit(f"{api.base_url}#receipt")
     items = [{"name": MARKUP, "quantity": None, "unit_price": None, "total": "1.00"}]
-    answer_with(page, "receipt", till | {"store": MARKUP, "items": items, "warnings": [MARKUP]})
+    answer_with(page, "receipts", [till | {"store": MARKUP, "items": items, "warnings": [MARKUP]}])
     page.evaluate(_DROP, [MARKUP, encoded(examples / "formula.png")])
     expect(page.get_by_label("Store")).to_have_value(MARKUP)
     for question in (f"How much is {MARKUP}?", "What is the store name?"):
@@ -236,4 +247,5 @@ def test_the_arithmetic_check_knows_how_tills_print(visit, api):
     assert holds([item("10.00")], tax="0.80", tip="2", total="12.80") == [True]
     assert holds([item("1.23", "0.412", "2.99")], total="1.23") == [True]
     assert holds([item("8.00", "2", "3.50")], total="8.01") == [False, False]
+    assert holds([item("20.00")], subtotal="-20.00", tax="-1.65", total="-21.65") == [True]
     assert holds([], total="7.50", paid="10.00", change="3.50") == [False]

@@ -3,7 +3,7 @@
 import logging
 import os
 import pickle
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -24,7 +24,7 @@ class _Actor:
 
 def run_on_ray(
     task: Task, jobs: Iterable[Job], address: str, workers: int | None = None
-) -> Iterator[list[Row]]:
+) -> Generator[list[Row], None, None]:
     """Each job's rows, in input order. Workers open the pictures, so must see the same paths."""
     os.environ.setdefault("RAY_USAGE_STATS_ENABLED", "0")
     try:

@@ -1,40 +1,47 @@
-"""How rows are written to a file, and how such a file is recognised again."""
+"""How rows are written to a file, and how such a file is read back after a person has had it."""
 
-import csv
-import io
+import codecs
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import BinaryIO, Protocol
+from typing import Any, BinaryIO, Protocol
 
 from glimt.batch.jobs import Row
 
-Key = tuple[str, str | None]  # a row's image and question
+#: A row as a file gives it back. Of a table, the cells of the row's first line.
+Stored = Mapping[str, Any]
+
+FOREIGN = "holds something other than this command's results"
+_LONGEST_LINE = 2**24
+
+
+class Unusable(Exception):
+    """Why a file can't be added to, as the rest of a sentence that starts with its name."""
 
 
 @dataclass(frozen=True)
-class Record:
-    """A whole row, or line of a table, that a file already holds."""
+class Ending:
+    """How a file ends, and so how to go on with it."""
 
-    key: Key
-    failed: bool
-    end: int  # its last byte's offset, plus one
+    layout: "Format"  # with the file's own columns and line ends
+    missing: bytes = b""  # to write first: the header, or the end of the last line
+    #: Endings of the file, the longest first, that may be the start of a row whose writing was cut.
+    tails: tuple[bytes, ...] = ()
+    last_image: str | None = None  # whose row that may be, though it looks whole
+    fault: str | None = None  # what forbids going on, unless a tail can be completed
 
 
 class Format(Protocol):
     @property
     def header(self) -> bytes: ...
 
-    @property
-    def one_record_a_row(self) -> bool: ...
-
     def encode(self, row: Row) -> bytes: ...
 
-    def stored_key(self, key: Key) -> Key:
-        """The key as `records` gives it back."""
+    def stored(self, row: Row) -> Stored:
+        """The row as `scan` would give it back."""
 
-    def records(self, file: BinaryIO) -> Iterator[Record]:
-        """The records after the header, less a torn last one. ValueError for any other content."""
+    def scan(self, file: BinaryIO, found: Callable[[Stored], None]) -> Ending:
+        """Give each row to `found`. Raises `Unusable`."""
 
 
 def to_json(row: object) -> str:
@@ -45,65 +52,46 @@ def to_json(row: object) -> str:
 
 @dataclass(frozen=True)
 class JsonLines:
-    keys: tuple[str, ...]
+    """`key` is one that only this command's rows have."""
+
+    key: str
     header = b""
-    one_record_a_row = True
 
     def encode(self, row: Row) -> bytes:
         return to_json(row).encode() + b"\n"
 
-    def stored_key(self, key: Key) -> Key:
-        return key
+    def stored(self, row: Row) -> Stored:
+        return row
 
-    def records(self, file: BinaryIO) -> Iterator[Record]:
-        for line in iter(lambda: file.readline(2**24), b""):
+    def scan(self, file: BinaryIO, found: Callable[[Stored], None]) -> Ending:
+        line, is_first = b"\n", True
+        for number, line in enumerate(read_lines(file), 1):
+            text = line.removeprefix(codecs.BOM_UTF8).strip()
+            if not text:
+                continue
             try:
-                row = json.loads(line)
-            except ValueError:
+                row = json.loads(text.decode())
+            except (ValueError, RecursionError) as error:
                 start = b'{"image": "'
-                if line.endswith(b"\n") or file.read(1) or line[: len(start)] != start[: len(line)]:
-                    raise
-                return
-            if not isinstance(row, dict) or not row.keys() >= {"image", "error", *self.keys}:
-                raise ValueError("not a row of this command")
-            yield Record((row["image"], row.get("question")), bool(row["error"]), file.tell())
+                if is_first and text[: len(start)] != start[: len(text)]:
+                    raise Unusable(FOREIGN) from None
+                kind = "UTF-8 text" if isinstance(error, UnicodeError) else "one JSON object"
+                if line.endswith(b"\n"):
+                    raise Unusable(f"is not {kind} in line {number}") from None
+                return Ending(self, tails=(line,), fault=unfinished(number))
+            if not isinstance(row, dict) or not row.keys() >= {"image", "error", self.key}:
+                raise Unusable(FOREIGN if is_first else f"{FOREIGN} in line {number}")
+            found(row)
+            is_first = False
+        return Ending(self, b"" if line.endswith(b"\n") else b"\n")
 
 
-@dataclass(frozen=True)
-class Csv:
-    """UTF-8 with a byte-order mark, which Excel needs. The columns include `image` and `error`."""
-
-    columns: Sequence[str]
-    lines: Callable[[Row], Sequence[Sequence[str]]]  # at least one a row, each cell made `inert`
-    one_record_a_row = False
-
-    @property
-    def header(self) -> bytes:
-        return "\ufeff".encode() + self._bytes([self.columns])
-
-    def encode(self, row: Row) -> bytes:
-        return self._bytes(self.lines(row))
-
-    def stored_key(self, key: Key) -> Key:
-        return inert(key[0]).encode("utf-8", "backslashreplace").decode(), None
-
-    def records(self, file: BinaryIO) -> Iterator[Record]:
-        record = b""
-        for line in file:
-            record += line
-            if record.endswith(b"\n") and record.count(b'"') % 2 == 0:
-                cells = dict(zip(self.columns, next(csv.reader([record.decode()])), strict=True))
-                yield Record((cells["image"], None), bool(cells["error"]), file.tell())
-                record = b""
-
-    @staticmethod
-    def _bytes(lines: Sequence[Sequence[str]]) -> bytes:
-        text = io.StringIO()
-        csv.writer(text).writerows(lines)
-        return text.getvalue().encode("utf-8", "backslashreplace")
+def read_lines(file: BinaryIO) -> Iterator[bytes]:
+    for line in iter(lambda: file.readline(_LONGEST_LINE), b""):
+        if len(line) == _LONGEST_LINE:
+            raise Unusable(FOREIGN)
+        yield line
 
 
-def inert(text: str) -> str:
-    """Text that no spreadsheet will run as a formula."""
-    runs = text[:1] in ("\t", "\r", "\n") or text.lstrip().startswith(tuple("=+-@＝＋－＠"))
-    return f"'{text}" if runs else text
+def unfinished(number: int) -> str:
+    return f"ends in the middle of line {number}, which you must finish or delete"

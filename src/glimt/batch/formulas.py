@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from functools import partial
 
-from glimt.batch.jobs import Job, Row, Task, Work
+from glimt import releases
+from glimt.batch.jobs import Job, Row, Task
 from glimt.formula.reader import FormulaReader
 from glimt.pdf import Box
 
@@ -11,6 +12,9 @@ from glimt.pdf import Box
 @dataclass(frozen=True)
 class FormulaTask(Task):
     """A row for each picture. `to` adds the key `latex` or `mathml`, null unless it compiles."""
+
+    key = "typst"
+    compared = ("typst", "latex", "mathml")
 
     model: str | None = None
     precision: str | None = None
@@ -23,9 +27,20 @@ class FormulaTask(Task):
         converted = () if self.to == "typst" else (self.to,)
         return ("typst", *converted, "complete", "compiles", "confidence", "doubts")
 
-    def start(self, threads: int | None) -> Work:
-        reader = FormulaReader(self.model, self.precision, threads)
-        return lambda job: [self.row(job, None, partial(self._read, reader, job))]
+    def settings(self) -> dict[str, object]:
+        return {
+            "model": releases.identify(self.model),
+            "precision": self.precision,
+            "to": None if self.to == "typst" else self.to,
+            "page": self.page,
+            "box": self.box and ",".join(f"{side:g}" for side in self.box),
+        }
+
+    def load(self, threads: int | None) -> FormulaReader:
+        return FormulaReader(self.model, self.precision, threads)
+
+    def rows(self, reader: FormulaReader, job: Job) -> list[Row]:
+        return [self.row(job, None, partial(self._read, reader, job))]
 
     def _read(self, reader: FormulaReader, job: Job) -> Row:
         formula = reader.read(job.open(), page=self.page, box=self.box)

@@ -3,12 +3,16 @@
 import os
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar, Self
+
+from PIL import Image
 
 from glimt import images
+from glimt.batch.fingerprint import DIGITS, Fingerprint, spell_options
 from glimt.errors import GlimtError, InputError
 
 Row = dict[str, Any]
@@ -16,7 +20,7 @@ Row = dict[str, Any]
 
 @dataclass(frozen=True)
 class Job:
-    """One picture. It gives a row for each question, or one row if it has none."""
+    """One file or picture. It gives a row for each of its questions, or of its receipts."""
 
     image: str  # as the user gave it
     source: images.Source | GlimtError  # an error stands for an input that could not be listed
@@ -27,6 +31,27 @@ class Job:
             raise self.source
         return self.source
 
+    def loaded(self) -> Self:
+        """The job with its file's bytes, so that what is hashed is what is read."""
+        try:
+            return replace(self, source=images.load(self.open()))
+        except GlimtError as error:
+            return replace(self, source=error)
+
+    @cached_property
+    def digest(self) -> str | None:
+        """Of the content, if the job is loaded."""
+        is_loaded = isinstance(self.source, bytes | Image.Image)
+        return images.digest(images.load(self.open()))[:DIGITS] if is_loaded else None
+
+    def peek_digest(self) -> str | None:
+        """Of the content, unless it is in a pipe, which can be read only once."""
+        is_pipe = isinstance(self.source, str | Path) and not os.path.isfile(self.source)  # noqa: PTH113
+        try:
+            return None if is_pipe else self.loaded().digest
+        except InputError:  # a copied picture that is damaged
+            return None
+
 
 Work = Callable[[Job], list[Row]]
 
@@ -34,21 +59,55 @@ Work = Callable[[Job], list[Row]]
 class Task(ABC):
     """A command's settings. It must pickle, and so holds no model."""
 
+    #: A key that only this command's rows have.
+    key: ClassVar[str]
+    #: The keys by which `is_same` knows a row that has no fingerprint.
+    compared: ClassVar[Sequence[str]]
+    #: Whether one file may hold readings of an input under several sets of options.
+    rereads: ClassVar[bool] = True
+
     @property
     @abstractmethod
     def keys(self) -> tuple[str, ...]:
         """The keys that every row has between `image` (and `question`) and `warnings`."""
 
     @abstractmethod
+    def settings(self) -> Mapping[str, object]:
+        """The options that shape a result, by their names in the command; None where default."""
+
+    @abstractmethod
+    def load(self, threads: int | None) -> Any:
+        """The reader, with its models loaded."""
+
+    @abstractmethod
+    def rows(self, reader: Any, job: Job) -> list[Row]:
+        """The rows of a loaded job. It may be called from several threads, and never raises."""
+
+    @cached_property
+    def options(self) -> str:
+        return spell_options(self.settings())
+
     def start(self, threads: int | None) -> Work:
-        """Load the models. The result may be called from several threads, and never raises."""
+        reader = self.load(threads)
+        return lambda job: self.rows(reader, job.loaded())
+
+    def wanted_parts(self, count: int) -> Sequence[int]:
+        """Which of a file's `count` parts get a row."""
+        return range(1, count + 1)
+
+    def is_same(self, stored: Mapping[str, Any], fresh: Mapping[str, Any]) -> bool:
+        """Whether a stored row without a fingerprint is a reading of the input that `fresh` is."""
+        return all(stored.get(key) == fresh[key] for key in self.compared if key in fresh)
 
     def row(self, job: Job, question: str | None, read: Callable[[], Mapping[str, Any]]) -> Row:
         """What `read` gives, as a row; or the same keys, null, beside the cause of its failure."""
         head = {"image": job.image} | ({} if question is None else {"question": question})
-        blank: Row = head | dict.fromkeys(self.keys) | {"warnings": [], "error": None}
+        blank: Row = head | dict.fromkeys(self.keys)
+        blank |= {"warnings": [], "error": None, "fingerprint": None}
         try:
-            return blank | dict(read()) | head
+            values = dict(read())
+            mark = job.digest and str(Fingerprint(job.digest, self.options))
+            return blank | {"fingerprint": mark} | values | head
         except GlimtError as error:
             return blank | {"error": str(error)}
         except Exception as error:  # a fault of ours on one picture must not end a night's batch

@@ -1,7 +1,7 @@
 """Run a task on this machine's cores, in input order and in bounded memory."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain, islice
 
@@ -9,7 +9,9 @@ from glimt.batch.jobs import Job, Row, Task
 from glimt.runtime import cores
 
 
-def run_local(task: Task, jobs: Iterable[Job], workers: int | None = None) -> Iterator[list[Row]]:
+def run_local(
+    task: Task, jobs: Iterable[Job], workers: int | None = None
+) -> Generator[list[Row], None, None]:
     """Each job's rows. A lone job gets all the cores; of several, each gets one."""
     jobs = iter(jobs)
     first = list(islice(jobs, 2))
@@ -27,4 +29,4 @@ def run_local(task: Task, jobs: Iterable[Job], workers: int | None = None) -> It
         while running:
             yield running.popleft().result()
     finally:
-        pool.shutdown(cancel_futures=True)
+        pool.shutdown(wait=False, cancel_futures=True)  # a long file must not hold up Ctrl-C

@@ -1,24 +1,34 @@
-"""Parquet results. A Parquet file can't grow, so rows gather in a JSON Lines journal beside it."""
+"""A Parquet file can't grow, so new rows gather in a JSON Lines journal beside it."""
 
+import hashlib
 import json
+import os
+import shutil
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
-from glimt.batch.formats import JsonLines, to_json
-from glimt.batch.output import Output, open_output, unrelated
-from glimt.errors import GlimtError
+from glimt.batch.formats import FOREIGN, JsonLines, Unusable, to_json
+from glimt.batch.history import History
+from glimt.batch.jobs import Row, Task
+from glimt.batch.output import Output, locked
+from glimt.errors import GlimtError, InputError
 
 _MARK = {b"glimt": b"1"}
-_NUMBERS, _FLAGS = ("confidence",), ("complete", "compiles", "well_formed")
+_TYPES = {"confidence": "float64", "part": "int64"} | dict.fromkeys(
+    ("complete", "compiles", "well_formed"), "bool"
+)
 #: Columns that hold JSON text, as their shape varies.
 _NESTED = (
     "doubts",
     "items",
     "evidence",
     "annotated",
+    "pages",
     "token_ids",
     "tokens",
     "router_logits",
@@ -28,50 +38,99 @@ _ROWS_A_GROUP = 4096
 
 
 @contextmanager
-def open_parquet(path: Path, layout: JsonLines) -> Iterator[Output]:
+def open_parquet(path: Path, layout: JsonLines, task: Task) -> Iterator[Output]:
+    if find_spec("pyarrow") is None:
+        raise GlimtError("Parquet needs pyarrow, which glimt's ray extra brings.")
+    path = path.resolve() if path.is_symlink() else path
+    journal = path.with_name(f"{path.name}.glimt-journal")
+    is_spent = False
     try:
-        import pyarrow
-        from pyarrow import parquet
-    except ImportError:
-        raise GlimtError("Parquet needs pyarrow, which glimt's ray extra brings.") from None
-    journal, partial = (path.with_name(f"{path.name}.glimt-{name}") for name in ("journal", "part"))
+        with locked(journal, path) as file:
+            is_spent = not os.fstat(file.fileno()).st_size
+            history = History(task)
+            for row in _stored_rows(path, layout.key):
+                history.add(row)
+            is_spent = False
+            output = Output(path, file, task, history, layout.scan(file, history.add))
+            yield output
+            try:
+                output.finish()
+            except InputError:  # the rows that were not refused are whole
+                _merge(path, file, layout.key)
+                is_spent = True
+                raise
+            _merge(path, file, layout.key)
+            is_spent = True
+    finally:
+        if is_spent:
+            journal.unlink(missing_ok=True)
+
+
+def _stored_rows(path: Path, key: str) -> Iterator[Row]:
+    from pyarrow import ArrowException, parquet
+
+    if not path.exists():
+        return
+    try:
+        with parquet.ParquetFile(path) as stored:
+            schema = stored.schema_arrow
+            if not {"image", "error", key} <= set(schema.names):
+                raise Unusable(FOREIGN)
+            if schema.metadata != _MARK:
+                raise Unusable("was saved by another program")
+            for batch in stored.iter_batches(_ROWS_A_GROUP):
+                yield from batch.to_pylist()
+    except (ArrowException, IsADirectoryError):
+        raise Unusable(FOREIGN) from None
+
+
+def _merge(path: Path, journal: BinaryIO, key: str) -> None:
+    """Write the file anew: its own rows, and then the journal's.
+
+    A run that died after this step leaves a journal whose rows are in the file already.
+    """
+    import pyarrow
+    from pyarrow import parquet
+
+    def journalled() -> Iterator[Row]:
+        journal.seek(0)
+        return (_stored(json.loads(line)) for line in journal if line.strip())
+
+    names = dict.fromkeys(name for row in journalled() for name in row)
+    if not names and path.exists():
+        return
+    own = parquet.read_schema(path) if path.exists() else pyarrow.schema([])
+    added = [(name, _TYPES.get(name, "string")) for name in names if name not in own.names]
+    schema = pyarrow.schema([*own, *added], _MARK)
+    merged: Counter[bytes] = Counter()
+
+    def rows() -> Iterator[Row]:
+        for row in _stored_rows(path, key):
+            merged[_digest(row)] += 1
+            yield row
+        for row in journalled():
+            merged[digest := _digest(row)] -= 1
+            if merged[digest] < 0:
+                yield row
+
+    partial, remaining = path.with_name(f"{path.name}.glimt-part"), rows()
+    with partial.open("wb") as file:
+        with parquet.ParquetWriter(file, schema) as writer:
+            while group := list(islice(remaining, _ROWS_A_GROUP)):
+                writer.write_table(pyarrow.Table.from_pylist(group, schema))
+        file.flush()
+        os.fsync(file.fileno())
     if path.exists():
-        try:
-            with parquet.ParquetFile(path) as stored:
-                schema = stored.schema_arrow
-                if schema.metadata != _MARK or not set(layout.keys) <= set(schema.names):
-                    raise unrelated(path)
-                if not journal.exists():
-                    with partial.open("wb") as file:
-                        for batch in stored.iter_batches(_ROWS_A_GROUP):
-                            file.writelines(
-                                layout.encode(_loaded(row)) for row in batch.to_pylist()
-                            )
-                    partial.replace(journal)
-        except (pyarrow.ArrowInvalid, IsADirectoryError):
-            raise unrelated(path) from None
-    with open_output(journal, layout) as output:
-        yield output
-        with journal.open("rb") as lines:
-            names = dict.fromkeys(name for line in lines for name in json.loads(line))
-            kinds = dict.fromkeys(_NUMBERS, pyarrow.float64()) | dict.fromkeys(
-                _FLAGS, pyarrow.bool_()
-            )
-            schema = pyarrow.schema(
-                [(name, kinds.get(name, pyarrow.string())) for name in names], _MARK
-            )
-            lines.seek(0)
-            with parquet.ParquetWriter(partial, schema) as writer:
-                while rows := [_stored(json.loads(line)) for line in islice(lines, _ROWS_A_GROUP)]:
-                    writer.write_table(pyarrow.Table.from_pylist(rows, schema))
-        partial.replace(path)
-    journal.unlink()
+        shutil.copymode(path, partial)
+    partial.replace(path)
+
+
+def _digest(row: Row) -> bytes:
+    return hashlib.sha256(
+        ascii(sorted(p for p in row.items() if p[1] is not None)).encode()
+    ).digest()
 
 
 def _stored(row: dict[str, Any]) -> dict[str, Any]:
     nested = {name: to_json(row[name]) for name in _NESTED if name in row}
     return row | nested | {"image": row["image"].encode("utf-8", "backslashreplace").decode()}
-
-
-def _loaded(row: dict[str, Any]) -> dict[str, Any]:
-    return row | {name: json.loads(row[name]) for name in _NESTED if row.get(name)}

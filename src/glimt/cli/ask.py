@@ -15,7 +15,7 @@ from glimt.cli.options import (
     RayOption,
     WorkersOption,
 )
-from glimt.cli.receipt import DateOrderOption, HangulOption
+from glimt.cli.receipt import DateOrderOption, HangulOption, PartOption
 from glimt.receipt.operations import FAMILIES
 
 
@@ -41,6 +41,7 @@ def ask(
     ] = None,
     model: ModelOption = None,
     precision: PrecisionOption = None,
+    part: PartOption = None,
     date_order: DateOrderOption = None,
     hangul_model: HangulOption = None,
     output: OutputOption = None,
@@ -56,17 +57,17 @@ def ask(
         raise BadParameter(f"--family must be one of auto, {', '.join(FAMILIES)}.")
     from glimt.batch.formats import JsonLines
     from glimt.batch.jobs import find_jobs
-    from glimt.batch.receipts import AskTask, question_jobs
+    from glimt.batch.questions import AskTask, question_jobs
     from glimt.cli.running import Batch, run
 
-    task = AskTask(model, precision, reader, family, date_order, hangul_model)
+    task = AskTask(model, precision, reader, family, date_order, hangul_model, part)
     asked = tuple(questions or ())
     several = bool(batch) or Path(image or "").is_dir()
     run(
         task,
         lambda: question_jobs(batch) if batch else find_jobs([image or ""], asked),
         Batch(output, workers, ray),
-        JsonLines(task.keys) if as_json else None,
+        JsonLines(task.key) if as_json else None,
         partial(
             _show, labels=("image", "question") if several else ("question",) * (len(asked) > 1)
         ),

@@ -46,8 +46,11 @@ def eval_receipt(
             return Receipt()
 
     paths = list(dict.fromkeys(path for path, _ in rows))
-    with ThreadPoolExecutor(workers or cores()) as pool:
+    pool = ThreadPoolExecutor(workers or cores())
+    try:
         receipts = dict(zip(paths, pool.map(read, paths), strict=True))
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
     records = [(row, receipts[path].to_dict()) for path, row in rows if "question" not in row]
     answers = [
         (row, reader.ask(receipts[path], row["question"]).answer)

@@ -87,10 +87,11 @@ def formula(
             task,
             jobs,
             Batch(output, workers, ray),
-            JsonLines(task.keys) if as_json else None,
+            JsonLines(task.key) if as_json else None,
             show,
             several=several,
             also=deliver,
+            again=lambda *_: copy or preview is not None,
         )
     finally:
         if results:

@@ -8,6 +8,7 @@ from typer import Argument, BadParameter, Option
 
 from glimt.cli.console import harmless
 from glimt.cli.options import JsonOption, OutputOption, RayOption, WorkersOption
+from glimt.errors import InputError
 
 DateOrderOption = Annotated[
     Literal["dmy", "mdy", "ymd"] | None,
@@ -16,6 +17,9 @@ DateOrderOption = Annotated[
 HangulOption = Annotated[
     str | None,
     Option(metavar="M", help="A retrained Korean line recogniser.", show_default="bundled"),
+]
+PartOption = Annotated[
+    int | None, Option(min=1, help="Which receipt, of a file that holds several.")
 ]
 
 
@@ -30,6 +34,7 @@ def receipt(
         Path | None,
         Option(metavar="FOLDER", file_okay=False, help="Save each picture with its values marked."),
     ] = None,
+    part: PartOption = None,
     date_order: DateOrderOption = None,
     hangul_model: HangulOption = None,
     output: OutputOption = None,
@@ -41,7 +46,8 @@ def receipt(
         raise BadParameter("Choose either --json or --csv.")
     from glimt.batch.formats import Format, JsonLines
     from glimt.batch.jobs import Job, find_jobs
-    from glimt.batch.receipts import ANNOTATED, ReceiptTask, item_table, receipt_table
+    from glimt.batch.receipts import ANNOTATED, ReceiptTask
+    from glimt.batch.tables import item_table, receipt_table
     from glimt.cli.running import Batch, run
 
     def jobs() -> Iterator[Job]:
@@ -50,14 +56,32 @@ def receipt(
             if job.image in images or not job.image.endswith(ANNOTATED):
                 yield job
 
-    task = ReceiptTask(date_order, hangul_model, annotate)
-    layout: Format | None = JsonLines(task.keys) if as_json else None
+    task = ReceiptTask(date_order, hangul_model, annotate, part)
+    layout: Format | None = JsonLines(task.key) if as_json else None
     if items:
         layout = item_table()
     elif as_csv or (not as_json and output and output.suffix.lower() == ".csv"):
         layout = receipt_table()
     several = len(images) > 1 or Path(images[0]).is_dir()
-    run(task, jobs, Batch(output, workers, ray), layout, _show, several=several)
+    unsaved: list[str] = []
+
+    def check_pictures(row: dict[str, Any]) -> None:
+        if row.get("annotated") == []:
+            unsaved.append(row["warnings"][-1])
+
+    batch = Batch(output, workers, ray)
+    run(
+        task,
+        jobs,
+        batch,
+        layout,
+        _show,
+        several=several,
+        also=check_pictures,
+        again=task.lacks_pictures,
+    )
+    if unsaved:
+        raise InputError(unsaved[0])
 
 
 def _show(row: dict[str, Any]) -> None:
@@ -68,7 +92,10 @@ def _show(row: dict[str, Any]) -> None:
     from glimt.receipt.record import FIELDS
 
     console = Console(markup=False, emoji=False, highlight=False)
-    console.print(harmless(row["image"]), style="bold", soft_wrap=True)
+    title = row["image"]
+    if row["pages"] != [1]:
+        title += f", part {row['part']}, page {', '.join(map(str, row['pages']))}"
+    console.print(harmless(title), style="bold", soft_wrap=True)
     fields = Table(Column(style="dim"), Column(overflow="fold"), box=None, show_header=False)
     for name in FIELDS:
         if row[name] is not None:

@@ -1,8 +1,8 @@
 """What `formula`, `ask` and `receipt` do alike: run jobs, show progress, print or store rows."""
 
 import sys
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -17,6 +17,16 @@ from glimt.errors import InputError
 
 if TYPE_CHECKING:
     from glimt.batch.output import Output
+
+_JSON_FORMATS = (".json", ".jsonl", ".ndjson", ".parquet")
+#: Endings that promise another program a format that `--output` does not write.
+_OTHER_FORMATS = frozenset(
+    """
+    .xlsx .xlsm .xlsb .xls .ods .numbers .tsv .doc .docx .odt .rtf .pdf .htm .html .xml .yaml .yml
+    .toml .md .typ .tex .svg .png .jpg .jpeg .db .sqlite .feather .arrow .zip .gz .xz .bz2 .zst
+    .beancount .qif .ofx
+    """.split()  # noqa: SIM905
+)
 
 
 @dataclass(frozen=True)
@@ -37,26 +47,30 @@ def run(
     *,
     several: bool,
     also: Callable[[Row], None] = lambda _: None,
+    again: Callable[[Job, str], bool] = lambda *_: False,
 ) -> None:
     """Write the rows in `layout`, or `show` the good ones to a person; exit with 1 if any failed.
 
     `several` says that there may be more than one picture, which gets a bar and a closing count.
-    `also` gets each good row, wherever it is written.
+    `also` gets each good row, wherever it is written. `again` says of a job and its digest that it
+    must run even if the output file holds its rows.
     """
-    count = failures = 0
+    count = failures = earlier = 0
     with ExitStack() as stack:
         output, todo = None, jobs()
         if batch.output:
-            output = stack.enter_context(_open(batch.output, layout or JsonLines(task.keys)))
-            todo = output.remaining(todo)
+            output = stack.enter_context(_open(batch.output, layout or JsonLines(task.key), task))
+            todo = output.remaining(todo, again)
         elif layout:
             sys.stdout.buffer.write(layout.header)
         advance = stack.enter_context(
             _progress(several and (bool(output) or not sys.stdout.isatty()))
         )
-        for rows in _results(task, todo, batch):
+        for rows in stack.enter_context(closing(_results(task, todo, batch))):
             if output:
-                output.write(rows)
+                earlier += output.write(rows)
+                while output.notes:
+                    tell(output.notes.pop(0))
             for row in rows:
                 _report(row, with_warnings=not (layout or output))
                 if layout and not output:
@@ -69,26 +83,28 @@ def run(
             sys.stdout.flush()
             advance()
     if output:
-        count, failures = count + output.skipped, failures + output.skipped_failures
+        count, earlier = count + output.skipped, earlier + output.skipped
     if several or output:
-        earlier = f" ({output.skipped} from an earlier run)" if output and output.skipped else ""
-        tell(f"{count} done{earlier}, {failures} failed.")
+        held = f" ({earlier} from an earlier run)" if earlier else ""
+        tell(f"{count} done{held}, {failures} failed.")
     if failures:
         raise typer.Exit(1)
 
 
-def _open(path: Path, layout: Format) -> AbstractContextManager["Output"]:
+def _open(path: Path, layout: Format, task: Task) -> AbstractContextManager["Output"]:
     from glimt.batch.output import open_output
     from glimt.batch.parquet import open_parquet
 
-    if path.suffix.lower() != ".parquet":
-        return open_output(path, layout)
-    if not isinstance(layout, JsonLines):
-        raise InputError("Choose either CSV or a .parquet file.")
-    return open_parquet(path, layout)
+    suffix, is_json = path.suffix.lower(), isinstance(layout, JsonLines)
+    if suffix in _OTHER_FORMATS or suffix in ((".csv",) if is_json else _JSON_FORMATS):
+        fitting = "JSON Lines (.jsonl) or .parquet" if is_json else "a table (.csv)"
+        raise InputError(f"These results are written as {fitting}, and not as {suffix}.")
+    if suffix == ".parquet":
+        return open_parquet(path, JsonLines(task.key), task)
+    return open_output(path, layout, task)
 
 
-def _results(task: Task, jobs: Iterable[Job], batch: Batch) -> Iterator[list[Row]]:
+def _results(task: Task, jobs: Iterable[Job], batch: Batch) -> Generator[list[Row], None, None]:
     if batch.ray is None:
         return run_local(task, jobs, batch.workers)
     from glimt.batch.cluster import run_on_ray

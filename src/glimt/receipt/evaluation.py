@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import datetime
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -36,8 +37,24 @@ def read_labels(path: Path) -> list[tuple[Path, Row]]:
             raise line.error('needs a "name" and a "total" for each of its items')
         if not isinstance(also, list if "question" in row else dict):
             raise line.error('needs "also" to be a list of answers, or such lists by field')
+        dates = _dates(row)
+        if wrong := [date for date in dates if date is not None and not _is_iso_date(date)]:
+            raise line.error(f'has the date "{wrong[0]}", which must be written as 2025-03-14')
         labels.append((line.resolve(row["image"]), row))
     return labels
+
+
+def _dates(row: Row) -> list[object]:
+    if "question" in row:
+        return [row["answer"], *row.get("also", [])] if row.get("kind") == "date" else []
+    return [row.get("date"), *row.get("also", {}).get("date", [])]
+
+
+def _is_iso_date(value: object) -> bool:
+    try:
+        return datetime.date.fromisoformat(str(value)).isoformat() == value
+    except ValueError:
+        return False
 
 
 def score_fields(pairs: Iterable[tuple[Row, Row]]) -> Report:

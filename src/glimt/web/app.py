@@ -22,7 +22,7 @@ from glimt.web import PAGE, schemas
 from glimt.web.middleware import AccessMiddleware, Limits, refusal
 from glimt.web.preview import Previewer
 from glimt.web.readers import Readers, as_csv, as_png
-from glimt.web.uploads import FormulaUpload, PageUpload, QuestionUpload, Upload
+from glimt.web.uploads import FormulaUpload, PageUpload, PartUpload, QuestionUpload, Upload
 
 Given = TypeVar("Given")
 Made = TypeVar("Made")
@@ -109,11 +109,17 @@ def _api(readers: Readers, workers: Workers, previewer: Previewer) -> APIRouter:
         upload = await FormulaUpload.read(request)
         return _unless_failed(await workers.run(request, readers.formula, upload))[0]
 
-    @post("/receipt", schemas.Receipt, Upload)
+    @post("/receipt", schemas.Receipt, PartUpload)
     async def read_receipt(request: Request) -> Row:
-        """What `glimt receipt --json` prints."""
-        upload = await Upload.read(request)
+        """What `glimt receipt --json` prints for a file of one receipt, or for the `part` named."""
+        upload = await PartUpload.read(request)
         return _unless_failed(await workers.run(request, readers.receipt, upload))[0]
+
+    @post("/receipts", list[schemas.Receipt], Upload)
+    async def read_receipts(request: Request) -> list[Row]:
+        """What `glimt receipt --json` prints: a row for each receipt in the file."""
+        upload = await Upload.read(request)
+        return _unless_failed(await workers.run(request, readers.receipts, upload))
 
     @post("/ask", list[schemas.Answer], QuestionUpload)
     async def ask(request: Request) -> list[Row]:

@@ -2,18 +2,17 @@
 
 import io
 import re
-from collections.abc import Callable
-from functools import cache, partial
+from dataclasses import replace
 
 from glimt import images
 from glimt.batch.formulas import FormulaTask
 from glimt.batch.jobs import Job, Row
-from glimt.batch.receipts import AskTask, ReceiptTask, item_table, receipt_table
-from glimt.receipt.reader import ReceiptReader
-from glimt.receipt.record import Receipt
+from glimt.batch.questions import AskTask
+from glimt.batch.receipts import ReceiptTask
+from glimt.batch.tables import item_table, receipt_table
 from glimt.web import schemas
 from glimt.web.models import Models
-from glimt.web.uploads import FormulaUpload, PageUpload, QuestionUpload, Upload
+from glimt.web.uploads import FormulaUpload, PageUpload, PartUpload, QuestionUpload, Upload
 
 
 class Readers:
@@ -22,38 +21,43 @@ class Readers:
     def __init__(
         self, models: Models, date_order: str | None = None, hangul_model: str | None = None
     ) -> None:
-        self._formula = FormulaTask(models.formula, models.formula_precision).start(1)
-        self._ocr = ReceiptReader(
-            date_order=date_order, threads=1, hangul_model=hangul_model, remember=0
-        )
-        self._ocr.load()
-        asking = AskTask(models.vqa, models.precision, remember=0)
-        self._vqa = asking.start(1) if models.vqa else None
-        self.has_vqa = self._vqa is not None
+        self._formula = FormulaTask(models.formula, models.formula_precision)
+        self._formula_reader = self._formula.load(1)
+        self._receipts = ReceiptTask(date_order, hangul_model)
+        self._ocr = self._receipts.load(1)
+        self.has_vqa = models.vqa is not None
+        if self.has_vqa:
+            self._asking = AskTask(models.vqa, models.precision, remember=0)
+            self._asked = self._asking.load(1)
+        else:
+            self._asking = AskTask(date_order=date_order, hangul_model=hangul_model)
+            self._asked = self._ocr
 
     def formula(self, upload: FormulaUpload) -> list[Row]:
-        picture = images.open_image(upload.image, upload.page, upload.box)
-        return self._formula(Job(upload.name, picture))
+        task = replace(self._formula, page=upload.page, box=upload.box)
+        return task.rows(self._formula_reader, _job(upload))
 
-    def receipt(self, upload: Upload) -> list[Row]:
-        job = Job(upload.name, upload.image)
-        return [ReceiptTask().row(job, None, lambda: self._ocr.read(upload.image).to_dict())]
+    def receipt(self, upload: PartUpload) -> list[Row]:
+        task = replace(self._receipts, part=upload.part, only_one=True)
+        return task.rows(self._ocr, _job(upload))
+
+    def receipts(self, upload: Upload) -> list[Row]:
+        return self._receipts.rows(self._ocr, _job(upload))
 
     def ask(self, upload: QuestionUpload) -> list[Row]:
-        job = Job(upload.name, upload.image, tuple(upload.question))
-        if self._vqa is not None:
-            return self._vqa(job)
-        return self._answers(job, cache(lambda: self._ocr.read(upload.image)))
+        task = replace(self._asking, part=upload.part)
+        return task.rows(self._asked, _job(upload, *upload.question))
 
     def ask_record(self, asked: schemas.RecordQuestion) -> list[Row]:
-        return self._answers(Job(asked.record.image, b"", (asked.question,)), asked.record.restored)
+        def answer() -> Row:
+            return self._ocr.ask(asked.record.restored(), asked.question).to_dict()
 
-    def _answers(self, job: Job, record: Callable[[], Receipt]) -> list[Row]:
-        def answer(question: str) -> Row:
-            self._ocr.check(question)
-            return self._ocr.ask(record(), question).to_dict()
+        name = asked.record.image
+        return [self._asking.row(Job(name, name), asked.question, answer)]
 
-        return [AskTask().row(job, each, partial(answer, each)) for each in job.questions]
+
+def _job(upload: Upload, *questions: str) -> Job:
+    return Job(upload.name, upload.image, questions).loaded()
 
 
 def as_csv(table: schemas.Table) -> bytes:

@@ -19,6 +19,7 @@ class Row(BaseModel):
     image: str = Field("", description="The uploaded file's name.")
     warnings: list[str] = []
     error: str | None = None
+    fingerprint: str | None = Field(None, description="The file's content, and the options.")
 
 
 class Formula(Row):
@@ -70,6 +71,8 @@ class Receipt(Row):
     items: list[Item] = Field([], max_length=2000)
     text: str = ""
     evidence: dict[str, Evidence] = Field({}, description="By field, or items.0, items.1, ...")
+    part: int | None = Field(None, ge=1, description="Its place among the file's receipts.")
+    pages: list[int] | None = None
 
     def restored(self) -> record.Receipt:
         values = {name: getattr(self, name) for name in record.FIELDS}
@@ -84,6 +87,8 @@ class Receipt(Row):
                 for key, found in self.evidence.items()
             },
             warnings=tuple(self.warnings),
+            part=self.part or 1,
+            pages=tuple(self.pages or [1]),
         )
 
 

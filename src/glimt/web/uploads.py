@@ -71,5 +71,9 @@ class FormulaUpload(PageUpload):
     )
 
 
-class QuestionUpload(Upload):
+class PartUpload(Upload):
+    part: int | None = Field(None, ge=1, description="Which receipt, of a file that holds several.")
+
+
+class QuestionUpload(PartUpload):
     question: list[str] = Field(max_length=MAX_QUESTIONS, description="In English or Korean.")

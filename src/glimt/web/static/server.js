@@ -16,9 +16,9 @@ export class Backend {
     return (await this.#post("formula", form(picture), tell)).json();
   }
 
-  async readReceipt(file) {
-    const row = await (await this.#post("receipt", form(file))).json();
-    return { ...row, image: file.name }; // a form escapes the quotes in a name
+  async readReceipts(file) {
+    const rows = await (await this.#post("receipts", form(file))).json();
+    return rows.map((row) => ({ ...row, image: file.name })); // a form escapes the quotes in a name
   }
 
   async askPicture(file, question, tell) {

@@ -11,7 +11,8 @@ export function checkArithmetic(record) {
   const amounts = Object.fromEntries(names.map((name) => [name, number(record[name])]));
   const { subtotal, total, paid, change } = amounts;
   const checks = record.items.flatMap(checkItem);
-  if (record.items.length) {
+  // The items of a refund are printed without their sign, or are only the goods taken in exchange.
+  if (record.items.length && !(total?.units < 0n)) {
     const sum = Decimal.sum(record.items.map((item) => number(item.total)));
     if (subtotal) checks.push(checkSubtotal(sum, amounts));
     else if (total) checks.push(checkTotal("Items", sum, amounts));

@@ -48,6 +48,7 @@ export class Draft {
 
   constructor(row) {
     this.#row = row;
+    this.pages = row.pages;
     this.fields = FIELDS.map((name) => new Cell(name, row[name], row.evidence[name]));
     this.items = row.items.map((item, index) =>
       COLUMNS.map((name) => new Cell(name, item[name], row.evidence[`items.${index}`])),

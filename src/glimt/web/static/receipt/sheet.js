@@ -9,6 +9,7 @@ export class Sheet {
   #picked;
   #showPage;
   #file = null;
+  #start = 1;
   #picture = null;
   #opening = null;
   #evidence = [];
@@ -26,14 +27,16 @@ export class Sheet {
     });
   }
 
-  show(file, evidence) {
+  /** `page` is where the receipt starts, as a file may hold several. */
+  show(file, evidence, page = 1) {
     this.#evidence = evidence;
-    if (file === this.#file) return this.#drawBoxes();
+    if (file === this.#file && page === this.#start) return this.#drawBoxes();
     this.#file = file;
+    this.#start = page;
     this.#lit = [];
     this.#root.querySelector(".name").textContent = file.name;
     this.#showPicture(null);
-    this.#open(1);
+    this.#open(page);
   }
 
   /** Light these boxes up, on whichever page the first one is. */

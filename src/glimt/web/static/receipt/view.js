@@ -48,15 +48,28 @@ export class ReceiptView {
   }
 
   add(files) {
-    const added = files.map((file) => {
-      const receipt = { file, state: "waiting", draft: null, error: null, answers: [] };
-      receipt.button = element("button", { onclick: () => this.#choose(receipt) });
-      this.#part(".shelf ol").append(element("li", {}, receipt.button));
-      return receipt;
-    });
+    const added = files.map((file) => this.#shelve(file));
+    this.#part(".shelf ol").append(...added.map(({ button }) => button.parentElement));
     this.#receipts.push(...added);
     this.#enqueue(added);
     this.#choose(added[0]);
+  }
+
+  #shelve(file, state = "waiting", draft = null) {
+    const receipt = { file, state, draft, error: null, answers: [] };
+    receipt.button = element("button", { onclick: () => this.#choose(receipt) });
+    element("li", {}, receipt.button);
+    return receipt;
+  }
+
+  /** A file's further receipts follow its first on the shelf. */
+  #addParts(first, rows) {
+    const at = this.#receipts.indexOf(first);
+    if (at < 0) return; // it was removed while it was being read
+    const parts = rows.map((row) => this.#shelve(first.file, "read", new Draft(row)));
+    parts.forEach(label);
+    first.button.parentElement.after(...parts.map(({ button }) => button.parentElement));
+    this.#receipts.splice(at + 1, 0, ...parts);
   }
 
   #part(selector) {
@@ -82,9 +95,11 @@ export class ReceiptView {
   async #read(receipt) {
     this.#update(receipt, { state: "reading" });
     try {
-      if (this.#backend.onServer)
-        receipt.draft = new Draft(await this.#backend.readReceipt(receipt.file));
-      else await openPicture(this.#backend, receipt.file);
+      if (this.#backend.onServer) {
+        const [row, ...others] = await this.#backend.readReceipts(receipt.file);
+        receipt.draft = new Draft(row);
+        this.#addParts(receipt, others);
+      } else await openPicture(this.#backend, receipt.file);
       this.#update(receipt, { state: "read" });
     } catch (error) {
       this.#update(receipt, { state: "failed", error: error.message });
@@ -119,7 +134,8 @@ export class ReceiptView {
     setCurrent(receipt.button, true);
     const { file, state, draft, error, answers } = receipt;
     const cells = draft ? [...draft.fields, ...draft.items.flat()] : [];
-    this.#sheet.show(file, [...new Set(cells.map((cell) => cell.evidence).filter(Boolean))]);
+    const evidence = [...new Set(cells.map((cell) => cell.evidence).filter(Boolean))];
+    this.#sheet.show(file, evidence, draft?.pages[0]);
     this.#form.show(draft);
     say(
       this.#part(".column > .progress"),

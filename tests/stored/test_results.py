@@ -1,0 +1,70 @@
+"""Result files of version 1, from 746dd42, open whole and take new rows. Never rewrite them."""
+
+import csv
+import io
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+import till
+from formulas import picture
+
+JUNE = till.CAFE.replace("03/04/2025   9:41", "06/02/2025   8:15")
+COMMANDS = {
+    "receipts": ["receipt", "pictures"],
+    "items": ["receipt", "pictures", "--items"],
+    "formulas": ["formula", "formula.png", "gone.png"],
+    "answers": ["ask", "pictures/cafe.pdf", "total", "price of lobster"],
+}
+FILES = [
+    *(
+        f"{name}.{kind}"
+        for name in ("receipts", "formulas", "answers")
+        for kind in ("jsonl", "parquet")
+    ),
+    *("receipts.csv", "items.csv"),
+]
+
+
+@pytest.fixture(autouse=True)
+def stored(tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(Path(__file__).with_name("results"), tmp_path / "results"))
+
+
+def rows(path):
+    if path.suffix == ".parquet":
+        return pytest.importorskip("pyarrow.parquet").read_table(path).to_pylist()
+    text = path.read_text("utf-8-sig")
+    if path.suffix == ".csv":
+        return list(csv.DictReader(io.StringIO(text)))
+    return [json.loads(line) for line in text.splitlines()]
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_old_rows_stay_and_only_new_work_is_added(name, invoke):
+    path = Path(name)
+    command = [*COMMANDS[path.stem], "-o", path]
+    old, old_bytes = rows(path), path.read_bytes()
+    invoke(*command)
+    assert len(rows(path)) == len(old)
+    # The same names now stand for other pictures.
+    Path("pictures/cafe.pdf").write_bytes(till.pdf(JUNE.replace("12.69", "13.69")))
+    picture("x + 1").save("formula.png")
+    for _ in range(2):
+        invoke(*command)
+    new = rows(path)
+    assert [{key: row[key] for key in was} for was, row in zip(old, new, strict=False)] == old
+    assert path.suffix == ".parquet" or path.read_bytes().startswith(old_bytes)
+    key = {"formulas": "typst", "answers": "answer"}.get(path.stem, "date")
+    added = {"typst": ["x + 1"], "answer": ["13.69"], "date": ["2025-06-02"]}[key]
+    assert [row[key] for row in new[len(old) :]] == added * (1 + (path.stem == "items"))
+
+
+def test_a_corrected_old_row_is_neither_replaced_nor_doubled(invoke):
+    path = Path("receipts.csv")
+    edited = path.read_bytes().replace(b"12.69", b"12.96").replace(b"2025-03-04", b"3/4/25")
+    path.write_bytes(edited)
+    done = invoke("receipt", "pictures", "-o", path)
+    assert path.read_bytes() == edited
+    assert "cafe.pdf: its earlier row was kept; it now reads as" in done.said
