@@ -48,6 +48,11 @@ class KeypointBatch(NamedTuple):
     capacity: int  # the keypoints that all pictures together may have
     draw: float  # uniform from 0 to 1, for what is done with only some batches
 
+    @property
+    def scale(self) -> int:
+        """`capacity` down to a power of two: samples sized by it have one shape in most steps."""
+        return 1 << (self.capacity.bit_length() - 1)
+
 
 def _examples(
     source: PictureSource, vocabulary: Vocabulary, glyph_height: float, stream: Stream, reuse: float

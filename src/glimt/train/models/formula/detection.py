@@ -29,7 +29,7 @@ _MOST_MISSED = 0.15  # of one picture's keypoints
 _JITTER = 0.45  # pixels
 _SIGMA, _RADIUS = 1.3, 5  # of a keypoint's Gaussian in the target heat map
 _PATCH, _PATCH_BORDER = (LEAST_MOSAIC_HEIGHT, 160), 16  # a border lacks context, and is not scored
-_KEYPOINTS_PER_PATCH = 128
+_KEYPOINTS_PER_PATCH = 96
 _MARGIN = 2.0  # by which a true keypoint's logit should clear the threshold
 
 
@@ -125,7 +125,7 @@ def detection_loss(
     """The loss per keypoint, on patches of the mosaic: a quarter of them round missed ones."""
     true = _known(batch)[1].flatten()
     places = (batch.points + batch.origins[:, None]).flatten(0, 1).flip(1)
-    count = 1 + batch.capacity // _KEYPOINTS_PER_PATCH
+    count = 1 + batch.scale // _KEYPOINTS_PER_PATCH
     draws = torch.rand(2, len(true), device=ink.device) * true
     hard = (draws[0] + missed.flatten()).topk((count + 2) // 4).indices
     centres = places[torch.cat([hard, draws[1].topk(count - len(hard)).indices])]

@@ -19,7 +19,7 @@ Loss = tuple[Tensor, dict[str, Tensor]]
 # Two parts have few parameters, very many uses in a batch and a costly backward pass. So each
 # learns from a sample: the glyph encoder's convolutions from some of the crops, and the embedding
 # of the N x N relations from some of the batches.
-_CROPS_SHARE, _RELATIONS_SHARE = 1 / 3, 1 / 4
+_CROPS_SHARE, _RELATIONS_SHARE = 7 / 16, 1 / 4
 
 
 def token_loss(logits: Tensor, targets: Tensor) -> Loss:
@@ -90,7 +90,7 @@ def encode_glyphs(
     # A wide crop reaches over the gap, into the mosaic's other pictures.
     owners = centred(batch.owners, torch.stack([y, x], dim=1) // STRIDE, WIDE)
     wide = wide * (owners == 1 + (slots // proposals.present.shape[1]).int()[:, None, None])
-    glyphs = net.namer(close, wide, trained=int(_CROPS_SHARE * batch.capacity))
+    glyphs = net.namer(close, wide, trained=int(_CROPS_SHARE * batch.scale))
     return glyphs, proposals.classes.flatten()[slots].where(real, UNKNOWN)
 
 

@@ -1,5 +1,6 @@
 """Trains the formula networks."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict
 from functools import cached_property, partial
@@ -90,6 +91,14 @@ class FormulaRecipe(Recipe):
 
     def vocabulary(self) -> Any:
         return [list(piece) for piece in self._vocabulary.pieces]
+
+    def move_to(self, device: torch.device) -> None:
+        super().move_to(device)
+        if isinstance(self.network, KeypointNet):
+            # oneDNN reads these when it is first used. Most of our shapes don't recur soon, and
+            # their kernels in its usual caches would double the memory and slow each step.
+            os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "288")
+            os.environ.setdefault("LRU_CACHE_CAPACITY", "1")
 
     def batches(self) -> Callable[[Stream], Iterator[Batch]]:
         make = keypoint_batches if isinstance(self.network, KeypointNet) else grid_batches
