@@ -30,6 +30,7 @@ _JITTER = 0.45  # pixels
 _SIGMA, _RADIUS = 1.3, 5  # of a keypoint's Gaussian in the target heat map
 _PATCH, _PATCH_BORDER = (LEAST_MOSAIC_HEIGHT, 160), 16  # a border lacks context, and is not scored
 _KEYPOINTS_PER_PATCH = 96
+_HARD_WEIGHT = 0.3  # of a patch round a miss; more gives fewer misses and more false peaks
 _MARGIN = 2.0  # by which a true keypoint's logit should clear the threshold
 
 
@@ -147,6 +148,7 @@ def detection_loss(
         far = (steps >= side - border) & (start + side < batch.owners.shape[axis])
         scored &= ~(near | far).unsqueeze(2 - axis)
     weights = scored.repeat_interleave(STRIDE, 1).repeat_interleave(STRIDE, 2).float()
+    weights[: len(hard)] *= _HARD_WEIGHT
     target = windows(_heat_map(places, true, ink.shape), corner, height, width).clamp(max=1)
     entropy = F.binary_cross_entropy_with_logits(scores, target, weights, reduction="sum")
 
