@@ -176,6 +176,7 @@ KEPT = {
     "an inch mark": lambda data: data.replace(b"HERON CAFE", b'HERON 12" CAFE'),
     "blank lines and a sum": lambda data: data + b"\r\n,,,\r\n,Sum,52.69\r\n",
     "a cell of two lines": lambda data: data.replace(b"HERON CAFE", b'"HERON\nCAFE"'),
+    "spaces after commas": lambda data: data.replace(b",,", b", ,"),
     "Unix line ends": lambda data: resaved(data, lineterminator="\n"),
     "every cell quoted": lambda data: resaved(data, quoting=csv.QUOTE_ALL),
     "columns moved and added": lambda data: resaved(data, lambda line: ["mine", *line[::-1]]),

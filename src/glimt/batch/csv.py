@@ -111,7 +111,7 @@ def _records(file: BinaryIO) -> Iterator[_Record]:
 
     number = 1
     try:
-        for cells in csv.reader(texts(), strict=True):
+        for cells in csv.reader(texts(), strict=True, skipinitialspace=True):
             yield _Record(number, b"".join(taken), cells)
             number += len(taken)
             taken.clear()
