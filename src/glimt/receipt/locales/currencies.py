@@ -10,12 +10,15 @@ from babel.core import get_global
 from babel.numbers import get_currency_precision
 
 from glimt.receipt.locales.country import described
+from glimt.receipt.locales.words import split, to_english
 
-#: Signs and codes that are also words, units or tax codes. They count only in their own country.
-_AMBIGUOUS = frozenset(
+#: Signs and codes that are also tax codes, units or words of labels. They count only at home.
+_LOCAL = frozenset(("R", "SR", "RO", "TL", "S/", "ALL", "TOP", "KGS", "STD", "SVC"))
+#: And those that may be part of an item's name. They also count beside a total.
+_AMBIGUOUS = _LOCAL.union(
     """
-    R SR RO BD DT DH LE TL FT Ft RS RP KR S/ đ 元 ALL AMD BAM BOB COP CUP GEL KGS MAD MOP PEN RON
-    RUB SOS TOP TRY TMT SVC STD SSP SRD SCR MRU LSL CDF BTN BSD BBD ANG AOA DOP PAB PHP YER WST
+    BD DT DH LE FT Ft RS RP KR đ 元 AMD BAM BOB COP CUP GEL MAD MOP PEN RON RUB SOS TRY TMT SSP SRD
+    SCR MRU LSL CDF BTN BSD BBD ANG AOA DOP PAB PHP YER WST
     """.split()  # noqa: SIM905
 )
 _NUMBER = re.compile(r"[.: ]*-?\.?\d++(?!:\d)")  # but no time of day, as after "Fr."
@@ -43,9 +46,9 @@ def find_marks(text: str, local: Collection[str | None] = ()) -> list[Mark]:
     marks = []
     for match in _pattern().finditer(text):
         codes = frozenset(_meanings().get(match[0], ()))
-        if match[0] in _AMBIGUOUS:
-            codes = frozenset(code for code in codes if code in local)
         before, after = text[: match.start()], text[match.end() :]
+        if match[0] in _AMBIGUOUS and (match[0] in _LOCAL or not _is_total(f"{before} {after}")):
+            codes = frozenset(code for code in codes if code in local)
         is_code = match[0] in codes or match[0] in _NAMES
         beside_number = re.search(r"\d[-,.:]* {0,2}$", before) or _NUMBER.match(after)
         bracketed = before.endswith("(") and after.startswith(")")
@@ -76,6 +79,11 @@ def names_currency(word: str) -> bool:
 def decimals(code: str) -> int:
     """The decimal places of a currency."""
     return get_currency_precision(code)
+
+
+def _is_total(label: str) -> bool:
+    english = set(to_english(split(label))) - {"grand", "amount", "due"}
+    return bool(english) and english <= {"total", "payable"}
 
 
 @cache

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from decimal import Decimal
 from functools import cache
 
-_LOOKALIKES = str.maketrans("‐‑‒–—−▲△’‘`´ʼ", "--------'''''")
+_LOOKALIKES = str.maketrans("‐‑‒–—−▲△’‘`´ʼ<>", "--------'''''()")
 _SIGN = (
     r"(?P<minus>(?<![\w-])[-(] ?)?"
     r"(?:(?:R[MHNp]\.?|[$£€₩¥₹\\]|(?<![A-Za-z])[fW](?=\d)) ?)?(?P<inner>-)?"
@@ -54,7 +54,7 @@ class Number:
 
 
 def plain(text: str) -> str:
-    """The text with one kind of dash and of apostrophe, character for character."""
+    """The text with one kind of dash, apostrophe and bracket, character for character."""
     return text.translate(_LOOKALIKES)
 
 

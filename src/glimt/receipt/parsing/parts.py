@@ -76,9 +76,16 @@ def _starts_receipt(page: _Page, before: Sequence[_Page]) -> bool:
     ended = next((each for each in reversed(before) if each.alone.total is not None), None)
     if ended and (_is_card_slip(page, bill=ended) or _is_card_slip(ended, bill=page)):
         return False
-    if first and page.has_head and _is_another_sale(page.alone, first.alone):
-        return True
     receipt = page.alone
+    timed = next((each.alone for each in before if each.alone.date and each.alone.time), None)
+    if timed and receipt.date and receipt.time:
+        if receipt.date != timed.date:
+            return True
+        # A receipt's foot prints its time again, or that of the payment.
+        if abs(_minutes(receipt.time) - _minutes(str(timed.time))) <= 1 and not _adds_up(receipt):
+            return False
+    if first and page.has_head and _is_another_sale(receipt, first.alone):
+        return True
     if not ended or receipt.total is None or _LATER_PAGE.search(receipt.text):
         return False
     if _builds_on(page, ended) or ended.prints(receipt.total):
@@ -95,16 +102,16 @@ def _is_another_sale(one: Receipt, other: Receipt) -> bool:
     Dates alone may be those of a hotel's nights, and one sale prints several times of day.
     """
     both_whole = all(each.total is not None and _adds_up(each) for each in (one, other))
-    both_timed = bool(one.time and other.time)
     new_day = bool(one.date and other.date and one.date != other.date)
-    new_time = both_timed and str(one.time)[:5] != str(other.time)[:5]
-    if (new_day and (both_timed or both_whole)) or (new_time and both_whole):
+    new_time = bool(one.time and other.time and one.time[:5] != other.time[:5])
+    if both_whole and (new_day or new_time):
         return True
     is_sale = one.items or (one.total is not None and one.date)
     if not (one.store and is_sale) or fuzz.partial_ratio(one.store, other.text) > 80:
         return False
     new_phone = bool(one.phone and other.phone and one.phone[-6:] != other.phone[-6:])
-    return bool(one.address or one.phone) and (new_day or new_phone or both_whole or not one.items)
+    is_second_slip = other.total is not None and not one.items
+    return bool(one.address or one.phone) and (new_day or new_phone or both_whole or is_second_slip)
 
 
 def _is_card_slip(page: _Page, bill: _Page) -> bool:
@@ -123,6 +130,10 @@ def _builds_on(page: _Page, earlier: _Page) -> bool:
     if carried is None:
         return False
     return (own > 0 and own + carried in sums) or (page.prints(carried) and not page.has_head)
+
+
+def _minutes(time: str) -> int:
+    return int(time[:2]) * 60 + int(time[3:5])
 
 
 def _adds_up(receipt: Receipt) -> bool:
