@@ -17,6 +17,7 @@ from pathlib import Path
 import numpy as np
 import onnx
 import torch
+from glimt.train.models.formula.pictures import Pictures
 from measure import command
 from PIL import Image
 
@@ -30,7 +31,6 @@ from glimt.releases import read_manifest, write_manifest
 from glimt.runtime import onnxruntime
 from glimt.synth.formula.text import tokenize
 from glimt.train.exporting import quiet
-from glimt.train.models.formula.pictures import Pictures
 from glimt.train.models.formula.recipe import FormulaRecipe
 from glimt.train.models.typlens import export as typlens
 from glimt.train.models.typlens.native import write_native

@@ -33,8 +33,7 @@ def generate(sampler: Sampler, typesetter: Typesetter, rng: Rng, reuse: float) -
     """Each rendering gives `reuse` pictures on average."""
     pool: deque[Rendering] = deque(maxlen=_POOL if reuse > 1 else 2 * _PER_DOCUMENT)
     steps = _augmentations(pool)
-    while True:
-        fresh = typesetter.typeset([sampler.sample() for _ in range(_PER_DOCUMENT)], rng)
+    for fresh in _renderings(sampler, typesetter, rng):
         pool += fresh
         for rendering in fresh + rng.choices(pool, k=round(len(fresh) * (reuse - 1))):
             points = np.array([(each.x, each.y) for each in rendering.keypoints], np.float32)
@@ -44,10 +43,23 @@ def generate(sampler: Sampler, typesetter: Typesetter, rng: Rng, reuse: float) -
             yield Picture(gray, rendering.label, rendering, points + 0.5)
 
 
+def _renderings(sampler: Sampler, typesetter: Typesetter, rng: Rng) -> Iterator[list[Rendering]]:
+    """A document at a time. Where pdflatex is installed, it sets about half of the formulas."""
+    while True:
+        for _ in range(2):
+            yield typesetter.typeset([sampler.sample() for _ in range(_PER_DOCUMENT)], rng)
+        if fonts := typesetter.tex_fonts:
+            (font,) = rng.choices(fonts, [font.weight for font in fonts])
+            labels = [sampler.sample()[0] for _ in range(2 * _PER_DOCUMENT)]
+            yield typesetter.typeset_with_tex(labels, font, rng)
+
+
 def _augmentations(neighbours: Sequence[Rendering]) -> list[Step]:
     """What screenshots, scans and cameras do to a rendering."""
     return [
         Step(geometry.thicken, 0.25, 0.3, 1, min_em=21),
+        Step(_spread, 0.07, 0.016, 0.034, min_em=24),
+        Step(effects.broken_strokes, 0.02, 0.3, 0.7, min_em=24),
         Step(geometry.shrink, 0.6, 12.5, 12.5),
         Step(geometry.rotate, 0.04, -1.4, 1.4, min_em=15),
         Step(partial(_sliver, neighbours), 0.03, 0, 0.22),
@@ -59,10 +71,17 @@ def _augmentations(neighbours: Sequence[Rendering]) -> list[Step]:
         Step(effects.gain, 0.3, 0.6, 1),
         Step(effects.invert),
         Step(effects.gain, 0.3, 0.75, 1),
+        Step(effects.uneven_light, 0.04, 0.03, 0.12),
+        Step(effects.sharpen, 0.03, 0.4, 1.2),
         Step(effects.noise, 0.04, 1, 7),
         Step(effects.jpeg, 0.06, 60, 92),
         Step(effects.jpeg, 0.06, 30, 92, min_em=18),
     ]
+
+
+def _spread(rng: Random, picture: augmentation.Picture, ems: float) -> augmentation.Picture:
+    """The heavy ink of a scan or a photocopy, in which hairlines swell and corners fill."""
+    return effects.gain(rng, effects.blur(rng, picture, ems), rng.uniform(1.8, 3.2))
 
 
 def _sliver(

@@ -4,7 +4,7 @@ A glyph has one at its centre. A rule, or a glyph too large for one crop, has on
 """
 
 import ctypes
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from importlib.resources import files
 
@@ -34,31 +34,62 @@ class Keypoint:
     char: str = ""  # only on a glyph's first keypoint
 
 
-def read_pages(pdf: bytes, scale: float, em: float) -> Iterator[tuple[Gray, list[Keypoint]]]:
-    """Each page's ink, and its keypoints in pixels and in drawing order. `em` is in pixels too."""
+@dataclass(frozen=True)
+class Glyph:
+    """A character, or a horizontal rule as the empty string."""
+
+    char: str
+    box: tuple[float, float, float, float]  # left, top, right and bottom, in pixels
+
+
+def read_pages(pdf: bytes, scale: float) -> Iterator[tuple[Gray, list[Glyph]]]:
+    """Each page's ink, and its glyphs in drawing order."""
     document = pdfium.PdfDocument(pdf)
     for page in document:
         ink = 255 - page.render(scale, grayscale=True).to_numpy().squeeze()
         across, down = ink.shape[1] / page.get_width(), ink.shape[0] / page.get_height()
-        components = None
-        keypoints: list[Keypoint] = []
-        for char, left, bottom, right, top in _drawn(page):
-            left, right = left * across, right * across
-            top, bottom = len(ink) - top * down, len(ink) - bottom * down
-            # A tall delimiter is built of parts, and its box holds only one of them.
-            if char in _STRETCHY:
-                components = components or cv2.connectedComponentsWithStats(
-                    (ink >= 64).view(np.uint8)
+        yield (
+            ink,
+            [
+                Glyph(
+                    char,
+                    (
+                        left * across,
+                        len(ink) - top * down,
+                        right * across,
+                        len(ink) - bottom * down,
+                    ),
                 )
-                _, shapes, stats, _ = components
-                inside = shapes[max(int(top), 0) : int(bottom), max(int(left), 0) : int(right) + 1]
-                if (counts := np.bincount(inside.ravel(), minlength=2)[1:]).any():
-                    _, start, _, height, _ = stats[1 + counts.argmax()]
-                    if height > _LARGE * em:
-                        top, bottom = start, start + height
-            keypoints += _keypoints_of(char, left, top, right, bottom, em)
-        yield ink, keypoints
+                for char, left, bottom, right, top in _drawn(page)
+            ],
+        )
     document.close()
+
+
+def whole_delimiters(glyphs: Sequence[Glyph], ink: Gray, em: float) -> list[Glyph]:
+    """A tall delimiter is built of parts, and its box in the PDF holds only one of them."""
+    if not any(glyph.char in _STRETCHY for glyph in glyphs):
+        return list(glyphs)
+    _, shapes, stats, _ = cv2.connectedComponentsWithStats((ink >= 64).view(np.uint8))
+
+    def whole(glyph: Glyph) -> Glyph:
+        left, top, right, bottom = glyph.box
+        inside = shapes[max(int(top), 0) : int(bottom), max(int(left), 0) : int(right) + 1]
+        if not (counts := np.bincount(inside.ravel(), minlength=2)[1:]).any():
+            return glyph
+        _, start, _, height, _ = stats[1 + counts.argmax()]
+        return (
+            Glyph(glyph.char, (left, start, right, start + height))
+            if height > _LARGE * em
+            else glyph
+        )
+
+    return [whole(glyph) if glyph.char in _STRETCHY else glyph for glyph in glyphs]
+
+
+def keypoints_of(glyphs: Sequence[Glyph], em: float) -> list[Keypoint]:
+    """`em` is in pixels."""
+    return [point for glyph in glyphs for point in _keypoints_of(glyph.char, *glyph.box, em)]
 
 
 def _keypoints_of(
@@ -87,8 +118,16 @@ def _drawn(page: pdfium.PdfPage) -> Iterator[tuple[str, float, float, float, flo
         if 0xDC00 <= code < 0xE000:
             code = 0x10000 + (surrogate - 0xD800 << 10) + code - 0xDC00
         raw.FPDFText_GetCharBox(text, index, left, right, bottom, top)
-        if 32 < code < 0x110000 and right.value - left.value > 0.2 and not 0xFE00 <= code <= 0xFE0F:
-            yield chr(code), left.value, bottom.value, right.value, top.value
+        is_inked = right.value - left.value > 0.2 and top.value - bottom.value > 0.1
+        if is_inked and code < 0x110000 and not 0xFE00 <= code <= 0xFE0F:
+            # TeX's large symbols have the codes of control characters.
+            yield (
+                chr(code) if code > 32 else "\ufffd",
+                left.value,
+                bottom.value,
+                right.value,
+                top.value,
+            )
     box = [ctypes.c_float() for _ in range(4)]
     for index in range(raw.FPDFPage_CountObjects(page)):
         shape = raw.FPDFPage_GetObject(page, index)
