@@ -16,11 +16,20 @@
 # WEIGHTS   Goes on from `bundled`, a release, a run or a safetensors file, at a lower rate. Without
 #           it the model starts from scratch.
 #
-# Run it again to resume. STEPS=200 makes a short trial. A step is about 36 pictures.
+# pdflatex and its font packages, which docs/training-formulas.md lists, set half of the pictures if
+# they are installed. Without them the model reads papers and slides in those fonts less well.
+#
+# Run it again to resume. STEPS=200 makes a short trial. A step is about 36 pictures, and the
+# default is about as many as the bundled model has had in all. MINUTES=143 sets a time instead.
 set -euo pipefail
 
 out=${1:?usage: recipes/formula.sh OUT [CORPUS [FONTS [WEIGHTS]]]}
-options=(--batch 36 --steps "${STEPS:-9100}")
+options=(--batch 36 --reuse 1.5 --seed 21)
+if [[ -n ${MINUTES:-} ]]; then
+    options+=(--minutes "$MINUTES")
+else
+    options+=(--steps "${STEPS:-23000}")
+fi
 [[ -z ${2:-} ]] || options+=(--corpus "$2")
 [[ -z ${3:-} ]] || options+=(--font "$3")
 if [[ -n ${4:-} ]]; then
