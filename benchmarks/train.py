@@ -1,9 +1,9 @@
 """Pictures a minute of `glimt train formula`, and its loss for each picture, beside glimt 0.1.0's.
 
-    python benchmarks/train.py [--steps 144] [OPTIONS OF glimt train formula]
+    python benchmarks/train.py [--steps 288] [OPTIONS OF glimt train formula]
 
-Both trainers run at once, on one thread each and with `--workers 0`, and are timed by the CPU time
-that they use. The baseline comes from this repository's history.
+The trainers run in turn, on one thread and with `--workers 0`, and are timed by the CPU time that
+they use. The baseline comes from this repository's history.
 """
 
 import argparse
@@ -34,11 +34,12 @@ main()
 """
 
 
-def start(source: Path, run: Path, steps: int, options: list[str]) -> subprocess.Popen[bytes]:
+def train(source: Path, run: Path, steps: int, options: list[str]) -> None:
     command = [sys.executable, "-c", TRAINER, "train", "formula", "--out", str(run)]
     command += ["--steps", str(steps), "--workers", "0", "--save-every", "1e9", *options]
     settings = {"PYTHONPATH": str(source), "OMP_NUM_THREADS": "1", "CUDA_VISIBLE_DEVICES": ""}
-    return subprocess.Popen(command, env=os.environ | settings)
+    settings["PATH"] = ""  # no pdflatex, so that both make the same kind of picture
+    subprocess.run(command, env=os.environ | settings, check=True)
 
 
 def training_rows(run: Path) -> list[dict[str, float]]:
@@ -60,7 +61,7 @@ def mean_losses(rows: list[dict[str, float]], edges: np.ndarray) -> np.ndarray:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--steps", type=int, default=6 * WARM_UP)
+    parser.add_argument("--steps", type=int, default=12 * WARM_UP)
     arguments, options = parser.parse_known_args()
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
@@ -68,12 +69,8 @@ def main() -> None:
         with tarfile.open(fileobj=io.BytesIO(archive)) as files:
             files.extractall(scratch, filter="data")
         sources = {"baseline": scratch / "src", "present": ROOT / "src"}
-        trainers = [
-            start(source, scratch / name, arguments.steps, options)
-            for name, source in sources.items()
-        ]
-        if any([trainer.wait() for trainer in trainers]):  # noqa: C419
-            sys.exit("A trainer failed.")
+        for name, source in sources.items():
+            train(source, scratch / name, arguments.steps, options)
         logs = {name: training_rows(scratch / name) for name in sources}
     edges = np.linspace(0, min(rows[-1]["pictures"] for rows in logs.values()), 5)
     speeds = {name: pictures_a_minute(rows) for name, rows in logs.items()}

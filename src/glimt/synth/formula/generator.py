@@ -15,7 +15,7 @@ from glimt.synth.formula.text import Sampler
 from glimt.synth.formula.typesetting import Rendering, Typesetter
 from glimt.synth.rng import Rng
 
-_PER_DOCUMENT = 32  # formulas that share a font, a size and the cost of embedding that font
+_PER_DOCUMENT = 48  # formulas that share a font, a size and the cost of embedding that font
 _POOL = 4000  # renderings that are kept to be used again
 
 
@@ -46,11 +46,10 @@ def generate(sampler: Sampler, typesetter: Typesetter, rng: Rng, reuse: float) -
 def _renderings(sampler: Sampler, typesetter: Typesetter, rng: Rng) -> Iterator[list[Rendering]]:
     """A document at a time. Where pdflatex is installed, it sets about half of the formulas."""
     while True:
-        for _ in range(2):
-            yield typesetter.typeset([sampler.sample() for _ in range(_PER_DOCUMENT)], rng)
+        yield typesetter.typeset([sampler.sample() for _ in range(_PER_DOCUMENT)], rng)
         if fonts := typesetter.tex_fonts:
             (font,) = rng.choices(fonts, [font.weight for font in fonts])
-            labels = [sampler.sample()[0] for _ in range(2 * _PER_DOCUMENT)]
+            labels = [sampler.sample()[0] for _ in range(_PER_DOCUMENT)]
             yield typesetter.typeset_with_tex(labels, font, rng)
 
 

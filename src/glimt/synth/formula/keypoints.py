@@ -68,7 +68,14 @@ def read_pages(pdf: bytes, scale: float) -> Iterator[tuple[Gray, list[Glyph]]]:
 
 def whole_delimiters(glyphs: Sequence[Glyph], ink: Gray, em: float) -> list[Glyph]:
     """A tall delimiter is built of parts, and its box in the PDF holds only one of them."""
-    if not any(glyph.char in _STRETCHY for glyph in glyphs):
+
+    def goes_on(glyph: Glyph) -> bool:
+        left, top, right, bottom = map(int, glyph.box)
+        beyond = ink[[max(top - 2, 0), min(bottom + 2, len(ink) - 1)], max(left, 0) : right + 1]
+        return bool(beyond.max(initial=0) >= 64)
+
+    parts = {glyph for glyph in glyphs if glyph.char in _STRETCHY and goes_on(glyph)}
+    if not parts:
         return list(glyphs)
     _, shapes, stats, _ = cv2.connectedComponentsWithStats((ink >= 64).view(np.uint8))
 
@@ -84,7 +91,7 @@ def whole_delimiters(glyphs: Sequence[Glyph], ink: Gray, em: float) -> list[Glyp
             else glyph
         )
 
-    return [whole(glyph) if glyph.char in _STRETCHY else glyph for glyph in glyphs]
+    return [whole(glyph) if glyph in parts else glyph for glyph in glyphs]
 
 
 def keypoints_of(glyphs: Sequence[Glyph], em: float) -> list[Keypoint]:
