@@ -1,4 +1,7 @@
-"""Result files of version 1, from 746dd42, open whole and take new rows. Never rewrite them."""
+"""Stored result files open whole and take new rows. Never rewrite them.
+
+Those in `results` are of version 1, from 746dd42; those in `results/2` have fingerprints.
+"""
 
 import csv
 import io
@@ -41,9 +44,10 @@ def rows(path):
     return [json.loads(line) for line in text.splitlines()]
 
 
+@pytest.mark.parametrize("folder", [".", "2"])
 @pytest.mark.parametrize("name", FILES)
-def test_old_rows_stay_and_only_new_work_is_added(name, invoke):
-    path = Path(name)
+def test_old_rows_stay_and_only_new_work_is_added(folder, name, invoke):
+    path = Path(folder, name)
     command = [*COMMANDS[path.stem], "-o", path]
     old, old_bytes = rows(path), path.read_bytes()
     invoke(*command)

@@ -28,5 +28,7 @@ def run_local(
                 yield running.popleft().result()
         while running:
             yield running.popleft().result()
-    finally:
+    except BaseException:
         pool.shutdown(wait=False, cancel_futures=True)  # a long file must not hold up Ctrl-C
+        raise
+    pool.shutdown()

@@ -65,10 +65,13 @@ class Output:
         return held
 
     def finish(self) -> None:
-        """Raises InputError for what has been refused."""
+        """Raises `Unusable` if the file still ends in a broken line."""
         if self._ending and (self._ending.fault or not self._file.seek(0, os.SEEK_END)):
             self._append(self._start())
         os.fsync(self._file.fileno())
+
+    def raise_conflicts(self) -> None:
+        """Refuse, by their options, the inputs that were passed over for having other ones."""
         if self._conflicts:
             (image, options), others = self._conflicts[0], len(self._conflicts) - 1
             raise InputError(

@@ -16,7 +16,7 @@ from glimt.batch.formats import FOREIGN, JsonLines, Unusable, to_json
 from glimt.batch.history import History
 from glimt.batch.jobs import Row, Task
 from glimt.batch.output import Output, locked
-from glimt.errors import GlimtError, InputError
+from glimt.errors import GlimtError
 
 _MARK = {b"glimt": b"1"}
 _TYPES = {"confidence": "float64", "part": "int64"} | dict.fromkeys(
@@ -46,21 +46,17 @@ def open_parquet(path: Path, layout: JsonLines, task: Task) -> Iterator[Output]:
     is_spent = False
     try:
         with locked(journal, path) as file:
-            is_spent = not os.fstat(file.fileno()).st_size
-            history = History(task)
-            for row in _stored_rows(path, layout.key):
-                history.add(row)
-            is_spent = False
-            output = Output(path, file, task, history, layout.scan(file, history.add))
-            yield output
             try:
+                history = History(task)
+                for row in _stored_rows(path, layout.key):
+                    history.add(row)
+                output = Output(path, file, task, history, layout.scan(file, history.add))
+                yield output
                 output.finish()
-            except InputError:  # the rows that were not refused are whole
                 _merge(path, file, layout.key)
                 is_spent = True
-                raise
-            _merge(path, file, layout.key)
-            is_spent = True
+            finally:
+                is_spent |= not os.fstat(file.fileno()).st_size
     finally:
         if is_spent:
             journal.unlink(missing_ok=True)

@@ -49,8 +49,10 @@ def eval_receipt(
     pool = ThreadPoolExecutor(workers or cores())
     try:
         receipts = dict(zip(paths, pool.map(read, paths), strict=True))
-    finally:
+    except BaseException:
         pool.shutdown(wait=False, cancel_futures=True)
+        raise
+    pool.shutdown()
     records = [(row, receipts[path].to_dict()) for path, row in rows if "question" not in row]
     answers = [
         (row, reader.ask(receipts[path], row["question"]).answer)

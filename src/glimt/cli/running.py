@@ -87,6 +87,8 @@ def run(
     if several or output:
         held = f" ({earlier} from an earlier run)" if earlier else ""
         tell(f"{count} done{held}, {failures} failed.")
+    if output:
+        output.raise_conflicts()
     if failures:
         raise typer.Exit(1)
 
