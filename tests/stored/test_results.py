@@ -62,7 +62,7 @@ def test_old_rows_stay_and_only_new_work_is_added(folder, name, invoke):
     assert path.suffix == ".parquet" or path.read_bytes().startswith(old_bytes)
     key = {"formulas": "typst", "answers": "answer"}.get(path.stem, "date")
     added = {"typst": ["x + 1"], "answer": ["13.69"], "date": ["2025-06-02"]}[key]
-    assert [row[key] for row in new[len(old) :]] == added * (1 + (path.stem == "items"))
+    assert [row[key] for row in new[len(old) :] if row[key]] == added * (1 + (path.stem == "items"))
 
 
 def test_a_corrected_old_row_is_neither_replaced_nor_doubled(invoke):

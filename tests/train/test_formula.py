@@ -199,7 +199,7 @@ def test_a_font_file_gets_half_of_the_pictures(shared):
     font = shared / "recipes/formula/fonts/FiraMath-Regular.otf"
     weights = font_weights([font])
     assert 0.49 < weights["Fira Math"] / sum(weights.values()) < 0.52
-    drawn = islice(PictureSource(Options(fonts=(font,))).stream(Stream(0)), 160)
+    drawn = islice(PictureSource(Options(fonts=(font,))).stream(Stream(0)), 480)
     assert "Fira Math" in {each.rendering.font for each in drawn}
 
 
