@@ -198,7 +198,7 @@ def _is_inline(label: str, rng: random.Random) -> bool:
 
 
 def _fits(ink: Gray, em: float) -> bool:
-    return ink.shape[1] < 85 * em and ink.shape[0] < 22 * em
+    return bool(ink.shape[1] < 85 * em and ink.shape[0] < 22 * em)
 
 
 def _latex(label: str, rng: random.Random) -> str:
