@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -66,6 +67,11 @@ def test_korean_needs_no_flag(reader, degrees):
     assert (receipt.total, receipt.tax, receipt.currency) == (11000, 1000, "KRW")
     assert (receipt.phone, receipt.items[0].name) == ("025550123", "김밥")
     assert reader.ask(receipt, "김밥 몇 개 샀어?").answer == "2"
+
+
+def test_chinese_is_not_taken_for_korean(reader, shared):
+    receipt = reader.read(shared / "train/receipts/walter/images/cn-010.jpg")
+    assert re.search("[一-鿿]{4}", receipt.text) and not re.search("[가-힣]", receipt.text)
 
 
 def test_a_dark_screenshot(reader, cafe):

@@ -73,7 +73,13 @@ class LineReader:
         ]
         glyphs = [glyph for line in both for glyph in line.glyphs]
         syllables = sum(is_hangul(g.character) and g.probability > CLEAR for g in glyphs)
-        if syllables >= min(4, 1 + len(glyphs) // 10):
+        # The Korean recogniser finds a few sure syllables in Chinese and Japanese too.
+        others = sum(
+            "\u3040" <= g.character <= "\u9fff" and g.probability > CLEAR
+            for own in latin
+            for g in own
+        )
+        if syllables >= min(4, 1 + len(glyphs) // 10) and syllables > others:
             return both, True
         return list(map(_tidy, strips, latin)), False
 
