@@ -127,6 +127,12 @@ def test_a_korean_cancellation():
     assert read("행복분식|[승인취소]|김밥  11,000|합계  11,000", "total") == "-11000"
 
 
+@pytest.mark.parametrize("sign", ["", "$"])
+def test_discounts_among_the_items_add_up_with_or_without_a_currency_sign(sign):
+    rows = "Saw  #20.00|Coupon  -#2.00|Nails  #5.00|Coupon  -#1.00|Total  #22.00"
+    assert read(rows.replace("#", sign), "discount") == "3.00"
+
+
 def test_a_returned_thing_is_no_discount():
     assert read("Drill  -50.00|Saw  20.00|Total  -30.00", "total", "discount") == "-30.00 None"
 

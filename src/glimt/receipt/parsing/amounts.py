@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import lru_cache
 
@@ -46,7 +46,7 @@ class Amount:
     value: Decimal
     span: Span
     blurred: bool = False
-    mark: Mark | None = None  # of its currency
+    mark: Mark | None = field(default=None, compare=False)  # of its currency, once that is sought
 
     def found(self, confidence: float | None = None) -> Found[Decimal]:
         """The amount without its sign, as a value of the record."""
