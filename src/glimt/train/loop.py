@@ -232,7 +232,7 @@ class Loop:
 def restore(live: Mapping[str, Tensor], stored: Mapping[str, Tensor]) -> None:
     """Copy stored values into live tensors, which keep their device and memory format.
 
-    What is stored for a part that the network no longer has is left out.
+    What is stored for a part that the network lacks is left out.
     """
     for name in live.keys() & stored.keys():
         live[name].copy_(stored[name])
