@@ -18,13 +18,6 @@ from glimt.synth.receipt.typeface import FontSet
 from glimt.synth.rng import Rng
 
 
-@pytest.fixture(scope="module", autouse=True)
-def only_the_bundled_fonts():
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("GLIMT_FONTS", "")
-        yield
-
-
 @pytest.fixture(scope="module")
 def receipts():
     generator = Generator(0)

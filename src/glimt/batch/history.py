@@ -58,11 +58,11 @@ class History:
             None if (digest, self._task.options, None) in self._parts else self._options.get(digest)
         )
 
-    def holds(self, job: Job, row: Stored, mark: Fingerprint | None) -> bool:
+    def holds(self, job: Job, row: Stored) -> bool:
         """Whether a fresh row is here already: by its fingerprint, or as a failure again."""
         if row["error"]:
             return (stored_name(row["image"]), row.get("question")) in self._failures
-        if mark is None:
+        if (mark := Fingerprint.parse(row["fingerprint"])) is None:
             return False
         return self._held(job, (mark.digest, mark.options, row.get("question")))[mark.part] > 0
 

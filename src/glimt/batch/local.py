@@ -1,8 +1,9 @@
 """Run a task on this machine's cores, in input order and in bounded memory."""
 
 from collections import deque
-from collections.abc import Generator, Iterable
+from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from itertools import chain, islice
 
 from glimt.batch.jobs import Job, Row, Task
@@ -20,15 +21,22 @@ def run_local(
         return
     work, workers = task.start(1), workers or cores()
     running: deque[Future[list[Row]]] = deque()
-    pool = ThreadPoolExecutor(workers)
-    try:
+    with thread_pool(workers) as pool:
         for job in chain(first, jobs):
             running.append(pool.submit(work, job))
             while running and (len(running) > 8 * workers or running[0].done()):
                 yield running.popleft().result()
         while running:
             yield running.popleft().result()
+
+
+@contextmanager
+def thread_pool(workers: int) -> Iterator[ThreadPoolExecutor]:
+    """One that is not waited for after an error, so that a long file can't hold up Ctrl-C."""
+    pool = ThreadPoolExecutor(workers)
+    try:
+        yield pool
     except BaseException:
-        pool.shutdown(wait=False, cancel_futures=True)  # a long file must not hold up Ctrl-C
+        pool.shutdown(wait=False, cancel_futures=True)
         raise
     pool.shutdown()

@@ -84,8 +84,7 @@ class Output:
         """The rest of the row that the file ends in, if it is among `rows`; it leaves them."""
 
         def is_held(row: Row) -> bool:
-            mark = Fingerprint.parse(row["fingerprint"])
-            return self._history.holds(job, self._layout.stored(row), mark)
+            return self._history.holds(job, self._layout.stored(row))
 
         for tail in self._ending.tails if self._ending else ():
             if fitting := [row for row in rows if self._layout.encode(row).startswith(tail)]:
@@ -104,9 +103,7 @@ class Output:
 
     def _is_held(self, job: Job, row: Row) -> bool:
         stored, mark = self._layout.stored(row), Fingerprint.parse(row["fingerprint"])
-        if self._history.holds(job, stored, mark) or (
-            mark and self._conflicts_with(job, mark.digest)
-        ):
+        if self._history.holds(job, stored) or (mark and self._conflicts_with(job, mark.digest)):
             return True
         earlier = None if row["error"] else self._history.take_unmarked(stored)
         if earlier is not None and (changes := _changes(earlier, stored)):

@@ -38,7 +38,7 @@ _ROWS_A_GROUP = 4096
 
 
 @contextmanager
-def open_parquet(path: Path, layout: JsonLines, task: Task) -> Iterator[Output]:
+def open_parquet(path: Path, task: Task) -> Iterator[Output]:
     if find_spec("pyarrow") is None:
         raise GlimtError("Parquet needs pyarrow, which glimt's ray extra brings.")
     path = path.resolve() if path.is_symlink() else path
@@ -48,12 +48,14 @@ def open_parquet(path: Path, layout: JsonLines, task: Task) -> Iterator[Output]:
         with locked(journal, path) as file:
             try:
                 history = History(task)
-                for row in _stored_rows(path, layout.key):
+                for row in _stored_rows(path, task.key):
                     history.add(row)
-                output = Output(path, file, task, history, layout.scan(file, history.add))
+                output = Output(
+                    path, file, task, history, JsonLines(task.key).scan(file, history.add)
+                )
                 yield output
                 output.finish()
-                _merge(path, file, layout.key)
+                _merge(path, file, task.key)
                 is_spent = True
             finally:
                 is_spent |= not os.fstat(file.fileno()).st_size

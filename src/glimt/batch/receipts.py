@@ -1,6 +1,5 @@
 """The task of `glimt receipt`."""
 
-import glob
 import hashlib
 import re
 from collections.abc import Mapping, Sequence
@@ -8,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from glimt import releases
+from glimt import images, releases
 from glimt.batch.fingerprint import Fingerprint
 from glimt.batch.jobs import Job, Row, Task
 from glimt.receipt.reader import ReceiptReader, choose_part
@@ -83,7 +82,9 @@ class ReceiptTask(Task):
         """Whether annotated pictures are wanted of an input, and there are none."""
         if self.annotate is None:
             return False
-        return not any(self.annotate.glob(f"{glob.escape(_stem(job, digest))}*{ANNOTATED}"))
+        stem, pages = _stem(job, digest), range(1, images.MAX_PAGES + 1)
+        endings = ["", *(f"-{page}" for page in pages)]
+        return not any((self.annotate / f"{stem}{each}{ANNOTATED}").exists() for each in endings)
 
     def _annotated(self, record: Row, reader: ReceiptReader, job: Job, receipt: Receipt) -> Row:
         """A record is kept whether or not its pictures can be saved."""

@@ -25,8 +25,7 @@ def eval_receipt(
     workers: WorkersOption = None,
 ) -> None:
     """Measure `glimt receipt` and `glimt ask` on labelled receipts, reading each once."""
-    from concurrent.futures import ThreadPoolExecutor
-
+    from glimt.batch.local import thread_pool
     from glimt.errors import InputError
     from glimt.receipt import evaluation
     from glimt.receipt.reader import ReceiptReader
@@ -46,13 +45,8 @@ def eval_receipt(
             return Receipt()
 
     paths = list(dict.fromkeys(path for path, _ in rows))
-    pool = ThreadPoolExecutor(workers or cores())
-    try:
+    with thread_pool(workers or cores()) as pool:
         receipts = dict(zip(paths, pool.map(read, paths), strict=True))
-    except BaseException:
-        pool.shutdown(wait=False, cancel_futures=True)
-        raise
-    pool.shutdown()
     records = [(row, receipts[path].to_dict()) for path, row in rows if "question" not in row]
     answers = [
         (row, reader.ask(receipts[path], row["question"]).answer)

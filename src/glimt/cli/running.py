@@ -102,7 +102,7 @@ def _open(path: Path, layout: Format, task: Task) -> AbstractContextManager["Out
         fitting = "JSON Lines (.jsonl) or .parquet" if is_json else "a table (.csv)"
         raise InputError(f"These results are written as {fitting}, and not as {suffix}.")
     if suffix == ".parquet":
-        return open_parquet(path, JsonLines(task.key), task)
+        return open_parquet(path, task)
     return open_output(path, layout, task)
 
 

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from functools import cache
 
 from babel.core import get_global
-from babel.numbers import get_currency_precision
 
 from glimt.receipt.locales.country import described
 from glimt.receipt.locales.words import split, to_english
@@ -74,11 +73,6 @@ def names_currency(word: str) -> bool:
     """Whether a word of a label, in lower case, can only be a currency."""
     code = _NAMES.get(word.upper(), word.upper())
     return code in common_codes() and code not in _AMBIGUOUS
-
-
-def decimals(code: str) -> int:
-    """The decimal places of a currency."""
-    return get_currency_precision(code)
 
 
 def _is_total(label: str) -> bool:

@@ -5,7 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 import phonenumbers
 from babel import Locale
@@ -54,6 +54,11 @@ class Origin:
         if not fitting or fitting[0][1] < _ENOUGH:
             return []
         return [each for each, score in fitting if score > fitting[0][1] - _LEAD]
+
+    @cached_property
+    def local_currencies(self) -> list[str | None]:
+        """Those of the likely countries."""
+        return [each.currency() for each in self.likely()]
 
     def currency(
         self, day: datetime.date | None = None, among: Collection[str] | None = None

@@ -6,7 +6,9 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from glimt.receipt.locales import currencies, numbers
+from babel.numbers import get_currency_precision
+
+from glimt.receipt.locales import numbers
 from glimt.receipt.locales.origin import Origin
 from glimt.receipt.parsing import keywords
 from glimt.receipt.parsing.amounts import Notation, role_of, words_of
@@ -61,7 +63,7 @@ def _decimals(rows: Sequence[Row], origin: Origin) -> int:
     named = [mark.codes for row in (*sums, *rows) for mark in marks_of(row, origin)]
     home = origin.currency()
     codes = named[0] if named and home not in named[0] else [home] if home else []
-    places = {currencies.decimals(code) for code in codes}
+    places = {get_currency_precision(code) for code in codes}
     lines, totals = [row.text for row in rows], [row.text for row in sums]
     return numbers.find_decimals(lines, totals, places.pop() if len(places) == 1 else None)
 

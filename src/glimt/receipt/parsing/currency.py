@@ -22,7 +22,7 @@ _WHOLE = ("KRW", "JPY")  # never printed with decimals
 
 def marks_of(row: Row, origin: Origin) -> list[Mark]:
     """The currency signs and codes of a row."""
-    return find_marks(row.text, [each.currency() for each in origin.likely()])
+    return find_marks(row.text, origin.local_currencies)
 
 
 def in_own_currency(entries: Sequence[Entry], rows: Sequence[Row], origin: Origin) -> list[Entry]:

@@ -70,6 +70,10 @@ class _Ledger:
         singles = [(amount,) for amount in amounts]
         return [*whole, *self._table_taxes(), *singles, *together]
 
+    def tax_sums(self) -> set[Decimal]:
+        """Every amount that the tax might be, zero included."""
+        return {_sum(amounts) for amounts in self.taxes()} | {ZERO}
+
     def unlabelled_tax(self, total: Decimal, korean: bool) -> Amount | None:
         """An amount that follows its net: together they make the total, or it is Korea's tenth."""
         kept = (
@@ -142,7 +146,7 @@ class _Ledger:
         if zero is None or any(e.value for e in self.of(*TOTALS, "tender") if e.index > zero.index):
             return None
         charged = {e.value for e in self.of(*_SUMS) if e.value} | self.item_sums
-        taxes = {_sum(amounts) for amounts in self.taxes()} | {ZERO}
+        taxes = self.tax_sums()
         if self.items_cancel or any(
             value + tax + extra == 0 for value in charged for tax in taxes for extra in self.extras
         ):
@@ -195,7 +199,7 @@ def find_totals(entries: Sequence[Entry], item_sums: Collection[Decimal], korean
 
 def _total(ledger: _Ledger) -> tuple[Found[Decimal] | None, float]:
     """The best supported amount, and its score."""
-    taxes = {_sum(amounts) for amounts in ledger.taxes()} | {ZERO}
+    taxes = ledger.tax_sums()
     candidates = [
         entry
         for entry in ledger.of(*_CLAIM)
@@ -219,7 +223,7 @@ def _total(ledger: _Ledger) -> tuple[Found[Decimal] | None, float]:
 
 def _paid_less_change(ledger: _Ledger) -> Found[Decimal] | None:
     """The total where its own row is illegible, if the items or the subtotal bear it out."""
-    taxes = {_sum(amounts) for amounts in ledger.taxes()} | {ZERO}
+    taxes = ledger.tax_sums()
     for paid, change in product(ledger.of("tender"), ledger.of("change")):
         total = paid.value - change.value
         if total > 0 and (
