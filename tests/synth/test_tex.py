@@ -5,10 +5,11 @@ import random
 import pytest
 
 from glimt.synth.formula import tex
+from glimt.synth.formula.faces import installed_faces
 from glimt.synth.formula.keypoints import Glyph
 from glimt.synth.formula.matching import transfer
 from glimt.synth.formula.text import tokenize
-from glimt.synth.formula.typesetting import Typesetter, font_weights
+from glimt.synth.formula.typesetting import Typesetter
 
 needs_tex = pytest.mark.skipif(not tex.installed_fonts(), reason="needs pdflatex")
 LABELS = ["x_x^x != sum_i hat(y)", "mat(1, 1; 1, 1)", "frac(a, sqrt(b)) + dots.c"]
@@ -16,7 +17,7 @@ LABELS = ["x_x^x != sum_i hat(y)", "mat(1, 1; 1, 1)", "frac(a, sqrt(b)) + dots.c
 
 @pytest.fixture(scope="module")
 def typesetter():
-    return Typesetter((), font_weights(()))
+    return Typesetter((), installed_faces(()))
 
 
 def places(rendering, lexeme):

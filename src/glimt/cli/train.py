@@ -1,4 +1,4 @@
-"""`glimt train`: formula, receipt, hangul and sample."""
+"""`glimt train`: formula, layout, receipt, hangul and sample."""
 
 import os
 from enum import StrEnum
@@ -19,6 +19,7 @@ class Model(StrEnum):
     """The models that can be trained."""
 
     formula = "formula"
+    layout = "layout"
     receipt = "receipt"
     hangul = "hangul"
 
@@ -27,7 +28,8 @@ Size = Annotated[
     str | None,
     typer.Option(
         help="tiny, small or full; for formula also large and typlens, and for receipt glyphs.",
-        show_default="on a GPU large for formula, else full; on a CPU small, or glyphs for receipt",
+        show_default="on a GPU large for formula, small for layout, else full; "
+        "on a CPU small, or glyphs for receipt",
     ),
 ]
 Seed = Annotated[int, typer.Option(min=0, help="Seeds the network and the data.")]
@@ -45,7 +47,7 @@ Corpus = Annotated[
     typer.Option(
         exists=True,
         dir_okay=False,
-        help="A file of LaTeX or Typst lines (formula) or of text lines (hangul); repeatable.",
+        help="LaTeX or Typst lines (formula), prose (layout) or text lines (hangul); repeatable.",
     ),
 ]
 
@@ -61,6 +63,7 @@ def require_train_extra() -> None:
 
 @app.command("hangul", help="Train the Korean and English line recogniser.")
 @app.command("receipt", help="Train TinyReceiptVQA.")
+@app.command("layout", help="Train the network that locates formulas.")
 @app.command("formula", help="Train the formula network.")
 def train(
     context: typer.Context,

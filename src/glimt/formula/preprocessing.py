@@ -21,6 +21,7 @@ FOREGROUND_DELTA = 12  # how much darker than the paper a pixel must be to count
 INK_THRESHOLD = 80
 MAX_HEIGHT, MAX_WIDTH, MAX_AREA = 504, 1528, 240_000
 BORDER = 4
+TYPICAL_HEIGHT = 0.55  # of a glyph, in ems
 
 
 def luminance(image: Image.Image) -> Gray:
@@ -89,13 +90,17 @@ class Scaled:
     box: tuple[int, int, int, int]  # left, top, width, height
 
 
-def scale_glyphs(ink: Gray, glyph_height: float) -> Scaled | None:
-    """Crop to the ink and resize so that the typical glyph has this height. None if blank."""
+def scale_glyphs(ink: Gray, glyph_height: float, em: float | None = None) -> Scaled | None:
+    """Crop to the ink and resize so that the typical glyph has this height. None if blank.
+
+    `em` is the size of the type in pixels, where that is known better than the ink can tell.
+    """
     solid = (ink >= INK_THRESHOLD).view(np.uint8)
     left, top, width, height = cv2.boundingRect(solid)
     if not width:
         return None
-    size = _typical_height(solid[top : top + height, left : left + width]) or glyph_height
+    shown = solid[top : top + height, left : left + width]
+    size = TYPICAL_HEIGHT * em if em else _typical_height(shown) or glyph_height
     right, bottom, left, top = left + width + 1, top + height + 1, max(left - 1, 0), max(top - 1, 0)
     crop = ink[top:bottom, left:right]
     rows, columns = crop.shape

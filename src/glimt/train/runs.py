@@ -23,6 +23,7 @@ from glimt.train.recipe import Checkpoint, ExportOptions, Options, Recipe
 RECIPES = {
     "formula": "glimt.train.models.formula.recipe:FormulaRecipe",
     "typlens": "glimt.train.models.typlens.recipe:TypLensRecipe",
+    "layout": "glimt.train.models.layout.recipe:LayoutRecipe",
     "receipt": "glimt.train.models.receipt.recipe:ReceiptRecipe",
     "glyphs": "glimt.train.models.glyphs.recipe:GlyphRecipe",
     "hangul": "glimt.train.models.hangul.recipe:HangulRecipe",
@@ -112,6 +113,8 @@ def _check_options(model: str, options: Options) -> None:
         raise InputError("--lora and --new-vocabulary are for the receipt model only.")
     if model == "receipt" and options.corpus:
         raise InputError("The receipt model takes no --corpus.")
+    if model == "layout" and options.data:
+        raise InputError("The layout model takes no --data: it learns from pages that it typesets.")
 
 
 def _with_corpus_converted(model: str, options: Options, folder: Path, convert: bool) -> Options:
@@ -127,7 +130,7 @@ def _with_corpus_converted(model: str, options: Options, folder: Path, convert: 
 
 def _recipe_class(name: str) -> type[Recipe]:
     if name not in RECIPES:
-        raise InputError(f"There is no model {name!r}; choose formula, receipt or hangul.")
+        raise InputError(f"There is no model {name!r}; choose formula, layout, receipt or hangul.")
     found: type[Recipe] = pkgutil.resolve_name(RECIPES[name])
     return found
 
@@ -161,7 +164,7 @@ def _begin(model: str, size: str | None, start: str | Path | None, options: Opti
 
 def default_size(model: str, options: Options) -> str:
     """The size of a run that names none."""
-    if torch.cuda.is_available():
+    if torch.cuda.is_available() and model != "layout":
         return "large" if model == "formula" else "full"
     return "glyphs" if model == "receipt" and not options.lora else "small"
 

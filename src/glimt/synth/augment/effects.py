@@ -59,7 +59,7 @@ def blur(rng: Random, picture: Picture, ems: float) -> Picture:
 def mottle(rng: Random, picture: Picture, depth: float) -> Picture:
     """Patches of a few letters: thermal print that fades, or the shading of creased paper."""
     cell = rng.uniform(0.4, 3)
-    return _dimmed(picture, _field(rng, picture, cell * 1.3, cell), depth * _LEVELS)
+    return _dimmed(picture, field(rng, picture, cell * 1.3, cell), depth * _LEVELS)
 
 
 # Of ink.
@@ -67,17 +67,31 @@ def mottle(rng: Random, picture: Picture, depth: float) -> Picture:
 
 def broken_strokes(rng: Random, picture: Picture, depth: float) -> Picture:
     """Small gaps all through the ink."""
-    return _dimmed(picture, _field(rng, picture, 0.08, 0.08), depth * (_LEVELS > 0.63))
+    return _dimmed(picture, field(rng, picture, 0.08, 0.08), depth * (_LEVELS > 0.63))
+
+
+def spread(rng: Random, picture: Picture, ems: float) -> Picture:
+    """The heavy ink of a scan or a photocopy, in which hairlines swell and corners fill."""
+    return gain(rng, blur(rng, picture, ems), rng.uniform(1.8, 3.2))
+
+
+def squared_paper(rng: Random, picture: Picture, level: float) -> Picture:
+    """The lines of ruled or squared paper."""
+    lines, pitch = np.zeros_like(picture.pixels), max(3, round(rng.uniform(0.7, 2) * picture.em))
+    lines[rng.randrange(pitch) :: pitch] = 255 * level
+    if rng.random() < 0.6:
+        lines[:, rng.randrange(pitch) :: pitch] = 255 * level
+    return picture.with_pixels(cv2.max(picture.pixels, lines))
 
 
 def weak_columns(rng: Random, picture: Picture, depth: float) -> Picture:
     """Pale streaks down the page, from weak dots in the print head."""
-    return _dimmed(picture, _field(rng, picture, 0.075, math.inf), depth * _LEVELS**4.5)
+    return _dimmed(picture, field(rng, picture, 0.075, math.inf), depth * _LEVELS**4.5)
 
 
 def weak_rows(rng: Random, picture: Picture, depth: float) -> Picture:
     """Pale streaks across the page, from an uneven paper feed."""
-    return _dimmed(picture, _field(rng, picture, math.inf, 0.06), depth * _LEVELS**3)
+    return _dimmed(picture, field(rng, picture, math.inf, 0.06), depth * _LEVELS**3)
 
 
 def show_through(rng: Random, picture: Picture, level: float) -> Picture:
@@ -89,7 +103,7 @@ def show_through(rng: Random, picture: Picture, level: float) -> Picture:
 def specks(rng: Random, picture: Picture, level: float) -> Picture:
     """Dirt."""
     rarity = rng.uniform(232, 248)
-    _, dirt = cv2.threshold(_field(rng, picture, 0.1, 0.1), rarity, 255 * level, cv2.THRESH_BINARY)
+    _, dirt = cv2.threshold(field(rng, picture, 0.1, 0.1), rarity, 255 * level, cv2.THRESH_BINARY)
     return picture.with_pixels(cv2.max(picture.pixels, dirt))
 
 
@@ -106,13 +120,13 @@ def stray_line(rng: Random, picture: Picture, level: float) -> Picture:
 
 def uneven_light(rng: Random, picture: Picture, depth: float) -> Picture:
     """Light that varies smoothly over several words."""
-    return _dimmed(picture, _field(rng, picture, 6, 4), depth * _LEVELS)
+    return _dimmed(picture, field(rng, picture, 6, 4), depth * _LEVELS)
 
 
 def shadow(rng: Random, picture: Picture, depth: float) -> Picture:
     """Shadows with an edge, as of a hand or a phone."""
     edge = 1 / (1 + np.exp((0.5 - _LEVELS) * rng.uniform(6, 50)))
-    return _dimmed(picture, _field(rng, picture, 5, 2), depth * edge)
+    return _dimmed(picture, field(rng, picture, 5, 2), depth * edge)
 
 
 def noise(rng: Random, picture: Picture, sigma: float) -> Picture:
@@ -136,7 +150,7 @@ def jpeg(rng: Random, picture: Picture, quality: float) -> Picture:
     return picture.with_pixels(np.asarray(cv2.imdecode(saved, cv2.IMREAD_GRAYSCALE)))
 
 
-def _field(rng: Random, picture: Picture, across: float, down: float) -> Gray:
+def field(rng: Random, picture: Picture, across: float, down: float) -> Gray:
     """Random bytes on a grid with cells of so many ems, interpolated to the picture's size."""
     height, width = picture.pixels.shape
     rows, columns = (

@@ -27,6 +27,7 @@ class Picture:
     label: str
     rendering: Rendering | None = None
     points: Points | None = None
+    em: float | None = None  # in pixels
 
 
 def generate(sampler: Sampler, typesetter: Typesetter, rng: Rng, reuse: float) -> Iterator[Picture]:
@@ -39,8 +40,8 @@ def generate(sampler: Sampler, typesetter: Typesetter, rng: Rng, reuse: float) -
             points = np.array([(each.x, each.y) for each in rendering.keypoints], np.float32)
             # A rendering measures from its corner, and `augment` from its first pixel's centre.
             clean = augmentation.Picture(rendering.ink, rendering.em, points - 0.5)
-            gray, _, points = augment(rng, clean, steps)
-            yield Picture(gray, rendering.label, rendering, points + 0.5)
+            gray, em, points = augment(rng, clean, steps)
+            yield Picture(gray, rendering.label, rendering, points + 0.5, em)
 
 
 def _renderings(sampler: Sampler, typesetter: Typesetter, rng: Rng) -> Iterator[list[Rendering]]:
@@ -57,30 +58,36 @@ def _augmentations(neighbours: Sequence[Rendering]) -> list[Step]:
     """What screenshots, scans and cameras do to a rendering."""
     return [
         Step(geometry.thicken, 0.25, 0.3, 1, min_em=21),
-        Step(_spread, 0.07, 0.016, 0.034, min_em=24),
-        Step(effects.broken_strokes, 0.02, 0.3, 0.7, min_em=24),
-        Step(geometry.shrink, 0.6, 12.5, 12.5),
-        Step(geometry.rotate, 0.04, -1.4, 1.4, min_em=15),
+        Step(effects.spread, 0.12, 0.014, 0.036, min_em=22),
+        Step(effects.broken_strokes, 0.03, 0.3, 0.7, min_em=24),
+        Step(geometry.shrink, 0.55, 12, 12),
+        Step(geometry.rotate, 0.07, -2, 2, min_em=15),
+        Step(_skew, 0.04, -0.07, 0.07, min_em=15),
         Step(partial(_sliver, neighbours), 0.03, 0, 0.22),
-        Step(effects.blur, 0.12, 0.018, 0.036),
+        Step(effects.blur, 0.15, 0.018, 0.042),
         Step(geometry.zoom, 0.08, 1.5, 1.5, min_em=16),
         Step(effects.normalise, 1, 1, 1.25),
-        Step(effects.threshold, 0.04, 0.2, 0.45, min_em=21),
+        Step(effects.threshold, 0.07, 0.2, 0.5, min_em=20),
         Step(effects.gamma, 0.78, -0.65, 0.45),
+        Step(effects.mottle, 0.04, 0.2, 0.5),
         Step(effects.gain, 0.3, 0.6, 1),
         Step(effects.invert),
         Step(effects.gain, 0.3, 0.75, 1),
-        Step(effects.uneven_light, 0.04, 0.03, 0.12),
-        Step(effects.sharpen, 0.03, 0.4, 1.2),
-        Step(effects.noise, 0.04, 1, 7),
+        Step(effects.uneven_light, 0.05, 0.03, 0.14),
+        Step(effects.sharpen, 0.04, 0.4, 1.2),
+        Step(effects.noise, 0.08, 1, 10),
         Step(effects.jpeg, 0.06, 60, 92),
         Step(effects.jpeg, 0.06, 30, 92, min_em=18),
     ]
 
 
-def _spread(rng: Random, picture: augmentation.Picture, ems: float) -> augmentation.Picture:
-    """The heavy ink of a scan or a photocopy, in which hairlines swell and corners fill."""
-    return effects.gain(rng, effects.blur(rng, picture, ems), rng.uniform(1.8, 3.2))
+def _skew(rng: Random, picture: augmentation.Picture, shear: float) -> augmentation.Picture:
+    """What straightening leaves of a photo's perspective."""
+    height, width = picture.pixels.shape
+    across, taper = rng.uniform(0.82, 1.18), rng.uniform(-0.12, 0.12) / width
+    size = round(1.1 * across * width + abs(shear) * height), round(1.1 * height)
+    matrix = geometry.homography((width / 2, height / 2), size, 0, (across, 1), shear, (taper, 0))
+    return geometry.warp(picture, matrix, size)
 
 
 def _sliver(

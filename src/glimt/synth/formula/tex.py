@@ -50,12 +50,15 @@ def installed_fonts() -> tuple[TexFont, ...]:
     return tuple(font for font in fonts if found >= {"amssymb.sty", *font.needs})
 
 
-def compile_pages(formulas: Sequence[str], font: TexFont) -> tuple[bytes, set[int]]:
+def compile_pages(
+    formulas: Sequence[str], font: TexFont, settings: str = ""
+) -> tuple[bytes, set[int]]:
     """A PDF with a page for each LaTeX formula, and the indices of those set without a fault."""
     pages = "".join(f"\\page{{{formula}}}\n" for formula in formulas)
     with tempfile.TemporaryDirectory() as folder:
         source = Path(folder, "formulas.tex")
-        source.write_text(f"{_HEAD}\n{font.preamble}{_BODY}{pages}\\end{{document}}", "utf-8")
+        document = f"{_HEAD}\n{font.preamble}\n{settings}{_BODY}{pages}\\end{{document}}"
+        source.write_text(document, "utf-8")
         command = ["pdflatex", "-interaction=batchmode", "-no-shell-escape", "-no-mktex=pk"]
         quiet = subprocess.DEVNULL
         try:

@@ -3,19 +3,17 @@
 import functools
 import random
 import re
-import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import typst
-from fontTools.ttLib import TTFont, TTLibError
-
 from glimt.errors import InputError
 from glimt.formula.latex import to_latex
 from glimt.formula.preprocessing import Gray
+from glimt.formula.words import FOREIGN
 from glimt.synth.formula import tex
 from glimt.synth.formula.alignment import align
+from glimt.synth.formula.faces import Face, Foundry, Style
 from glimt.synth.formula.keypoints import (
     Glyph,
     Keypoint,
@@ -26,28 +24,6 @@ from glimt.synth.formula.keypoints import (
 from glimt.synth.formula.matching import transfer
 from glimt.synth.formula.text import PREAMBLE, tokenize
 
-#: How often each font is chosen, of those that are installed. Typst itself brings the first.
-FONTS = {
-    "New Computer Modern Math": 36.0,
-    "Latin Modern Math": 26.0,
-    "TeX Gyre Termes Math": 8.0,
-    "XITS Math": 6.0,
-    "STIX Two Math": 4.0,
-    "TeX Gyre Pagella Math": 8.0,
-    "Libertinus Math": 3.0,
-    "XCharter Math": 1.5,
-    "Erewhon Math": 1.0,
-    "TeX Gyre Schola Math": 1.5,
-    "TeX Gyre DejaVu Math": 1.0,
-    "Fira Math": 1.5,
-    "KpMath": 1.0,
-    "TeX Gyre Bonum Math": 0.7,
-    "Concrete Math": 0.8,
-}
-_TEX_FONTS = (
-    Path("/usr/share/texmf/fonts/opentype"),
-    Path("/usr/share/texlive/texmf-dist/fonts/opentype"),
-)
 _BLOCKS = (" \\ ", "&", "mat(", "cases(")
 
 
@@ -61,62 +37,38 @@ class Rendering:
     pointers: list[int]  # each lexeme's keypoint
 
 
-def font_weights(paths: Sequence[Path]) -> dict[str, float]:
-    """How often to draw with each family.
-
-    A folder is one more place to look for the usual fonts. Font files share half of all pictures.
-    """
-    installed = set(_fonts(paths).families())
-    weights = {name: weight for name, weight in FONTS.items() if name in installed}
-    files = [path for path in paths if path.is_file()]
-    share = sum(weights.values()) / max(len(files), 1)
-    for path in files:
-        try:
-            font = TTFont(path, fontNumber=0, lazy=True)
-            family = font["name"].getBestFamilyName() if "MATH" in font else None
-        except TTLibError:
-            family = None
-        if family not in installed:
-            raise InputError(f"{path} is not an OpenType math font.")
-        weights[family] = share
-    return weights
-
-
-def _fonts(paths: Sequence[Path]) -> typst.Fonts:
-    folders = [path if path.is_dir() else path.parent for path in paths]  # Typst takes no files
-    return typst.Fonts(font_paths=[*folders, *filter(Path.is_dir, _TEX_FONTS)])
-
-
 class Typesetter:
-    def __init__(self, font_paths: Sequence[Path], weights: dict[str, float]) -> None:
-        self.weights = weights
+    def __init__(self, font_paths: Sequence[Path], faces: Sequence[Face]) -> None:
         # A user's own font files are to have half of all pictures, and only Typst can use them.
         self.tex_fonts = () if any(map(Path.is_file, font_paths)) else tex.installed_fonts()
-        self._root = tempfile.TemporaryDirectory()
-        self._compiler = typst.Compiler(root=self._root.name, font_paths=_fonts(font_paths))
+        self._foundry = Foundry(font_paths, faces)
         self._draws = functools.cache(self._drawn_by)
 
     def typeset(self, formulas: Sequence[tuple[str, str]], rng: random.Random) -> list[Rendering]:
         """Pairs of label and source, all in one font and size. Any that fails is left out."""
+        style = self._foundry.style(rng)
+        return self._typeset([each for each in formulas if style.shows(each[0])], style, rng)
+
+    def _typeset(
+        self, formulas: Sequence[tuple[str, str]], style: Style, rng: random.Random
+    ) -> list[Rendering]:
         em = _em(rng)
-        font = rng.choices(list(self.weights), list(self.weights.values()))[0]
-        weight = rng.choice((400, 400, 450)) if font.startswith("New Computer") else 400
-        style = (
-            f"#set par(leading: {rng.uniform(0.35, 0.95):.2f}em)\n"
-            f'#show math.equation: set text(font: ("{font}", "New Computer Modern Math"), '
-            f"weight: {weight})\n"
+        rules = (
+            f"#set par(leading: {rng.uniform(0.2, 0.95):.2f}em)\n"
+            f"#show math.equation: set text({style.font})\n"
         )
         pages = [
             f"${source}$" if _is_inline(label, rng) else f"$ {source} $"
             for label, source in formulas
         ]
-        read = self._render(style, pages, em)
+        read = self._render(rules, pages, em)
         if len(read) != len(formulas):
-            if len(formulas) == 1:
+            if len(formulas) <= 1:
                 return []
-            return [found for formula in formulas for found in self.typeset([formula], rng)]
+            halves = formulas[::2], formulas[1::2]
+            return [found for half in halves for found in self._typeset(half, style, rng)]
         return [
-            self._rendering(label, font, ink, glyphs, em)
+            self._rendering(label, style.name, ink, glyphs, em)
             for (label, _), (ink, glyphs) in zip(formulas, read, strict=True)
             if glyphs and _fits(ink, em)
         ]
@@ -129,7 +81,7 @@ class Typesetter:
         chosen = [
             (label, latex)
             for label in labels
-            if (latex := _latex(label, rng)) and font.shows(latex)
+            if not FOREIGN.search(label) and (latex := _latex(label, rng)) and font.shows(latex)
         ]
         inline = [_is_inline(label, rng) for label, _ in chosen]
         pages = [
@@ -143,6 +95,7 @@ class Typesetter:
                 for (_, latex), small in zip(chosen, inline, strict=True)
             ],
             font,
+            _tex_spacing(rng),
         )
         if not sound or len(models) != len(chosen):
             return []
@@ -164,17 +117,14 @@ class Typesetter:
             label, font, ink, em, keypoints, align(tokenize(label), keypoints, self._draws)
         )
 
-    def _render(self, style: str, pages: list[str], em: float) -> list[tuple[Gray, list[Glyph]]]:
+    def _render(self, rules: str, pages: list[str], em: float) -> list[tuple[Gray, list[Glyph]]]:
         document = (
             "#set page(width: auto, height: auto, fill: white, margin: 4pt)\n"
             '#set text(size: 10pt, top-edge: "bounds", bottom-edge: "bounds")\n'
-            f"{style}{PREAMBLE}\n" + "\n#pagebreak()\n".join(pages)
+            f"{rules}{PREAMBLE}\n" + "\n#pagebreak()\n".join(pages)
         )
-        try:
-            pdf = self._compiler.compile(document.encode(), format="pdf", pdf_tags=False)
-        except typst.TypstError:
+        if (pdf := self._foundry.compile(document)) is None:
             return []
-        assert isinstance(pdf, bytes)
         return [
             (ink, whole_delimiters(glyphs, ink, em)) for ink, glyphs in read_pages(pdf, em / 10)
         ]
@@ -190,7 +140,22 @@ class Typesetter:
 
 
 def _em(rng: random.Random) -> float:
-    return rng.uniform(14, 22) if rng.random() < 0.25 else rng.uniform(22, 34)
+    return rng.uniform(12.5, 22) if rng.random() < 0.33 else rng.uniform(22, 36)
+
+
+def _tex_spacing(rng: random.Random) -> str:
+    """A journal's own spaces and index sizes, or an author's squeezed to fit a column."""
+    if rng.random() < 0.6:
+        return ""
+    spread = rng.choice((0, 0.3, 0.6, 1, 1, 1.5, 2.5))
+    return (
+        f"\\medmuskip={4 * min(spread, 1.4):.1f}mu \\thickmuskip={5 * spread:.1f}mu "
+        f"\\thinmuskip={rng.choice((1, 3, 3))}mu \\arraycolsep={rng.uniform(2.5, 7):.1f}pt "
+        f"\\jot={rng.uniform(-1, 5):.1f}pt \\def\\arraystretch{{{rng.uniform(0.9, 1.4):.2f}}}"
+        + rng.choice(
+            ("", "", r"\DeclareMathSizes{10}{10}{8}{6}", r"\DeclareMathSizes{10}{10}{6}{5}")
+        )
+    )
 
 
 def _is_inline(label: str, rng: random.Random) -> bool:

@@ -7,10 +7,12 @@ from glimt.synth.formula.text import layouts, tree
 from glimt.synth.formula.text.formulas import FormulaSource
 from glimt.synth.formula.text.layouts import side
 from glimt.synth.formula.text.parts import SPACE, WORDS, Parts, bracketed, upright
+from glimt.synth.formula.text.symbols import HYPHEN
 from glimt.synth.formula.text.tree import Node, Row
 
 _THIN = tree.Gap(0.17)
 _BEFORE_UNIT = tree.Gap(0.22)
+_BEST = ("argmax", "argmin", "max", "min", "sup", "inf")
 _WIDE_ACCENTS = ("overline", "overline", "underline", "hat", "tilde", "arrow", "cancel")
 
 
@@ -33,18 +35,19 @@ def _equation(parts: Parts, formulas: FormulaSource) -> Row:
 
 def _with_limits(parts: Parts) -> Row:
     rng, draw, name = parts.rng, parts.rng.random(), parts.variable()
-    if draw < 0.33:
+    if draw < 0.23:
         start: Row = [name, "=", rng.choice("01")]
         return [tree.Scripts(rng.choice("∑∑∑∏⋃⋂⨁"), start, [rng.choice("nN∞")])]
-    if draw < 0.53:
+    if draw < 0.38:
         limit = tree.Operator(rng.choice(("lim", "lim", "limsup", "liminf")))
         return [tree.Scripts(limit, [name, "→", rng.choice("0∞a")])]
-    if draw < 0.67:
-        best = tree.Operator(rng.choice(("argmax", "argmin", "max", "min", "sup", "inf")))
+    if draw < 0.52:
+        best = tree.Operator(rng.choice(_BEST))
         return [tree.Scripts(best, [name])]
     if draw < 0.76:
         stack = tree.Stack([[parts.variable(), parts.relation(), *parts.index()] for _ in range(2)])
-        return [tree.Scripts(rng.choice("∑∑∏"), [stack])]
+        base: Node = rng.choice("∑∑∑∏⋃") if parts.chance(0.8) else tree.Operator(rng.choice(_BEST))
+        return [tree.Scripts(base, [stack], parts.sometimes(0.25 * (base == "∑"), *parts.index()))]
     if draw < 0.89:
         value = tree.Fenced("", [tree.Fraction(parts.sum(0), parts.term(0))], "|", tree.TALL)
         upper = parts.sometimes(0.4, *parts.term(0))
@@ -107,11 +110,12 @@ def _decorated(parts: Parts, formulas: FormulaSource) -> Row:
         note = parts.phrase(2) if parts.chance(0.5) else parts.term(0)
         draw = rng.random()
         if draw < 0.33:
-            name = "underbrace" if draw < 0.3 else "overbrace"
+            name = "underbrace" if draw < 0.24 else "overbrace"
             row += ["+"] if row else []
             row.append(tree.Brace(name, side(parts, formulas), parts.sometimes(0.9, *note)))
         elif draw < 0.6:
             body = parts.sometimes(0.6, parts.variable(), parts.variable()) or parts.sum(0)
+            body = parts.sometimes(0.25, tree.Word(rng.choice(WORDS["names"]))) or body
             row += [parts.binary()] if row else []
             row.append(tree.Accent(rng.choice(_WIDE_ACCENTS), body))
         else:
@@ -194,6 +198,26 @@ def _prose(parts: Parts, formulas: FormulaSource) -> Row:
     return [*formulas.short(100), gap, *parts.phrase(4), gap, *formulas.short(80)]
 
 
+def equation_number(parts: Parts) -> Row:
+    """As it is printed beside a formula."""
+    rng, draw = parts.rng, parts.rng.random()
+    count: Row = [*str(rng.randrange(1, rng.choice((10, 30, 100, 300))))]
+    if draw < 0.4:
+        body = count
+    elif draw < 0.75:
+        chapter: Row = [*str(rng.randrange(1, 20)), rng.choice("....." + HYPHEN)]
+        body = [*chapter, *parts.sometimes(0.25, rng.choice(digits), "."), *count]
+    elif draw < 0.9:
+        body = [tree.Word(rng.choice("AAABCDPS")), *rng.choice((".", ".", HYPHEN, "")), *count]
+    elif draw < 0.95:
+        return [bracketed([*rng.choice(("∗", "∗∗", "†", "⋆"))])]
+    else:
+        return [
+            bracketed([tree.Word(rng.choice(("a", "b", "c", "i", "ii", "iv", "I", "II", "III")))])
+        ]
+    return [bracketed(body + parts.sometimes(0.12, tree.Word(rng.choice("aabbcd"))))]
+
+
 def _symbols(parts: Parts, _: FormulaSource) -> Row:
     """Symbols in no meaningful order, so that each has to be read."""
     rng = parts.rng
@@ -211,10 +235,11 @@ _KINDS: dict[Callable[[Parts, FormulaSource], Row], int] = {
     layouts.working: 3,
     _equation: 3,
     _arithmetic: 3,
-    _decorated: 2,
+    _decorated: 3,
     _chemistry: 1,
     _quantities: 1,
-    _prose: 1,
+    _prose: 2,
+    lambda parts, _: equation_number(parts): 3,
     _symbols: 1,
     _nested: 1,
 }

@@ -5,7 +5,7 @@ from glimt.synth.formula.text.formulas import FormulaSource
 from glimt.synth.formula.text.parts import SPACE, Parts, bracketed, upright
 from glimt.synth.formula.text.tree import Node, Row
 
-_ENTRIES = {"small": 20, "numbers": 10, "bits": 10, "terms": 20, "diagonal": 10, "indexed": 30}
+_ENTRIES = {"small": 20, "numbers": 10, "bits": 10, "terms": 20, "diagonal": 15, "indexed": 30}
 _MATRIX_POWERS = ("T", "⊤", "−1", "n")
 
 
@@ -25,6 +25,8 @@ def matrices(parts: Parts, _: FormulaSource) -> Row:
         if at:
             row += parts.sometimes(0.6, rng.choice("===+−⋅×→∼"))
         width = rng.choice((height, height, height, 1, 1, rng.choice(sizes)))
+        if count == 1 and parts.chance(0.12):
+            width = rng.randint(7, 11)
         row.append(_Matrix(parts, 1 if width > 1 and parts.chance(0.07) else height, width).node())
     return row
 
@@ -37,7 +39,8 @@ def cases(parts: Parts, formulas: FormulaSource) -> Row:
         rows = [[[*parts.sum(0), rng.choice("====≤≥"), *parts.term(0)]] for _ in range(count)]
         left, right = ("", "}") if parts.chance(0.12) else ("{", "")
         return [tree.Fenced(left, [tree.Table(rows, "l")], right, tree.TALL)]
-    lead = parts.sometimes(5 / 6, tree.Word(rng.choice(("if", "if", "if", "for", "when"))), SPACE)
+    word = rng.choice(("if", "if", "if", "for", "when", parts.foreign_word()))
+    lead = parts.sometimes(5 / 6, tree.Word(word), SPACE)
     comma, name = parts.sometimes(0.4, ","), parts.variable()
     rows = []
     for _ in range(count):
@@ -45,7 +48,9 @@ def cases(parts: Parts, formulas: FormulaSource) -> Row:
         test = formulas.short(60) if parts.chance(0.3) else [name, parts.relation(), *parts.term(0)]
         rows.append([value + comma, lead + test])
     if parts.chance(0.5):
-        rows[-1][1] = upright(rng.choice(("otherwise", "otherwise", "else", "elsewhere")))
+        rows[-1][1] = upright(
+            rng.choice(("otherwise", "otherwise", "else", "elsewhere", parts.foreign_word()))
+        )
     return [*parts.head(), "=", tree.Fenced("{", [tree.Table(rows, "l")], "", tree.TALL)]
 
 
@@ -71,6 +76,10 @@ class _Matrix:
         self.parts, self.height, self.width = parts, height, width
         (self.entries,) = rng.choices(list(_ENTRIES), list(_ENTRIES.values()))
         self.letter = parts.variable()
+        if height * width > 30:
+            self.entries = rng.choice(("bits", "small", "diagonal"))
+        self.zero = [] if min(height, width) > 2 and parts.chance(0.3) else ["0"]
+        self.has_rows_of_dots = parts.chance(0.2)
         general = self.entries in ("diagonal", "indexed") and max(height, width) > 3
         self.dotted = general and parts.chance(0.7)
         self.last_row, self.last_column = rng.choice(("n n", "m n", "N N", "n p", "k k")).split()
@@ -94,7 +103,7 @@ class _Matrix:
         skips_rows = self.dotted and 0 < i == self.height - 2
         skips_columns = self.dotted and 0 < j == self.width - 2
         if skips_rows:
-            return ["⋱" if skips_columns else "⋮"]
+            return [self.dots if self.has_rows_of_dots else "⋱" if skips_columns else "⋮"]
         if skips_columns:
             return [self.dots]
         match self.entries:
@@ -104,13 +113,15 @@ class _Matrix:
                 )
             case "bits":
                 return [rng.choice("0001")]
+            case "terms" if i > j and not self.zero:
+                return []
             case "terms" if parts.chance(0.25):
                 return ["0"]
             case "terms":
                 roomy = self.height * self.width < 7
                 return parts.sum(rng.randint(0, 1)) if roomy else parts.term(0)
             case "diagonal" if i != j and self.width > 1:
-                return ["0"]
+                return [*self.zero]
         down = self.last_row if self.dotted and i == self.height - 1 else str(i + 1)
         across = self.last_column if self.dotted and j == self.width - 1 else str(j + 1)
         if self.entries == "diagonal" or 1 in (self.height, self.width):

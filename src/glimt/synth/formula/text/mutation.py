@@ -11,6 +11,7 @@ from glimt.synth.formula.text.tree import Node, Row
 _RATES = (0.04, 0.1, 0.1, 0.25, 0.5)
 _NAME_STYLES = ("sf", "sf", "sf", "sf", "tt", "bf", "rm")
 _LARGE = list(symbols.LARGE)
+_SLANTED = {"≤": "⩽", "≥": "⩾"}
 _GRAFTS = (tree.Fraction, tree.Binomial, tree.Root, tree.Fenced, tree.Accent, tree.Scripts)
 
 
@@ -32,6 +33,7 @@ class Mutation:
         # Physics accents many of its letters, indices too; linear algebra sets many in bold.
         self._accent_share = 0.3 if parts.chance(0.2) else 0
         self._bold_style = self._rng.choice(("bf", "bf", "bi")) if parts.chance(0.12) else ""
+        self._slants_greek, self._slants_signs = parts.chance(0.15), parts.chance(0.2)
 
     def row(self, row: Row) -> Row:
         """A changed copy of a row."""
@@ -61,6 +63,8 @@ class Mutation:
                 return parts.accented(parts.variable()) if hit else node
             case tree.Accent(name, body):
                 return tree.Accent(name, each(body))
+            case tree.Stack(lines):
+                return tree.Stack([each(line) for line in lines])
             case tree.Table(rows) | tree.Aligned(rows):
                 return replace(node, rows=[[each(cell) for cell in row] for row in rows])
             case tree.Brace(name, body, note):
@@ -78,6 +82,8 @@ class Mutation:
         parts = self._parts
         if parts.chance(self._accent_share):
             return parts.accented(char)
+        if self._slants_greek and char in symbols.GREEK_CAPITALS:
+            return tree.Word(char, "it")
         if self._bold_style and parts.chance(0.4):
             return tree.Word(char, self._bold_style)
         return self._instead_of(char) if parts.chance(0.45) else char
@@ -89,7 +95,7 @@ class Mutation:
         if char in digits:
             return rng.choice(digits) if hit or rng.random() < 0.2 else char
         if not hit:
-            return char
+            return _SLANTED.get(char, char) if self._slants_signs else char
         if char in symbols.BINARY:
             return self._parts.binary()
         if char in symbols.RELATION:
@@ -106,7 +112,8 @@ class Mutation:
         if self._name_style and parts.chance(0.6):
             return tree.Word(parts.word(), self._name_style)
         if isinstance(node, tree.Word):
-            return tree.Word(parts.word(), node.style) if hit else node
+            word = parts.foreign_word if node.style == "rm" and parts.chance(0.15) else parts.word
+            return tree.Word(word(), node.style) if hit else node
         return parts.function() if hit and node.name not in symbols.LIMIT_OPERATORS else node
 
     def _instead_of(self, char: str) -> Node:

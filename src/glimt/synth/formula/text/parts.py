@@ -21,11 +21,22 @@ _MATRIX_BRACKETS = ("()", "()", "()", "[]", "[]", "[]", "{}", "||", "‖‖")
 _BRACKETS = (*_MATRIX_BRACKETS, "()", "⟨⟩", "⟨⟩", "⌊⌋", "⌈⌉", "[)", "(]", "⟦⟧")
 _STYLED_LETTERS = {
     "bi": VARIABLES + "01∇",
+    "it": "".join(symbols.GREEK_CAPITALS),
     "bb": ascii_uppercase + "1k",
     "cal": ascii_uppercase,
     "bcal": ascii_uppercase,
     "scr": ascii_uppercase,
 }
+_ACCENTED = {group[0]: group[1:] for group in WORDS["accented"]}
+#: Every fifth of GB 2312's common characters, its kana, and every ninth syllable of KS X 1001.
+SCRIPTS = [
+    b"".join(bytes((row, cell)) for row in rows for cell in range(0xA1, end)).decode(codec)[::step]
+    for rows, end, codec, step in (
+        (range(0xB0, 0xD7), 0xFF, "gb2312", 5),
+        (range(0xA4, 0xA6), 0xF4, "gb2312", 1),
+        (range(0xB0, 0xC9), 0xFF, "euc-kr", 9),
+    )
+]
 
 
 def upright(text: str) -> Row:
@@ -86,8 +97,23 @@ class Parts:
             return "any"
         return word.capitalize() if draw < 0.35 else word
 
+    def foreign_word(self) -> str:
+        """With accents or an apostrophe, or in Chinese, Japanese or Korean."""
+        rng = self.rng
+        if self.chance(0.45):
+            (script,) = rng.choices(SCRIPTS, (7, 1, 2))
+            return "".join(rng.choices(script, k=rng.choice((1, 2, 2, 3, 4))))
+        if self.chance(0.3):
+            return rng.choice(WORDS["foreign"])
+        word = "".join(
+            rng.choice(_ACCENTED[char]) if char in _ACCENTED and self.chance(0.3) else char
+            for char in self.word()
+        )
+        return rng.choice((f"{word}’s", f"l’{word}", f"d’{word}")) if self.chance(0.2) else word
+
     def phrase(self, most: int = 3) -> Row:
-        return upright(" ".join(self.word() for _ in range(self.rng.randint(1, most))))
+        word = self.foreign_word if self.chance(0.25) else self.word
+        return upright(" ".join(word() for _ in range(self.rng.randint(1, most))))
 
     def function(self) -> Node:
         names = _FUNCTION_NAMES if self.chance(0.65) else WORDS["names"]

@@ -16,7 +16,8 @@ from glimt.synth.formula.text.parts import Parts
 from glimt.synth.formula.text.source import source_of
 from glimt.synth.formula.text.tree import Row
 
-_UNCHANGED, _LONE, _INVENTED = 0.47, 0.03, 0.08  # shares of the draws; the rest is mutated
+#: Shares of the draws; the rest is mutated. Lone terms and short formulas are those within prose.
+_UNCHANGED, _LONE, _SHORT, _INVENTED = 0.38, 0.04, 0.05, 0.13
 #: A draw is always kept if it has a symbol that at most this share of the draws have.
 _RARE, _LEAST_KEPT = 0.003, 0.3
 _AMPLE_CORPUS = 50_000  # lines; a smaller one shares its place with the idioms, down to half
@@ -45,6 +46,8 @@ class Sampler:
                 row = self._formulas.formula()
             elif draw < _UNCHANGED + _LONE:
                 row = self._parts.term(0) if self._parts.chance(0.6) else self._parts.index()
+            elif draw < _UNCHANGED + _LONE + _SHORT:
+                row = self._formulas.short(60)
             elif draw < 1 - _INVENTED:
                 row = self._mutated()
             else:

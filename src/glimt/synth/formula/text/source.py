@@ -54,8 +54,6 @@ def source_of(row: Row, rng: Random) -> str:
 def _variants(rng: Random) -> dict[str, str]:
     """The characters that this formula draws in another way than usual."""
     variants = {}
-    if rng.random() < 0.12:
-        variants = {char: f"italic({char})" for char in symbols.GREEK_CAPITALS}
     if rng.random() < 0.6:
         variants["∅"] = "emptyset.zero"
     if rng.random() < 0.5:
@@ -181,7 +179,7 @@ class _Look:
 
     def word(self, node: tree.Word) -> str:
         text, style = node.text, node.style
-        if len(text) > 1:
+        if len(text) > 1 or (style == "rm" and not text.isascii()):
             glue = _GLUE if style == "rm" else ""
             return glue + symbols.WORD_STYLES[style].format(text) + glue
         if style == "bcal":

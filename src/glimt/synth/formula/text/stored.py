@@ -67,7 +67,7 @@ def _base(value: Any) -> Node | None:
 
 
 def _letters(value: str) -> str:
-    if not str.isalnum(value) and value != "∇":
+    if not str.replace(value, "’", "").isalnum() and value != "∇":
         raise ValueError(f"{value!r} is not a word")
     return value
 

@@ -26,8 +26,12 @@ LEAST_MOSAIC_HEIGHT = 96
 _LENGTHS = [round(12 * 1.125**step) for step in range(35)]
 _COUNTS = [round(10 * 1.2**step) for step in range(24)]
 _USUAL_LENGTH = 52  # of a typical picture's bucket
+_LARGE_BATCH, _SHORTEST = 96, 30
 _MOSAIC_WIDTH = MAX_WIDTH + 2 * BORDER
 _GAP = 3 * STRIDE  # the detector's largest dilation; with a border it also hides the close crop
+_BY_EM_SHARE = (
+    0.3  # of the pictures are scaled by their true type size, as the layout network gives
+)
 _SPARE = 1.1  # room for false detections
 _HEIGHTS = (32, 48, 64, 80, 112, 160, 224, 320, 512)
 _WIDTHS = (96, 160, 224, 320, 416, 544, 704, 896, 1152, 1536)
@@ -60,7 +64,9 @@ def _examples(
     """Each at a slightly different zoom."""
     rng = random.Random(f"zoom/{stream.seed}")
     for picture in source.stream(stream, reuse):
-        if example := prepare(picture, vocabulary, glyph_height * math.exp(rng.gauss(0, 0.07))):
+        height = glyph_height * math.exp(rng.gauss(0, 0.08))
+        em = picture.em if rng.random() < _BY_EM_SHARE else None
+        if example := prepare(picture, vocabulary, height, em):
             yield example
 
 
@@ -69,12 +75,17 @@ def keypoint_batches(
 ) -> Iterator[Batch]:
     """Examples with like numbers of tokens and keypoints; as many tokens as `size` typical ones."""
     rng = random.Random(stream.seed)
+    # Large batches are for a GPU, which doesn't mind padding. Narrow buckets would seldom fill.
+    is_large = size >= _LARGE_BATCH
+    lengths, counts = (_LENGTHS[::-4][::-1], []) if is_large else (_LENGTHS, _COUNTS)
     waiting: dict[tuple[int, int], list[Example]] = defaultdict(list)
     for example in _examples(source, vocabulary, glyph_height, stream, 1):
-        length = bisect_left(_LENGTHS, len(example.tokens) + 1)
-        bucket = length, bisect_left(_COUNTS, _slots(example))
+        length = bisect_left(lengths, len(example.tokens) + 1)
+        bucket = length, bisect_left(counts, _slots(example))
         waiting[bucket].append(example)
-        if len(waiting[bucket]) >= round(size * _USUAL_LENGTH / _LENGTHS[length]):
+        if len(waiting[bucket]) >= round(
+            size * _USUAL_LENGTH / max(lengths[length], _SHORTEST * is_large)
+        ):
             yield collate(waiting.pop(bucket), rng.random())
 
 
@@ -142,6 +153,8 @@ def _pack(shapes: Sequence[tuple[int, ...]]) -> tuple[list[tuple[int, int]], int
 
 def _round_up(count: int, step: int) -> int:
     """Few distinct shapes, because oneDNN and cuDNN compile a kernel for each."""
+    while 16 * step < count:
+        step *= 2
     return -(-count // step) * step
 
 

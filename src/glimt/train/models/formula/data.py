@@ -12,11 +12,13 @@ from glimt.errors import InputError
 from glimt.formula.cleaning import clean, is_blank
 from glimt.formula.compiler import problem
 from glimt.formula.preprocessing import BORDER, Gray, pad, scale_glyphs, to_ink
+from glimt.formula.words import FOREIGN, PLACEHOLDER
 from glimt.images import open_image
 from glimt.synth.formula.alignment import NO_KEYPOINT
+from glimt.synth.formula.faces import installed_faces
 from glimt.synth.formula.generator import Picture, generate
 from glimt.synth.formula.text import Sampler, tokenize
-from glimt.synth.formula.typesetting import Typesetter, font_weights
+from glimt.synth.formula.typesetting import Typesetter
 from glimt.synth.rng import Rng
 from glimt.train.data import VALIDATION_SEED, UserData, read_examples
 from glimt.train.models.formula.vocabulary import Vocabulary
@@ -46,7 +48,7 @@ class PictureSource:
 
     def __init__(self, options: Options) -> None:
         self.options = options
-        self.font_weights = font_weights(options.fonts)
+        self.faces = installed_faces(options.fonts)
         self.user = UserData.split(read_examples(options.data, "typst", _read), options.data_share)
 
     def stream(self, stream: Stream, reuse: float = 1) -> Iterator[Picture]:
@@ -58,7 +60,7 @@ class PictureSource:
 
     def _synthetic(self, stream: Stream, reuse: float) -> Iterator[Picture]:
         sampler = Sampler(self.options.corpus, stream.seed, stream.shard, stream.shards)
-        typesetter = Typesetter(self.options.fonts, self.font_weights)
+        typesetter = Typesetter(self.options.fonts, self.faces)
         yield from generate(sampler, typesetter, Rng(f"pictures/{stream.seed}"), reuse)
 
 
@@ -72,10 +74,13 @@ def _read(path: Path, label: str) -> Picture:
     return Picture(gray, label)
 
 
-def prepare(picture: Picture, vocabulary: Vocabulary, glyph_height: float) -> Example | None:
+def prepare(
+    picture: Picture, vocabulary: Vocabulary, glyph_height: float, em: float | None = None
+) -> Example | None:
     """By the reader's own preprocessing. None for a blank picture or a very long label."""
-    scaled = scale_glyphs(to_ink(picture.gray), glyph_height)
-    spellings = [vocabulary.spell(lexeme) for lexeme in tokenize(picture.label)]
+    scaled = scale_glyphs(to_ink(picture.gray), glyph_height, em)
+    label = FOREIGN.sub(PLACEHOLDER, picture.label)
+    spellings = [vocabulary.spell(lexeme) for lexeme in tokenize(label)]
     tokens = [token for spelling in spellings for token in spelling]
     if scaled is None or len(tokens) > _MOST_TOKENS:
         return None

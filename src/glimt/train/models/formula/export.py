@@ -13,7 +13,7 @@ from glimt.formula.preprocessing import GLYPH_SCALE
 from glimt.formula.release import FORMAT, TOKENS_FILE, VERSION, Release
 from glimt.train.exporting import exportable, trace
 from glimt.train.models.formula.graphs import graph_modules
-from glimt.train.models.formula.network import Config, FormulaNet, build
+from glimt.train.models.formula.network import Config, FormulaNet, build, optional_weights
 from glimt.train.models.formula.vocabulary import Vocabulary
 from glimt.train.quantisation import quantise_dynamic
 from glimt.train.recipe import ExportOptions
@@ -65,7 +65,7 @@ def recover(release: Release) -> tuple[FormulaNet, Vocabulary]:
     manifest = releases.read_manifest(release.folder, FORMAT, VERSION)
     vocabulary = Vocabulary(release.pieces)
     net = build(Config.from_json(manifest["network"]), vocabulary)
-    stored = stored_weights([release.encoder, release.decoder])
+    stored = optional_weights(net) | stored_weights([release.encoder, release.decoder])
     # Releases of glimt 0.1.0 call a linear layer's weight `matrix`.
     stored = {name.replace(".matrix", ".weight"): tensor for name, tensor in stored.items()}
     stored |= {"token_embedding": stored["table"], "lexeme_embedding": 0 * stored["table"]}

@@ -39,7 +39,10 @@ class Encoder(nn.Module):
 
 
 class KeypointEncoder(Encoder):
-    """Also gives the pointer's tables, and the first `read`, `cursor` and `open` brackets."""
+    """Also gives the pointer's tables, and the first `read`, `cursor` and `open` brackets.
+
+    Each row of `keypoints` is x, y, and the probability that a token should point at it.
+    """
 
     net: KeypointNet
 
@@ -47,10 +50,10 @@ class KeypointEncoder(Encoder):
         super().__init__(net)
         self.outputs |= {name: {0: "memory"} for name in ("copied", "recalled", "read")}
         self.outputs |= {"pointer_keys": {1: "memory"}, "relations": {0: "memory", 1: "memory"}}
-        self.outputs |= {"cursor": {}, "open": {}}
+        self.outputs |= {"cursor": {}, "open": {}, "keypoints": {0: "memory"}}
 
     def _from_memory(self, memory: Memory) -> list[Tensor]:
-        assert memory.relations is not None
+        assert memory.relations is not None and memory.points is not None
         states, pointer = memory.states[0], self.net.pointer
         return [
             *super()._from_memory(memory),
@@ -61,6 +64,7 @@ class KeypointEncoder(Encoder):
             memory.relations[0],
             torch.zeros(1, dtype=torch.int64),
             torch.zeros(_DEEPEST, self.net.config.decoder[1]),
+            torch.cat([memory.points[0], self.net.coverage(states).sigmoid()], dim=1),
         ]
 
 
@@ -123,7 +127,7 @@ class KeypointDecoder(Decoder):
 
     def __init__(self, encoder: KeypointEncoder) -> None:
         super().__init__(encoder)
-        self.outputs |= {"read_out": {0: "memory"}, "cursor_out": {}, "open_out": {}}
+        self.outputs |= {"read_out": {0: "memory"}, "cursor_out": {}, "open_out": {}, "place": {}}
 
     def forward(self, *tensors: Tensor) -> list[Tensor]:
         net, given = self.net, dict(zip(self.inputs, tensors, strict=True))
@@ -139,7 +143,8 @@ class KeypointDecoder(Decoder):
         pointer = scores.argmax(-1)
         read = given["read"].scatter(0, pointer[None], torch.ones(1, 1))
         cursor = torch.where(pointer > 0, pointer, given["cursor"])
-        return [logits, *caches, read, cursor, still_open]
+        place = given["keypoints"].index_select(0, cursor)
+        return [logits, *caches, read, cursor, still_open, place]
 
 
 def graph_modules(net: FormulaNet) -> tuple[Encoder, Decoder]:

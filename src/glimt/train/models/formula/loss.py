@@ -69,13 +69,25 @@ def _keypoint_loss(net: KeypointNet, batch: KeypointBatch) -> Loss:
     metrics |= {
         "classes": _summed(net.namer.kinds(glyphs), classes, UNKNOWN) / count,
         "pointers": _summed(scores, proposals.pointers[:, 1:], IGNORED) / count,
+        "coverage": _coverage_loss(net, memory, proposals, batch.tokens) / count,
         "detection": detection_loss(net.finder, ink, batch, proposals.missed),
         "missed": proposals.missed.sum() / keypoints,
         "detected": proposals.detected.sum() / max(batch.synthetic, 1),
     }
     # The detector shares no parameter, so its weight only sets its part in gradient clipping.
     guidance = 0.5 * (metrics["classes"] + metrics["pointers"]) + 0.04 * metrics["detection"]
-    return metrics["loss"] + guidance, metrics
+    return metrics["loss"] + guidance + 0.25 * metrics["coverage"], metrics
+
+
+def _coverage_loss(
+    net: KeypointNet, memory: Memory, proposals: Proposals, tokens: Tensor
+) -> Tensor:
+    """Of which keypoints a token points at. Where a pointer is unknown, only those are scored."""
+    logits = net.coverage(memory.states)[..., 0].float()
+    pointed = torch.zeros_like(logits).scatter_(1, proposals.pointers.clamp(min=0), 1.0)
+    is_known = ((proposals.pointers != IGNORED) | (tokens == PAD)).all(1, keepdim=True)
+    scored = F.pad(proposals.present, (1, 0)) * pointed.maximum(is_known)
+    return F.binary_cross_entropy_with_logits(logits, pointed, scored, reduction="sum")
 
 
 def encode_glyphs(

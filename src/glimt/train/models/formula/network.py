@@ -12,7 +12,7 @@ The attributes' names, such as `finder` and `namer`, are keys of checkpoints.
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
 import numpy as np
@@ -59,7 +59,7 @@ class Config:
 SIZES = {
     "tiny": Config(GRID, 12, (8, 16, 32), (0, 0, 0), (1, 64, 2), (1, 64, 2), 2, 16),
     "small": Config(KEYPOINTS, 14, (32, 24, 48, 64, 256), (), (2, 160, 5), (3, 160, 5), 2, 48),
-    "large": Config(KEYPOINTS, 14, (48, 32, 64, 96, 384), (), (4, 256, 8), (4, 256, 8), 3, 80),
+    "large": Config(KEYPOINTS, 14, (48, 32, 64, 96, 320), (), (4, 224, 7), (3, 224, 7), 3, 64),
     "full": Config(GRID, 12, (64, 128, 256), (1, 2, 2), (4, 384, 6), (6, 256, 8), 4, 128),
     "small-cells": Config(GRID, 12, (32, 64, 128), (0, 1, 1), (1, 160, 5), (3, 160, 5), 2, 48),
 }
@@ -72,6 +72,7 @@ class Memory:
     states: Tensor  # [B, N, width]
     relations: Tensor | None = None  # [B, N, N, RELATION]
     padding: Tensor | None = None  # [B, N], very negative on empty slots
+    points: Tensor | None = None  # [B, N, 2]
 
 
 class FormulaNet(nn.Module, ABC):
@@ -153,6 +154,10 @@ class KeypointNet(FormulaNet):
         self.no_mark = nn.Parameter(torch.randn(memory_width) * 0.5)
         self.pointer = Pointer(width, memory_width)
         self.enclosing = nn.Linear(width, width, bias=False)
+        # Whether a token should point at a keypoint. Until it is trained, it says so of none.
+        self.coverage = nn.Linear(memory_width, 1)
+        nn.init.zeros_(self.coverage.weight)
+        nn.init.constant_(self.coverage.bias, -6.0)
         self.register_buffer("nesting", torch.tensor(vocabulary.nesting()), persistent=False)
 
     def encode(self, glyphs: Tensor, points: Tensor, padding: Tensor | None = None) -> Memory:
@@ -160,7 +165,8 @@ class KeypointNet(FormulaNet):
         x = torch.cat([self.no_mark.expand(glyphs.shape[0], 1, -1), glyphs.float()], dim=1)
         points = F.pad(points.float(), (0, 0, 1, 0))
         position = self._position(points)
-        return self._run_encoder(x + 0.2 * position, position, self.relations(points), padding)
+        memory = self._run_encoder(x + 0.2 * position, position, self.relations(points), padding)
+        return replace(memory, points=points)
 
     def encode_picture(self, ink: Tensor) -> Memory:
         points = F.pad(self.finder.detect(ink), (0, 0, 1, 0))  # no operator gets an empty tensor
@@ -244,6 +250,11 @@ class GridNet(FormulaNet):
             return self.logits(states[0, -1]).cpu().numpy()
 
         return step
+
+
+def optional_weights(net: FormulaNet) -> dict[str, Tensor]:
+    """Those that a stored network may lack, with their untrained values."""
+    return {name: value for name, value in net.state_dict().items() if name.startswith("coverage.")}
 
 
 def build(config: Config, vocabulary: Vocabulary) -> FormulaNet:

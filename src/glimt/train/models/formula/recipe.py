@@ -35,12 +35,13 @@ from glimt.train.models.formula.network import (
     GridNet,
     KeypointNet,
     build,
+    optional_weights,
 )
 from glimt.train.models.formula.vocabulary import Vocabulary
 from glimt.train.recipe import Batch, Checkpoint, ExportOptions, Options, Recipe, Sample, Stream
 
-_ADAM_ONLY = ("embedding", "kinds", "relations.", "stem", "close.0", "finder.head")
-_GPU_BATCH, _CPU_BATCH = 256, 36
+_ADAM_ONLY = ("embedding", "kinds", "relations.", "stem", "close.0", "finder.head", "coverage")
+_GPU_BATCH, _CPU_BATCH = 160, 36
 _GPU_VALIDATION, _CPU_VALIDATION = 128, 32
 _CHECKED_PICTURES, _CHECKED_TOKENS = 4, 24
 _TOLERANCE = 2e-3  # of an FP32 graph's token probabilities against torch's
@@ -67,12 +68,12 @@ class FormulaRecipe(Recipe):
 
     @classmethod
     def from_checkpoint(cls, checkpoint: Checkpoint, options: Options) -> Self:
-        weights, vocabulary = checkpoint.weights, Vocabulary(checkpoint.vocabulary)
+        vocabulary = Vocabulary(checkpoint.vocabulary)
         # A bare file of weights is of whichever size it fits.
         configs = [Config.from_json(checkpoint.config)] if checkpoint.config else SIZES.values()
         for config in configs:
             network = build(config, vocabulary)
-            state = network.state_dict()
+            state, weights = network.state_dict(), optional_weights(network) | checkpoint.weights
             if all(name in weights and weights[name].shape == state[name].shape for name in state):
                 network.load_state_dict({name: weights[name] for name in state})
                 return cls(network, vocabulary, options)

@@ -119,7 +119,7 @@ def _split_off_operators(text: str) -> list[str]:
 
 
 def _spell_part(part: str, style: str) -> str:
-    if len(part) > 1:
+    if len(part) > 1 or (style == "rm" and not part.isascii()):
         predefined = style == "rm" and part in symbols.OPERATORS
         return part if predefined else symbols.WORD_STYLES[style].format(part)
     if style == "rm" and part == "d":

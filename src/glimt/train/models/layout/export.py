@@ -1,0 +1,62 @@
+"""The layout release: one ONNX graph with its convolutions stored as bytes, and a manifest."""
+
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+import onnx
+import torch
+from torch import Tensor, nn
+
+from glimt import releases
+from glimt.errors import ModelError
+from glimt.layout.network import FORMAT, GRAPH, VERSION, find_graph
+from glimt.runtime import Graph
+from glimt.train.exporting import trace
+from glimt.train.models.layout.network import Config, LayoutNet
+from glimt.train.quantisation import quantise_dynamic
+from glimt.train.recipe import ExportOptions
+from glimt.train.recovery import load_stored, stored_weights
+
+_OPSET = 20
+_TOLERANCE = 0.02  # of a probability's mean difference from torch's, rounding included
+
+
+class _Probabilities(nn.Module):
+    def __init__(self, net: LayoutNet) -> None:
+        super().__init__()
+        self.net = net
+
+    def forward(self, ink: Tensor) -> tuple[Tensor, Tensor]:
+        logits, pose = self.net(ink)
+        return logits.softmax(-1), pose
+
+
+def export_release(
+    net: LayoutNet, folder: Path, options: ExportOptions, ink: Tensor
+) -> dict[str, float]:
+    """Write a release, and check it against torch on `ink`, which is one input."""
+    module, cells = _Probabilities(net), {1: "rows", 2: "columns"}
+    example = torch.zeros(1, 1, 64, 96, dtype=torch.uint8)
+    axes = {"ink": {2: "height", 3: "width"}}, {"kinds": cells, "pose": cells}
+    model = quantise_dynamic(trace(module, [example], *axes, _OPSET))
+    onnx.checker.check_model(model)
+    onnx.save(model, folder / GRAPH)
+    with torch.no_grad():
+        expected = module(ink)[0].numpy()
+    found = Graph(folder / GRAPH).run({"ink": ink.numpy()})["kinds"]
+    difference = float(np.abs(found - expected).sum(-1).mean() / 2)
+    if not difference <= _TOLERANCE:
+        raise ModelError(f"The exported graph differs from the network by {difference:.2g}.")
+    details = {"network": asdict(net.config), "training": dict(options.training)}
+    releases.write_manifest(folder, FORMAT, VERSION, [GRAPH], details)
+    return {"probability error": difference}
+
+
+def recover(release: str | None) -> LayoutNet:
+    """The trainable network of a release's folder, or of the bundled one for None."""
+    graph = find_graph(release)
+    manifest = releases.read_manifest(graph.parent, FORMAT, VERSION)
+    net = LayoutNet(Config.from_json(manifest["network"]))
+    load_stored(net, stored_weights([graph]))
+    return net
