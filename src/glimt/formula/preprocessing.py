@@ -21,7 +21,7 @@ FOREGROUND_DELTA = 12  # how much darker than the paper a pixel must be to count
 INK_THRESHOLD = 80
 MAX_HEIGHT, MAX_WIDTH, MAX_AREA = 504, 1528, 240_000
 BORDER = 4
-TYPICAL_HEIGHT = 0.55  # of a glyph, in ems
+TYPICAL_HEIGHT = 0.6  # of a glyph, in ems
 
 
 def luminance(image: Image.Image) -> Gray:

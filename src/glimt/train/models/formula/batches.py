@@ -29,9 +29,7 @@ _USUAL_LENGTH = 52  # of a typical picture's bucket
 _LARGE_BATCH, _SHORTEST = 96, 30
 _MOSAIC_WIDTH = MAX_WIDTH + 2 * BORDER
 _GAP = 3 * STRIDE  # the detector's largest dilation; with a border it also hides the close crop
-_BY_EM_SHARE = (
-    0.3  # of the pictures are scaled by their true type size, as the layout network gives
-)
+_BY_EM_SHARE = 0.5  # of the pictures are scaled by their true type size, not by their ink
 _SPARE = 1.1  # room for false detections
 _HEIGHTS = (32, 48, 64, 80, 112, 160, 224, 320, 512)
 _WIDTHS = (96, 160, 224, 320, 416, 544, 704, 896, 1152, 1536)
