@@ -162,9 +162,7 @@ class Document:
         if "\\ " in source:
             return self._equation(source, index, self._space, self._space)
         is_item = rng.chance(0.25)
-        math = (
-            f"$display({source})$" if rng.chance(0.3) else f"${source}$"
-        )
+        math = f"$display({source})$" if rng.chance(0.3) else f"${source}$"
         body = self._add(f"#box({math})", Kind.DISPLAY if is_item else Kind.INLINE, index)
         if is_item:
             lead = self._number(index, index) if rng.chance(0.6) else _bullet(rng)

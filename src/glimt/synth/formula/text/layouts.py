@@ -125,5 +125,5 @@ class _Matrix:
         down = self.last_row if self.dotted and i == self.height - 1 else str(i + 1)
         across = self.last_column if self.dotted and j == self.width - 1 else str(j + 1)
         if self.entries == "diagonal" or 1 in (self.height, self.width):
-            return [tree.Scripts(self.letter, [down if self.height > 1 else across])]
-        return [tree.Scripts(self.letter, [down, *self.separator, across])]
+            return [tree.Scripts(self.letter, list(down if self.height > 1 else across))]
+        return [tree.Scripts(self.letter, [*down, *self.separator, *across])]
