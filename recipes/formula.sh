@@ -19,23 +19,25 @@
 # pdflatex and its font packages, which docs/training-formulas.md lists, set half of the pictures if
 # they are installed. Without them the model reads papers and slides in those fonts less well.
 #
-# Run it again to resume. STEPS=200 makes a short trial. A step is about 36 pictures, and the
-# default is about as many as the bundled model has had in all. MINUTES=143 sets a time instead.
+# The text fonts that the same page lists set some more, and the words in other scripts.
+#
+# Run it again to resume. STEPS=200 makes a short trial. From scratch, the default takes 12 minutes on
+# an H100 with ten cores for its data, or about twelve hours on one core. MINUTES sets a time instead.
 set -euo pipefail
 
 out=${1:?usage: recipes/formula.sh OUT [CORPUS [FONTS [WEIGHTS]]]}
-options=(--batch 36 --reuse 1.5 --seed 21)
+options=(--seed 32)
 if [[ -n ${MINUTES:-} ]]; then
     options+=(--minutes "$MINUTES")
 else
-    options+=(--steps "${STEPS:-23000}")
+    options+=(--steps "${STEPS:-7650}")
 fi
 [[ -z ${2:-} ]] || options+=(--corpus "$2")
 [[ -z ${3:-} ]] || options+=(--font "$3")
 if [[ -n ${4:-} ]]; then
-    options+=(--from "$4" --learning-rate 0.0014)
+    options+=(--from "$4" --batch 48 --learning-rate 0.00016)
 else
-    options+=(--size small)
+    options+=(--size large --batch 300 --reuse 5)
 fi
 
 glimt train formula --out "$out/run" "${options[@]}"

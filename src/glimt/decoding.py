@@ -23,12 +23,18 @@ class Generation:
 
 
 def greedy(
-    step: Step, limit: int, is_stuck: Callable[[Sequence[int]], bool] | None = None
+    step: Step,
+    limit: int,
+    is_stuck: Callable[[Sequence[int]], bool] | None = None,
+    least: float = 0,
 ) -> Generation:
-    """Take the first maximum at each step, up to `limit` tokens with EOS, never forcing EOS."""
+    """Take the first maximum at each step, up to `limit` tokens with EOS, never forcing EOS.
+
+    It gives up once the probability of the text so far is below `least`.
+    """
     tokens: list[int] = []
     probabilities: list[float] = []
-    token = BOS
+    token, product = BOS, 1.0
     for _ in range(limit):
         logits = step(token)
         token = int(logits.argmax())
@@ -38,6 +44,7 @@ def greedy(
         if token == EOS:
             return Generation(tuple(tokens), tuple(probabilities), complete=True)
         tokens.append(token)
-        if is_stuck is not None and is_stuck(tokens):
+        product *= probabilities[-1]
+        if product < least or (is_stuck is not None and is_stuck(tokens)):
             break
     return Generation(tuple(tokens), tuple(probabilities), complete=False)

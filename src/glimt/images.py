@@ -48,14 +48,20 @@ def open_image(source: Source, page: int | None = None, box: Box | None = None) 
     `page` counts from 1, and is needed where there are several. `box` is left, top, right and
     bottom: in points on a PDF, else in pixels.
     """
+    return open_part(source, page, box)[0]
+
+
+def open_part(source: Source, page: int | None, box: Box | None) -> tuple[Image.Image, Box]:
+    """That picture, and the part of its page that it shows, measured as `box` is."""
     content = load(source)
     if isinstance(content, bytes) and _is_pdf(content):
         return pdf.render(content, page, box)
     image = _decode(content, page)
     if box is None:
-        return image
+        return image, (0, 0, *image.size)
     left, top, right, bottom = (round(side) for side in pdf.clip(box, *image.size))
-    return image.crop((left, top, max(right, left + 1), max(bottom, top + 1)))
+    part = left, top, max(right, left + 1), max(bottom, top + 1)
+    return image.crop(part), part
 
 
 def open_pages(source: Source) -> Iterator[Page]:

@@ -10,7 +10,14 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from PIL import Image, ImageOps
 
-from glimt.formula.preprocessing import content_box, luminance, scale_glyphs, to_ink, to_pixels
+from glimt.formula.preprocessing import (
+    content_box,
+    guess_em,
+    luminance,
+    scale_glyphs,
+    to_ink,
+    to_pixels,
+)
 from glimt.images import open_image
 
 
@@ -118,6 +125,6 @@ def test_known_vectors():
 def test_glyphs_get_one_size_at_any_zoom(zoom):
     image = picture("H H H H")
     gray = np.asarray(ImageOps.scale(image, zoom))
-    scaled = scale_glyphs(to_ink(gray), 14)
+    scaled = scale_glyphs(ink := to_ink(gray), 14, guess_em(ink))
     assert 14 <= len(scaled.ink) <= 17
     assert all(side % 16 == 0 for side in to_pixels(scaled.ink).shape[2:])

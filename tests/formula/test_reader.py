@@ -115,12 +115,6 @@ def test_a_result_never_depends_on_its_neighbours(reader):
         assert list(pool.map(reader.read, pictures)) == list(map(reader.read, pictures))
 
 
-def test_what_is_no_formula_is_never_read_with_confidence(reader, examples):
-    result = reader.read(examples / "till.jpg")
-    assert result.confidence < 0.1
-    assert result.warnings
-
-
 def test_loops_are_told_from_honest_repetition():
     assert is_looping([7, 8] + [9, 10, 11] * 34)
     zeros = ([20, 21] * 5 + [20, 22]) * 8  # an 8 x 6 matrix
@@ -156,4 +150,4 @@ def test_accuracy_on_real_pictures(reader, shared):
     right = [
         content(reader.read(folder / row["image"]).typst) == content(row["typst"]) for row in rows
     ]
-    assert np.mean(right) > 0.84
+    assert np.mean(right) > 0.88

@@ -1,4 +1,4 @@
-"""Runs and releases that glimt 0.1.0 wrote must open whole in every later release.
+"""Runs and releases that an earlier glimt wrote must open whole in every later release.
 
 Each archive in `training/` holds a very narrow network: `run`, stopped after 3 of 8 steps,
 `release`, exported from it, and `outputs.npz`, the result of `outputs` below on that release. Its
@@ -17,6 +17,7 @@ from safetensors.torch import load_file
 
 from glimt.formula.graphs import Graphs
 from glimt.formula.release import find_release
+from glimt.layout.network import LayoutNetwork
 from glimt.receipt.vqa.model import VqaModel
 from glimt.runtime import Graph
 from glimt.train import runs
@@ -31,6 +32,7 @@ KINDS = {
     "receipt": ("receipt", "receipt"),
     "glyphs": ("receipt", "glyphs"),
     "hangul": ("hangul", "hangul"),
+    "layout": ("layout", "layout"),
 }
 TOKENS = (1, 70, 45, 102, 46, 300)
 
@@ -45,6 +47,9 @@ def outputs(kind, release, precision):
     if kind == "hangul":
         line = np.broadcast_to(pattern(48, 96) * 1.9 - 0.93, (1, 3, 48, 96)).copy()
         return np.log(Graph(release / "recogniser.onnx").run({"x": line})["probabilities"][0, ::6])
+    if kind == "layout":
+        cells = LayoutNetwork(release).run((255 * pattern(32, 64)).astype(np.uint8))
+        return np.dstack([np.log(cells.kinds), cells.sizes])
     if kind in ("receipt", "glyphs"):
         graphs = VqaModel(release, precision).graphs
         (encoded,) = graphs.encode(pattern(320, 672)[None, None], [[40, 50, 60, 2]], [1])

@@ -13,9 +13,10 @@ from torch._subclasses import FakeTensorMode
 
 from glimt import FormulaReader, InputError
 from glimt.synth.formula.alignment import UNMATCHED
+from glimt.synth.formula.faces import installed_faces
 from glimt.synth.formula.keypoints import RULE_END, RULE_START
 from glimt.synth.formula.text import tokenize
-from glimt.synth.formula.typesetting import Typesetter, font_weights
+from glimt.synth.formula.typesetting import Typesetter
 from glimt.train import runs
 from glimt.train.checkpoints import FILE_NAME
 from glimt.train.loop import Schedule
@@ -29,7 +30,9 @@ from glimt.train.recipe import ExportOptions, Options, Stream
 
 
 def keypoints_by_lexeme(label):
-    (rendering,) = Typesetter((), font_weights(())).typeset([(label, label)], random.Random(0))
+    (rendering,) = Typesetter((), installed_faces(())[:1]).typeset(
+        [(label, label)], random.Random(0)
+    )
     pairs = zip(tokenize(label), rendering.pointers, strict=True)
     return [(lexeme.strip(), rendering.keypoints[at]) for lexeme, at in pairs if at >= 0]
 
@@ -197,7 +200,7 @@ def test_a_bare_file_of_weights_is_exported(bundled, tmp_path):
 
 def test_a_font_file_gets_half_of_the_pictures(shared):
     font = shared / "recipes/formula/fonts/FiraMath-Regular.otf"
-    weights = font_weights([font])
+    weights = {face.name: face.weight for face in installed_faces([font])}
     assert 0.49 < weights["Fira Math"] / sum(weights.values()) < 0.52
     drawn = islice(PictureSource(Options(fonts=(font,))).stream(Stream(0)), 480)
     assert "Fira Math" in {each.rendering.font for each in drawn}

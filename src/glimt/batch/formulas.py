@@ -21,11 +21,14 @@ class FormulaTask(Task):
     to: str = "typst"
     page: int | None = None
     box: Box | None = None
+    tag: bool = False
+    layout_model: str | None = None
 
     @property
     def keys(self) -> tuple[str, ...]:
         converted = () if self.to == "typst" else (self.to,)
-        return ("typst", *converted, "complete", "compiles", "confidence", "doubts")
+        checks = "complete", "compiles", "confidence", "doubts", "alternatives"
+        return ("typst", *converted, "number", "box", *checks)
 
     def settings(self) -> dict[str, object]:
         return {
@@ -34,10 +37,12 @@ class FormulaTask(Task):
             "to": None if self.to == "typst" else self.to,
             "page": self.page,
             "box": self.box and ",".join(f"{side:g}" for side in self.box),
+            "tag": "on" if self.tag else None,
+            "layout-model": releases.identify(self.layout_model),
         }
 
     def load(self, threads: int | None) -> FormulaReader:
-        return FormulaReader(self.model, self.precision, threads)
+        return FormulaReader(self.model, self.precision, threads, layout_model=self.layout_model)
 
     def rows(self, reader: FormulaReader, job: Job) -> list[Row]:
         return [self.row(job, None, partial(self._read, reader, job))]
@@ -46,7 +51,9 @@ class FormulaTask(Task):
         formula = reader.read(job.open(), page=self.page, box=self.box)
         row = formula.to_dict()
         if self.to != "typst" and formula.compiles:
-            row[self.to] = formula.to_latex() if self.to == "latex" else formula.to_mathml()
+            row[self.to] = (
+                formula.to_latex(tag=self.tag) if self.to == "latex" else formula.to_mathml()
+            )
         elif self.to != "typst":
             row["warnings"].append(f"It could not be converted to {self.to}, so this is Typst.")
         return row

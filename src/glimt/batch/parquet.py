@@ -24,7 +24,9 @@ _TYPES = {"confidence": "float64", "part": "int64"} | dict.fromkeys(
 )
 #: Columns that hold JSON text, as their shape varies.
 _NESTED = (
+    "box",
     "doubts",
+    "alternatives",
     "items",
     "evidence",
     "annotated",

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from typer import Argument, BadParameter, Option
 
-from glimt.cli.console import say
+from glimt.cli.console import say, tell
 from glimt.cli.options import (
     JsonOption,
     ModelOption,
@@ -18,6 +18,12 @@ from glimt.cli.options import (
 from glimt.errors import InputError
 
 _PREVIEWS: dict[str, Literal["png", "svg", "pdf"]] = {".png": "png", ".svg": "svg", ".pdf": "pdf"}
+_DELIMITERS: dict[tuple[str, str | None], str] = {
+    ("typst", "inline"): "${}$",
+    ("typst", "block"): "$ {} $",
+    ("latex", "inline"): "${}$",
+    ("latex", "block"): r"\[ {} \]",
+}
 
 
 def formula(
@@ -29,6 +35,10 @@ def formula(
     to: Annotated[
         Literal["typst", "latex", "mathml"], Option(help="The notation to print.")
     ] = "typst",
+    wrap: Annotated[
+        Literal["inline", "block"] | None, Option(help="Add the delimiters of such a formula.")
+    ] = None,
+    tag: Annotated[bool, Option("--tag", help="In LaTeX, keep its number as a \\tag.")] = False,
     clipboard: Annotated[bool, Option("--clipboard", help="Read the copied picture.")] = False,
     copy: Annotated[bool, Option("--copy", help="Also copy the result.")] = False,
     page: Annotated[int | None, Option(min=1, help="The page of a PDF or TIFF.")] = None,
@@ -44,6 +54,9 @@ def formula(
     ] = None,
     model: ModelOption = None,
     precision: PrecisionOption = None,
+    layout_model: Annotated[
+        str | None, Option(help="A release of the network that locates formulas.")
+    ] = None,
     output: OutputOption = None,
     workers: WorkersOption = None,
     ray: RayOption = None,
@@ -66,22 +79,34 @@ def formula(
         _check_preview(preview, names, several)
     if ray and (copy or preview):
         raise BadParameter("--copy and --preview don't go with --ray.")
+    if tag and (to != "latex" or wrap == "inline"):
+        raise BadParameter("--tag needs --to latex, and a formula that isn't inline.")
+    if wrap and (to == "mathml" or as_json or output):
+        raise BadParameter("--wrap is for printed Typst or LaTeX, not MathML, --json or --output.")
     results: list[str] = []
+
+    def text(row: dict[str, Any]) -> str:
+        notation = to if row.get(to) else "typst"
+        return _DELIMITERS.get((notation, wrap), "{}").format(row[notation])
 
     def jobs() -> Iterator[Job]:
         yield from pictures
         yield from find_jobs(names)
 
     def show(row: dict[str, Any]) -> None:
-        say(f"{row['image']}\t" * several + (row.get(to) or row["typst"]))
+        say(f"{row['image']}\t" * several + text(row))
+        for alternative in row.get("alternatives") or ():
+            tell(f"{row['image']}: or perhaps {alternative}")
 
     def deliver(row: dict[str, Any]) -> None:
         if copy:
-            results.append(row.get(to) or row["typst"])
+            results.append(text(row))
         if preview and row["compiles"]:
             _write_preview(preview, row["typst"])
 
-    task = FormulaTask(model, precision, to, page, _parse_box(box) if box else None)
+    task = FormulaTask(
+        model, precision, to, page, _parse_box(box) if box else None, tag, layout_model
+    )
     try:
         run(
             task,

@@ -8,6 +8,7 @@ from PIL import Image
 from glimt.formula.colours import Mask, evenly_inked
 from glimt.formula.preprocessing import FOREGROUND_DELTA, Gray, luminance, paper_level, rim
 from glimt.images import on_paper, resample
+from glimt.pdf import Box
 
 _MAX_AREA = 6_000_000  # beyond this, more pixels tell the network nothing
 _FRAME_FILL = 0.9  # of each side, between its corners
@@ -16,20 +17,30 @@ _WHITE, _BLACK = 224, 95  # in every channel
 
 #: Luminance, and then two planes of chroma unless the picture is gray.
 Planes = list[Gray]
+#: Of a part of a picture: x and y.
+Origin = NDArray[np.intp]
 
 
 def clean(image: Image.Image) -> Gray:
+    return clean_part(image)[0]
+
+
+def clean_part(image: Image.Image) -> tuple[Gray, Box]:
+    """The cleaned picture, and the part of the given one that it shows."""
     image = _on_black(image) if _is_white_and_coloured(image) else on_paper(image)
-    if (factor := int((image.width * image.height / _MAX_AREA) ** 0.5)) > 1:
-        image = image.reduce(min(factor, *image.size))
-    gray, *chroma = _without_edge_lines(_without_frames(_planes(image)))
+    factor = min(max(1, int((image.width * image.height / _MAX_AREA) ** 0.5)), *image.size)
+    unframed, inner = _without_frames(_planes(image.reduce(factor) if factor > 1 else image))
+    (gray, *chroma), origin = _without_edge_lines(unframed)
+    origin += inner
     paper = paper_level(gray)
     if abs(paper - (commonest := _median(gray))) > 64:  # a tight crop, with ink along its edges
         gray, paper = np.pad(gray, 1, constant_values=commonest), commonest
         chroma = [np.pad(plane, 1, constant_values=_median(plane)) for plane in chroma]
+        origin -= 1
     if int(gray.max()) - paper > paper - int(gray.min()):
         gray = 255 - gray
-    return evenly_inked(_evenly_lit(gray), chroma)
+    left, top, right, bottom = (np.append(origin, origin + gray.shape[::-1]) * factor).tolist()
+    return evenly_inked(_evenly_lit(gray), chroma), (left, top, right, bottom)
 
 
 def is_blank(gray: Gray) -> bool:
@@ -93,9 +104,10 @@ def _span(flags: ArrayLike) -> slice:
     return slice(found[0], found[-1] + 1) if len(found) else slice(0, 0)
 
 
-def _without_frames(planes: Planes) -> Planes:
+def _without_frames(planes: Planes) -> tuple[Planes, Origin]:
     """Step into boxes and panels. An empty one may be a glyph, unless it is large and wide."""
-    best, radius = planes, 0
+    origin, radius = np.zeros(2, np.intp), 0
+    best = planes, origin
     for _ in range(6):
         gray = planes[0]
         differs = _differs(gray, FOREGROUND_DELTA // 2)
@@ -104,19 +116,19 @@ def _without_frames(planes: Planes) -> Planes:
         is_enclosed = (
             min(rows.start, columns.start, len(gray) - rows.stop, gray.shape[1] - columns.stop) > 0
         )
-        corner = _corner_of_box(differs[rows, columns])
+        corner = corner_of_box(differs[rows, columns])
         if corner is None or not (is_enclosed or radius or differs.mean() < 0.5):
             break
         planes = [plane[rows, columns][1:-1, 1:-1] for plane in planes]
-        radius = max(radius, corner)
+        origin, radius = np.add(origin, (columns.start + 1, rows.start + 1)), max(radius, corner)
         inside = [_without_corners(plane, radius) for plane in planes]
         height, width = inside[0].shape
         if not all(map(is_blank, inside)) or 48 <= 2 * height <= width:
-            best = inside
+            best = inside, origin
     return best
 
 
-def _corner_of_box(shape: Mask) -> int | None:
+def corner_of_box(shape: Mask) -> int | None:
     """How far its corners are rounded, if the shape's outline is a rectangle."""
     if min(shape.shape) < 12:
         return None
@@ -136,7 +148,7 @@ def _without_corners(gray: Gray, radius: int) -> Gray:
     return np.where(down[:, None] + across <= 2 * radius + 2, np.uint8(paper_level(gray)), gray)
 
 
-def _without_edge_lines(planes: Planes) -> Planes:
+def _without_edge_lines(planes: Planes) -> tuple[Planes, Origin]:
     """Cut off a window's or table's edge: a line along a whole side, well apart from the ink."""
     gray = planes[0]
     paper = _median(gray)
@@ -144,7 +156,7 @@ def _without_edge_lines(planes: Planes) -> Planes:
     rows, columns = (_span(~differs.all(axis=axis)) for axis in (1, 0))
     inside = differs[rows, columns]
     if inside.shape == gray.shape or not inside.any():
-        return planes
+        return planes, np.zeros(2, np.intp)
     down, across = _span(inside.any(axis=1)), _span(inside.any(axis=0))
     gap = max(8, min(down.stop - down.start, across.stop - across.start) // 3)
 
@@ -153,7 +165,7 @@ def _without_edge_lines(planes: Planes) -> Planes:
         return slice(start, lines.stop if lines.stop - lines.start - ink.stop >= gap else length)
 
     box = kept(rows, down, gray.shape[0]), kept(columns, across, gray.shape[1])
-    return [plane[box] for plane in planes]
+    return [plane[box] for plane in planes], np.array([box[1].start, box[0].start])
 
 
 def _evenly_lit(gray: Gray) -> Gray:

@@ -13,7 +13,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from glimt.formula.preprocessing import FOREGROUND_DELTA, Gray, Shapes, paper_level
+from glimt.formula.preprocessing import FOREGROUND_DELTA, Gray, paper_level
+from glimt.shapes import Shapes
 
 _FAINTEST = 16  # a paler shape is a stain
 _CLEAR = 24  # a distance from the paper that is no accident, in luminance or in tint

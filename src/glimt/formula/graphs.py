@@ -9,11 +9,37 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from glimt.decoding import Step
 from glimt.errors import ModelError
 from glimt.formula.preprocessing import Pixels
 from glimt.formula.release import Release
 from glimt.runtime import Graph, Tensors
+
+
+class Decoding:
+    """One picture's `Step`. A keypoint network's also tells where its tokens stand."""
+
+    def __init__(self, decoder: Graph, state: Tensors, carried: list[str]) -> None:
+        self._decoder, self._state, self._carried = decoder, state, carried
+        #: How many keypoints were detected, if it detects any.
+        self.keypoints = len(state.get("read", [0])) - 1
+        #: For each step, x and y of the glyph last pointed at; empty if the release doesn't say.
+        self.places: list[tuple[float, float]] = []
+
+    def __call__(self, token: int) -> NDArray[Any]:
+        self._state["token_ids"] = np.array([[token]], np.int64)
+        outputs = self._decoder.run(self._state)
+        for name in self._carried:
+            self._state[name] = outputs[f"{name}_out"]
+        if "place" in outputs:
+            x, y, _ = outputs["place"][0].tolist()
+            self.places.append((x, y))
+        logits: NDArray[Any] = outputs["logits"][0]
+        return logits
+
+    def unread(self) -> NDArray[np.float32]:
+        """The keypoints that no token pointed at: x, y and the probability that one should."""
+        unread: NDArray[np.float32] = self._state["keypoints"][self._state["read"][:, 0] == 0]
+        return unread
 
 
 class Graphs:
@@ -31,19 +57,10 @@ class Graphs:
         }
         self._check(release)
 
-    def start(self, pixels: Pixels) -> Step:
+    def start(self, pixels: Pixels) -> Decoding:
         """Encode a picture."""
-        state: Tensors = self._empty | self.encoder.run({"pixel_values": pixels})
-
-        def step(token: int) -> NDArray[Any]:
-            state["token_ids"] = np.array([[token]], np.int64)
-            outputs = self.decoder.run(state)
-            for name in self._carried:
-                state[name] = outputs[f"{name}_out"]
-            logits: NDArray[Any] = outputs["logits"][0]
-            return logits
-
-        return step
+        state = self._empty | self.encoder.run({"pixel_values": pixels})
+        return Decoding(self.decoder, state, self._carried)
 
     def _check(self, release: Release) -> None:
         pixels = self.encoder.inputs.get("pixel_values", [])

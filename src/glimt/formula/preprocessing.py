@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from PIL import Image
 
 from glimt.images import resample
+from glimt.shapes import Shapes
 
 Gray = NDArray[np.uint8]
 Pixels = NDArray[np.float32]
@@ -90,17 +91,13 @@ class Scaled:
     box: tuple[int, int, int, int]  # left, top, width, height
 
 
-def scale_glyphs(ink: Gray, glyph_height: float, em: float | None = None) -> Scaled | None:
-    """Crop to the ink and resize so that the typical glyph has this height. None if blank.
-
-    `em` is the size of the type in pixels, where that is known better than the ink can tell.
-    """
+def scale_glyphs(ink: Gray, glyph_height: float, em: float) -> Scaled | None:
+    """Crop to the ink, and resize type of size `em` to this typical height. None if blank."""
     solid = (ink >= INK_THRESHOLD).view(np.uint8)
     left, top, width, height = cv2.boundingRect(solid)
     if not width:
         return None
-    shown = solid[top : top + height, left : left + width]
-    size = TYPICAL_HEIGHT * em if em else _typical_height(shown) or glyph_height
+    size = TYPICAL_HEIGHT * em
     right, bottom, left, top = left + width + 1, top + height + 1, max(left - 1, 0), max(top - 1, 0)
     crop = ink[top:bottom, left:right]
     rows, columns = crop.shape
@@ -111,37 +108,9 @@ def scale_glyphs(ink: Gray, glyph_height: float, em: float | None = None) -> Sca
     return Scaled(resample(crop, shape, Image.Resampling.BICUBIC), (left, top, columns, rows))
 
 
-class Shapes:
-    """A mask's connected shapes. Each array of measures starts with a 0, for the paper.
-
-    They are measured by their runs along rows, which is quicker than OpenCV's pixel by pixel.
-    """
-
-    def __init__(self, mask: NDArray[np.bool_]) -> None:
-        count, self.labels = cv2.connectedComponents(mask.view(np.uint8), connectivity=8)
-        padded = np.zeros((len(mask), mask.shape[1] + 2), np.bool_)
-        padded[:, 1:-1] = mask
-        edges = np.flatnonzero(padded[:, 1:] != padded[:, :-1])  # each run's start, then its end
-        rows, columns = np.divmod(edges, mask.shape[1] + 1)
-        self._edges = (edges - rows)[edges - rows < mask.size]
-        self._owners = self.labels.take(self._edges[::2]).astype(np.intp)
-        starts, ends = columns[::2], columns[1::2]
-        self.area = np.bincount(self._owners, ends - starts, count).astype(np.intp)
-        self.top, self.height = self._extent(rows[::2], rows[::2] + 1)
-        self.left, self.width = self._extent(starts, ends)
-
-    def peaks(self, plane: Gray) -> NDArray[np.intp]:
-        return self._largest(np.maximum.reduceat(plane.ravel(), self._edges)[::2].astype(np.intp))
-
-    def _largest(self, of_runs: NDArray[np.intp]) -> NDArray[np.intp]:
-        largest = np.zeros_like(self.area)
-        np.maximum.at(largest, self._owners, of_runs)
-        return largest
-
-    def _extent(self, starts: NDArray[np.intp], ends: NDArray[np.intp]) -> list[NDArray[np.intp]]:
-        end = self._largest(ends)
-        length = self._largest(end[self._owners] - starts)
-        return [end - length, length]
+def guess_em(ink: Gray) -> float:
+    """The size of the type in pixels, roughly."""
+    return (_typical_height((ink >= INK_THRESHOLD).view(np.uint8)) or 12) / TYPICAL_HEIGHT
 
 
 def _typical_height(solid: Gray) -> float | None:

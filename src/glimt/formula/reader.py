@@ -1,89 +1,133 @@
-"""The formula reader: prepare, encode once, decode, check."""
+"""The formula reader: clean, locate, read, check."""
 
-from collections import defaultdict
+import re
+from contextlib import suppress
 from dataclasses import replace
 
 from PIL import Image
 
 from glimt.decoding import greedy
 from glimt.errors import DecodingError, InputError
-from glimt.formula.cleaning import clean, is_blank
+from glimt.formula.cleaning import clean_part, is_blank
 from glimt.formula.graphs import Graphs
-from glimt.formula.preprocessing import (
-    Gray,
-    content_box,
-    luminance,
-    scale_glyphs,
-    to_ink,
-    to_pixels,
-)
+from glimt.formula.isolating import Sheet
+from glimt.formula.locating import locate
+from glimt.formula.preprocessing import Gray, content_box, guess_em, luminance, to_ink
+from glimt.formula.recognising import BLANK, MAX_TOKENS, SURE, Recogniser
 from glimt.formula.release import find_release
 from glimt.formula.result import Formula
-from glimt.formula.text import is_looping, to_formula
-from glimt.images import Source, open_image
+from glimt.formula.text import spell, to_formula, to_number
+from glimt.images import Source, open_part
+from glimt.layout.reader import Layout, LayoutReader
 from glimt.pdf import Box
 from glimt.releases import Model
 
-MAX_TOKENS = 1023
-ZOOMS = (1.1, 1.0, 1.22, 0.9, 1.35, 1.05, 1.16, 0.82)
-SURE = 0.9  # no more zooms are tried once a text's probabilities add up to this
-DOUBTFUL = 0.3  # a confidence below this gets a warning
+DOUBTFUL = 0.6  # a confidence below this gets a warning
+#: Below the first confidence, other views of the picture are tried. One is taken above the second.
+_ILLEGIBLE, _LEGIBLE = 0.25, 0.5
+_GARBLED = 0.02
+_MOST = 0.3  # of the ink; a scrap of text can be a good formula upside down
 
-_BLANK = "The picture is blank."
+_DOUBT = "The reading is doubtful: compare it with the picture."
+_UNREAD_NUMBER = "Something beside the formula looks like its number, but could not be read."
+#: A reading that begins or ends so has lost words that were part of it.
+_OPEN_ENDED = r"^(?:[=:<>]|approx|equiv|prop|~)|[=+<>]$"
 
 
 class FormulaReader:
     """Reads pictures of single printed formulas. One reader may serve several threads."""
 
     def __init__(
-        self, model: Model = None, precision: str | None = None, threads: int | None = None
+        self,
+        model: Model = None,
+        precision: str | None = None,
+        threads: int | None = None,
+        *,
+        layout_model: Model = None,
     ) -> None:
-        """`model` is a release's folder or hub id; by default, the bundled release."""
+        """`model` and `layout_model` are releases' folders or hub ids; by default, the bundled."""
         self._release = find_release(model, precision)
         self._graphs = Graphs(self._release, threads)
+        if not self._release.is_typlens:
+            self._layout = LayoutReader(layout_model, threads)
+            self._recogniser = Recogniser(self._release, self._graphs, threads)
 
     def read(self, image: Source, *, page: int | None = None, box: Box | None = None) -> Formula:
         """`page` counts from 1; `box` is left, top, right, bottom, in pixels or a PDF's points."""
-        picture = open_image(image, page, box)
-        if self._release.glyph_height is None:
-            return self._read_by_contract(picture)
-        gray = clean(picture)
+        picture, frame = open_part(image, page, box)
+        if self._release.is_typlens:
+            return replace(self._read_by_contract(picture), box=frame)
+        gray, part = clean_part(picture)
         if is_blank(gray):
-            raise InputError(_BLANK)
-        best = self._surest(to_ink(gray), self._release.glyph_height)
-        if best.compiles and best.confidence < DOUBTFUL:
-            return replace(
-                best, warnings=("The reading is doubtful: compare it with the picture.",)
-            )
-        return best
+            raise InputError(BLANK)
+        formula, found = self._read_ink(to_ink(gray))
+        found = _placed(_placed(found, gray.shape[::-1], part), picture.size, frame)
+        if formula.compiles and formula.confidence < DOUBTFUL:
+            return replace(formula, box=found, warnings=(*(formula.warnings or [_DOUBT]),))
+        return replace(formula, box=found, alternatives=())
 
     def _read_by_contract(self, picture: Image.Image) -> Formula:
         gray = luminance(picture)
         if is_blank(gray):
-            raise InputError(_BLANK)
-        step = self._graphs.start(content_box(gray))
-        return to_formula(greedy(step, MAX_TOKENS), self._release.pieces)
+            raise InputError(BLANK)
+        generation = greedy(self._graphs.start(content_box(gray)), MAX_TOKENS)
+        return to_formula(generation, spell(generation, self._release.pieces))
 
-    def _surest(self, ink: Gray, glyph_height: float) -> Formula:
-        """The text with the most probability over the zooms tried; its mean is the confidence."""
-        readings, errors = [], []
-        votes: dict[str, float] = defaultdict(float)
-        for zoom in ZOOMS:
-            scaled = scale_glyphs(ink, zoom * glyph_height)
-            if scaled is None:
-                raise InputError(_BLANK)
-            generation = greedy(self._graphs.start(to_pixels(scaled.ink)), MAX_TOKENS, is_looping)
-            try:
-                reading = to_formula(generation, self._release.pieces)
-            except DecodingError as error:
-                errors.append(error)
-                continue
-            readings.append(reading)
-            votes[reading.typst] += reading.confidence
-            is_hopeless = len(readings) > 1 and not any(one.complete for one in readings)
-            if votes[reading.typst] >= SURE or is_hopeless:
-                break
-        if not readings:
-            raise errors[0]
-        best = max(readings, key=lambda one: (votes[one.typst], one.confidence, one.complete))
-        return replace(best, confidence=votes[best.typst] / (len(readings) + len(errors)))
+    def _read_ink(self, ink: Gray) -> tuple[Formula, Box]:
+        """The first view's reading, or its refusal, unless another view reads far better."""
+        views = self._layout.views(ink, guess_em(ink))
+        layout, least = next(views), _LEGIBLE
+        first: tuple[Formula, Box] | InputError | DecodingError
+        try:
+            first = self._read_view(layout, 0)
+            is_tilted = bool(layout.to_source[1, 0])  # so it may well be a photo, in perspective
+            if first[0].confidence >= (SURE if is_tilted else _ILLEGIBLE):
+                return first
+            least = max(least, first[0].confidence)
+        except (InputError, DecodingError) as error:
+            first = error
+        for layout in views:
+            with suppress(InputError, DecodingError):
+                formula, box = self._read_view(layout, _ILLEGIBLE)
+                if formula.confidence > least and _share(ink, box) > _MOST:
+                    return formula, box
+        if isinstance(first, Exception):
+            raise first
+        return first
+
+    def _read_view(self, layout: Layout, least: float) -> tuple[Formula, Box]:
+        sheet = Sheet(layout)
+        if not sheet.pieces:
+            raise InputError(BLANK)
+        located = locate(sheet.pieces, layout.em, layout.ink.shape)
+        cutout = sheet.cut(located.formula)
+        formula = self._recogniser.read(cutout.ink, layout.em, least)
+        if located.with_words and re.search(_OPEN_ENDED, formula.typst):
+            cutout = sheet.cut(located.with_words)
+            formula = self._recogniser.read(cutout.ink, layout.em, least)
+        if located.suspicion and formula.confidence < _GARBLED:
+            raise InputError(located.suspicion)
+        numbers = [self._number(sheet.cut(each).ink, layout.em) for each in located.numbers]
+        warnings = (*formula.warnings, *[_UNREAD_NUMBER] * (None in numbers))
+        number = ", ".join(filter(None, numbers)) or None
+        return replace(formula, number=number, warnings=warnings), cutout.box
+
+    def _number(self, ink: Gray, em: float) -> str | None:
+        try:
+            return to_number(self._recogniser.read(ink, em).typst)
+        except DecodingError:
+            return None
+
+
+def _share(ink: Gray, box: Box) -> float:
+    left, top, right, bottom = (max(round(side), 0) for side in box)
+    return float(ink[top:bottom, left:right].sum() / ink.sum())
+
+
+def _placed(box: Box, size: tuple[int, ...], frame: Box) -> Box:
+    """A box in a picture of this size, which shows `frame`, in the frame's own units."""
+    left, top, right, bottom = (
+        frame[at % 2] + (frame[at % 2 + 2] - frame[at % 2]) * min(max(side / size[at % 2], 0), 1)
+        for at, side in enumerate(box)
+    )
+    return float(left), float(top), float(right), float(bottom)

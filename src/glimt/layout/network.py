@@ -32,13 +32,15 @@ class Kind(IntEnum):
     RECEIPT = 7
 
 
+KINDS = tuple(kind.name for kind in Kind)
+
+
 @dataclass(frozen=True)
 class Cells:
-    """The outputs for each STRIDE x STRIDE pixels, with channels last."""
+    """The outputs for each STRIDE x STRIDE pixels."""
 
-    kinds: Floats  # the probability of each Kind
-    #: The reading direction's cosine and sine, the slant of uprights in radians, and log(em / EM).
-    pose: Floats
+    kinds: Floats  # the probability of each Kind, along the last axis
+    sizes: Floats  # of the type, as log(em / EM)
 
 
 def to_input(ink: Gray, shape: tuple[int, int] | None = None) -> Gray:
@@ -66,4 +68,4 @@ class LayoutNetwork:
     def run(self, ink: Gray) -> Cells:
         outputs = self._graph.run({"ink": to_input(ink)[None, None]})
         rows, columns = (-(-side // STRIDE) for side in ink.shape)
-        return Cells(*(outputs[name][0, :rows, :columns] for name in ("kinds", "pose")))
+        return Cells(*(outputs[name][0, :rows, :columns] for name in ("kinds", "sizes")))

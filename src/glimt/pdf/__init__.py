@@ -63,12 +63,13 @@ def choose_page(page: int | None, count: int) -> int:
     return number - 1
 
 
-def render(data: bytes, number: int | None, box: Box | None) -> Image.Image:
-    """One page, or a box of it in points from its top left corner."""
+def render(data: bytes, number: int | None, box: Box | None) -> tuple[Image.Image, Box]:
+    """One page, or a box of it in points from its top left corner; and the box that was drawn."""
     with _document(data) as document:
-        bitmap, _ = _bitmap(document[choose_page(number, len(document))], box)
-        image: Image.Image = bitmap.to_pil().convert("RGB")
-        return image
+        page = document[choose_page(number, len(document))]
+        width, height = page.get_size()
+        box = clip(box or (0, 0, width, height), width, height)
+        return _bitmap(page, box)[0].to_pil().convert("RGB"), box
 
 
 def count_pages(data: bytes) -> int:

@@ -24,12 +24,17 @@ class Row(BaseModel):
 
 class Formula(Row):
     typst: str
+    number: str | None = Field(description="The equation number, without its brackets.")
+    box: tuple[float, float, float, float] = Field(
+        description="The part that was read: left, top, right and bottom, in pixels or points."
+    )
     complete: bool
     compiles: bool
     confidence: float = Field(ge=0, le=1)
     doubts: list[tuple[int, int, float]] = Field(
         description="Start and end, in code points of `typst`, and the model's probability."
     )
+    alternatives: list[str] = Field(description="Other readings of a doubtful formula.")
 
 
 class Evidence(BaseModel):

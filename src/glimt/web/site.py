@@ -11,9 +11,22 @@ from typing import Any
 
 from glimt import decoding, images
 from glimt.errors import InputError
-from glimt.formula import cleaning, colours, preprocessing, reader, text
+from glimt.formula import (
+    cleaning,
+    colours,
+    isolating,
+    locating,
+    preprocessing,
+    reader,
+    recognising,
+    style,
+    text,
+    words,
+)
 from glimt.formula.graphs import Graphs
 from glimt.formula.release import TOKENS_FILE, find_release
+from glimt.layout import network, pieces, straightening
+from glimt.layout import reader as layout
 from glimt.receipt import operations
 from glimt.receipt.vqa import model as vqa
 from glimt.receipt.vqa import preprocessing as vqa_preprocessing
@@ -31,6 +44,15 @@ _PORTED: dict[str, ModuleType] = {
     "preprocessing": preprocessing,
     "cleaning": cleaning,
     "colours": colours,
+    "layoutNetwork": network,
+    "layout": layout,
+    "straightening": straightening,
+    "pieces": pieces,
+    "locating": locating,
+    "isolating": isolating,
+    "recognising": recognising,
+    "words": words,
+    "style": style,
     "text": text,
     "reader": reader,
     "vqaPreprocessing": vqa_preprocessing,
@@ -84,10 +106,14 @@ def _formula(models: Models, files: dict[str, bytes]) -> Any:
         "decoder": release.decoder,
         "tokens": release.folder / TOKENS_FILE,
     }
+    listed = _add("formula", parts, release.folder, files)
+    if not release.is_typlens:
+        graph = network.find_graph(None)
+        listed |= _add("layout", {"layout": graph}, graph.parent, files)
     return {
         "precision": release.precision,
         "glyphHeight": release.glyph_height,
-        "files": _add("formula", parts, release.folder, files),
+        "files": listed,
     }
 
 
@@ -134,6 +160,6 @@ def _constants() -> str:
 
 
 def _is_plain(value: object) -> bool:
-    if isinstance(value, tuple):
-        return all(map(_is_plain, value))
+    if isinstance(value, tuple | dict):
+        return all(map(_is_plain, value.items() if isinstance(value, dict) else value))
     return isinstance(value, int | float | str)

@@ -5,25 +5,19 @@ from __future__ import annotations
 import math
 from dataclasses import replace
 from functools import cached_property
-from importlib.util import find_spec
-from pathlib import Path
 from threading import Lock
 
 import numpy as np
 from PIL import Image
 
 from glimt import images, releases
-from glimt.errors import ModelError
+from glimt.ocr import models
 from glimt.ocr.detection import LARGEST_AREA, MOST_LINES, RotatedBox
 from glimt.ocr.lines import Line, LineReader
 from glimt.ocr.recognition import Glyph
 from glimt.pdf import Page, Span
 from glimt.receipt.parsing.parts import read_parts
 from glimt.receipt.record import Receipt
-from glimt.runtime import Graph
-
-#: The manifest of a Korean line recogniser's release, and its one graph.
-HANGUL_FORMAT, HANGUL_VERSION, HANGUL_GRAPH = "glimt-hangul", 1, "recogniser.onnx"
 
 
 class Scanner:
@@ -57,10 +51,8 @@ class Scanner:
 
     @cached_property
     def _networks(self) -> LineReader:
-        korean = Graph(_hangul_graph(self._hangul_model), self._threads)
-        if "character" not in korean.metadata:
-            raise ModelError(f"The Korean recogniser's {HANGUL_GRAPH} does not list its alphabet.")
-        detector, latin = (Graph(_pp_ocr(part), self._threads) for part in ("det", "rec"))
+        korean = models.hangul(self._hangul_model, self._threads)
+        detector, latin = (models.pp_ocr(part, self._threads) for part in ("det", "rec"))
         return LineReader(detector, latin, korean)
 
     def _lines(self, image: Image.Image) -> list[Line]:
@@ -69,22 +61,6 @@ class Scanner:
         bgr = np.frombuffer(image.tobytes("raw", "BGR"), np.uint8)
         lines = self.load().read(bgr.reshape(image.height, image.width, 3))
         return [replace(line, strip=line.strip.scaled(factor)) for line in lines]
-
-
-def _pp_ocr(part: str) -> Path:
-    """A graph in the rapidocr wheel. The package is never imported, so it can download nothing."""
-    package = find_spec("rapidocr")
-    name = f"PP-OCRv6_{part}_small.onnx"
-    path = Path(package.origin).with_name("models") / name if package and package.origin else None
-    if path is None or not path.is_file():
-        raise ModelError(f"Reading receipts needs {name}: pip install rapidocr==3.10.0.")
-    return path
-
-
-def _hangul_graph(model: releases.Model) -> Path:
-    folder = releases.locate(model, "hangul", ("manifest.json", HANGUL_GRAPH))
-    manifest = releases.read_manifest(folder, HANGUL_FORMAT, HANGUL_VERSION)
-    return releases.verify(folder / HANGUL_GRAPH, manifest["files"].get(HANGUL_GRAPH))
 
 
 def _has_text_layer(page: Page) -> bool:

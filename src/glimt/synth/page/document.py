@@ -75,7 +75,8 @@ class Document:
         font = f'font: ("{family}", "{style.cjk or family}")'
         leading = rng.uniform(0.42, 0.75) if rng.chance(0.8) else rng.uniform(0.75, 1.3)
         return (
-            f"#set page(width: {rng.uniform(260, 520):.0f}pt, height: auto, margin: 20pt, fill: white)\n"
+            f"#set page(width: {rng.uniform(260, 520):.0f}pt, height: auto, "
+            "margin: 20pt, fill: white)\n"
             f"{_RULES}{PREAMBLE}#set text(size: 10pt, fill: colour({PROSE}), "
             f"{style.font if rng.chance(0.25) or style.name.startswith('Hand') else font})\n"
             f"#show math.equation: set text({style.font})\n"
@@ -132,6 +133,8 @@ class Document:
             source += " quad " + rng.pick(
                 (f"(mod {rng.number(2)})", "(mod n)", "(n > 1)", "(i = 1, 2)")
             )
+        elif rng.chance(0.1):
+            source += f" {rng.one('thick|thick|quad|wide')} {rng.one(',|.|.|;')}"
         index, body = len(self.objects), self._add(f"$ {source} $", Kind.DISPLAY, group)
         if rng.chance(0.08):
             sides = rng.pick(("rest", "rest", "rest", "left", "y", "x", "bottom"))
@@ -150,9 +153,9 @@ class Document:
             markup = f"${source_of(equation_number(self._prose.parts), rng)}$"
         else:
             count = rng.fill(rng.one("9|9|99|99|9.9|9.99|9.9.9|^.9|^-9|99a|999"))
-            is_wide = bool(self._style.cjk) and rng.chance(0.12)
+            is_wide = bool(self._style.cjk) and rng.chance(0.2)
             markup = _text(f"（{count}）" if is_wide else f"({count})")
-            markup = f'#text(number-type: "old-style")[{markup}]' if rng.chance(0.1) else markup
+            markup = f'#text(number-type: "old-style")[{markup}]' if rng.chance(0.2) else markup
         return self._add(markup, Kind.NUMBER, group, owner)
 
     def _led_formula(self) -> str:
@@ -168,6 +171,8 @@ class Document:
             lead = self._number(index, index) if rng.chance(0.6) else _bullet(rng)
             return f"{lead} #h({rng.uniform(0.1, 1):.1f}em) {body}"
         words = _text(self._prose.words(4).rstrip(".,:") + rng.pick(("", "", ":", ",")))
+        if rng.chance(0.15):  # a slide's label, which shares no baseline with its formula
+            words = f"#box(move(dy: {-rng.uniform(0.2, 1):.1f}em, strong[{words}]))"
         tail = f"#h(1fr){self._number(index, index)}" if rng.chance(0.2) else ""
         return f"{words} {body}{tail}"
 

@@ -86,7 +86,8 @@ def generate(setter: PageSetter, prose: Prose, rng: Rng, reuse: float) -> Iterat
 def _receipt(receipts: Generator) -> tuple[Picture, Gray]:
     receipt = receipts.sample(questions=0)
     ink = Picture(~receipt.image, 24)
-    return ink, cv2.dilate((ink.pixels > 128) * np.uint8(Kind.RECEIPT), np.ones((7, 7), np.uint8))
+    kinds = cv2.dilate((ink.pixels > 128) * np.uint8(Kind.RECEIPT), np.ones((7, 7), np.uint8))
+    return ink, np.asarray(kinds, np.uint8)
 
 
 def _crop(rng: Rng, page: Page) -> tuple[Picture, Gray]:
@@ -99,16 +100,16 @@ def _crop(rng: Rng, page: Page) -> tuple[Picture, Gray]:
         return _cut(page, _window(rng, page), None)
     chosen = _with_companions(rng, page, rng.pick(shown))
     box = np.append(page.boxes[chosen, :2].min(0), page.boxes[chosen, 2:].max(0))
-    is_alone = rng.chance(0.4 if kind == Kind.DISPLAY else 0.2)
+    is_alone = rng.chance(0.45 if kind == Kind.DISPLAY else 0.12)
     if is_alone:
-        most = rng.pick((0.1, 0.5, 1, 2))
+        most = rng.pick((0.02, 0.02, 0.15, 0.5, 1, 2))
         margins = [rng.uniform(-0.03, most) for _ in range(4)]
     else:
         across, down = (9, 0.9) if kind == Kind.INLINE else (rng.pick((1, 1, 5)), 2.6)
         margins = [most * rng.random() ** 1.5 for most in (across, down, across, down)]
     left, top, right, bottom = box + np.multiply(margins, (-1, -1, 1, 1)) * page.em
-    box = max(round(left), 0), max(round(top), 0), round(right), round(bottom)
-    return _cut(page, box, chosen if is_alone else None)
+    crop = max(round(left), 0), max(round(top), 0), round(right), round(bottom)
+    return _cut(page, crop, chosen if is_alone else None)
 
 
 def _with_companions(rng: Rng, page: Page, index: int) -> list[int]:
@@ -140,7 +141,8 @@ def _cut(page: Page, box: Box, only: list[int] | None) -> tuple[Picture, Gray]:
     kinds[: len(page.objects)] = [each.kind for each in page.objects]
     sizes = page.boxes[:, 2:] - page.boxes[:, :2]
     seen = np.minimum(page.boxes[:, 2:], box[2:]) - np.maximum(page.boxes[:, :2], box[:2])
-    is_sliver = ((seen < (0.5, 0.85) * sizes) & (seen < np.multiply((1.5, 1.9), page.em))).any(1)
+    is_cut = (seen < (0.5, 0.85) * sizes) & (seen < np.multiply((1.5, 1.9), page.em))
+    is_sliver = is_cut[:, 0] | is_cut[:, 1]
     for index, each in enumerate(page.objects[FIGURE + 1 :], FIGURE + 1):
         is_orphan = each.owner >= 0 and seen[each.owner, 1] < 0.85 * sizes[each.owner, 1]
         if is_sliver[index] or (is_orphan and is_sliver[each.owner]):
@@ -162,7 +164,9 @@ def _handwritten(rng: Random, ink: Picture, kinds: Gray) -> tuple[Picture, Gray]
             plane += (effects.field(rng, ink, ems, ems) / 128 - 1) * most * ink.em
     written = (kinds > Kind.CLUTTER) * np.uint8(Kind.HANDWRITING)
     pixels = cv2.remap(ink.pixels, across, down, cv2.INTER_LINEAR)
-    return ink.with_pixels(pixels), cv2.remap(written, across, down, cv2.INTER_NEAREST)
+    return ink.with_pixels(pixels), np.asarray(
+        cv2.remap(written, across, down, cv2.INTER_NEAREST), np.uint8
+    )
 
 
 def _capture(rng: Rng, ink: Picture, kinds: Gray, is_photo: bool) -> Capture:
@@ -170,7 +174,9 @@ def _capture(rng: Rng, ink: Picture, kinds: Gray, is_photo: bool) -> Capture:
     matrix, size = _viewpoint(rng, kinds.shape, is_photo)
     if matrix is not None:
         ink = geometry.warp(ink, matrix, size)._replace(em=ink.em)
-        kinds = cv2.warpPerspective(kinds, matrix, size, flags=cv2.INTER_NEAREST)
+        kinds = np.asarray(
+            cv2.warpPerspective(kinds, matrix, size, flags=cv2.INTER_NEAREST), np.uint8
+        )
     # The reader's first guess at the size of the type can be far out.
     zoom = math.exp(rng.gauss(0, 0.15) if rng.chance(0.9) else rng.uniform(-0.7, 1.1))
     scale = min(zoom * EM / ink.em, *np.divide(LARGEST, size))
@@ -179,7 +185,8 @@ def _capture(rng: Rng, ink: Picture, kinds: Gray, is_photo: bool) -> Capture:
     pose = pose @ np.diag([ink.em, ink.em, 1])
     ink = geometry.resize(ink, final, cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR)
     gray = augment(rng, ink, _CAMERA if is_photo else _SCREEN).pixels
-    return Capture(gray, cv2.resize(kinds, final, interpolation=cv2.INTER_NEAREST_EXACT), pose)
+    kinds = np.asarray(cv2.resize(kinds, final, interpolation=cv2.INTER_NEAREST_EXACT), np.uint8)
+    return Capture(gray, kinds, pose)
 
 
 def _viewpoint(

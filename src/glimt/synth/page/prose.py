@@ -7,7 +7,8 @@ from pathlib import Path
 from string import ascii_lowercase
 
 from glimt.errors import InputError
-from glimt.synth.formula.text import Sampler, latex
+from glimt.synth.formula.text import Sampler, grammar, latex
+from glimt.synth.formula.text.formulas import FormulaSource
 from glimt.synth.formula.text.labels import label_of
 from glimt.synth.formula.text.parts import SCRIPTS, Parts
 from glimt.synth.formula.text.source import source_of
@@ -51,6 +52,7 @@ class Prose:
         self._rng, self._corpus = rng, corpus
         self.parts = Parts(rng)
         self._sampler = Sampler([], rng.getrandbits(32))
+        self._idioms = FormulaSource(rng, [], 0)
         self._at = 0
         self._script = ""
 
@@ -82,6 +84,9 @@ class Prose:
 
     def formula(self) -> str:
         """A formula to display."""
+        if self._rng.chance(0.15):  # words and braces in a formula are easily taken for prose
+            row = self._rng.pick((grammar.in_words, grammar.decorated))(self.parts, self._idioms)
+            return source_of(row, self._rng)
         for _ in range(3 * self._rng.chance(0.5)):
             if found := [text for kind, text in self.paragraph() if kind == "display"]:
                 return found[0]

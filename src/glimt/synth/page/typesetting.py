@@ -66,7 +66,7 @@ class PageSetter:
         distances, nearest = cv2.distanceTransformWithLabels(
             (~solid).view(np.uint8), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
         )
-        owners = np.append(CLUTTER, indices).astype(np.uint8)[nearest]
+        owners = np.append(CLUTTER, indices).astype(np.uint8).take(np.asarray(nearest, np.intp))
         owners[distances > _REACH * em] = CLUTTER
         boxes = _boxes(indices, np.argwhere(solid)[:, ::-1], len(document.objects))
         return Page(ink, em, document.objects, owners, boxes, hand is not None)
@@ -79,5 +79,5 @@ def _boxes(indices: NDArray[np.intp], points: NDArray[np.intp], count: int) -> N
     boxes = np.zeros((count, 4), np.intp)
     for index in np.flatnonzero(np.bincount(indices) > 8):
         own = points[indices == index]
-        boxes[index] = *own.min(0), *own.max(0) + (2, 1)
+        boxes[index] = *own.min(0), *np.add(own.max(0), (2, 1))
     return boxes

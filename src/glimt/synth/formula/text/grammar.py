@@ -80,7 +80,18 @@ def _arithmetic(parts: Parts, _: FormulaSource) -> Row:
     row = _operand(parts, most_digits)
     for sign in signs:
         row += [sign, *_operand(parts, most_digits)]
-    return row
+    return _with_decimal_commas(row) if parts.chance(0.25) else row
+
+
+def _with_decimal_commas(row: Row) -> Row:
+    def changed(node: Node) -> Row:
+        if isinstance(node, tree.Fraction):
+            return [
+                tree.Fraction(_with_decimal_commas(node.top), _with_decimal_commas(node.bottom))
+            ]
+        return [",", tree.Gap(-0.08)] if node == "." else [node]
+
+    return [part for node in row for part in changed(node)]
 
 
 def _operand(parts: Parts, most_digits: int) -> Row:
@@ -102,7 +113,7 @@ def _operand(parts: Parts, most_digits: int) -> Row:
     return [bracketed([*parts.number(), rng.choice("+−"), *parts.number()])]
 
 
-def _decorated(parts: Parts, formulas: FormulaSource) -> Row:
+def decorated(parts: Parts, formulas: FormulaSource) -> Row:
     """Braces with notes, wide accents, and relations with notes."""
     rng = parts.rng
     row: Row = []
@@ -112,7 +123,10 @@ def _decorated(parts: Parts, formulas: FormulaSource) -> Row:
         if draw < 0.33:
             name = "underbrace" if draw < 0.24 else "overbrace"
             row += ["+"] if row else []
-            row.append(tree.Brace(name, side(parts, formulas), parts.sometimes(0.9, *note)))
+            body = side(parts, formulas)
+            if parts.chance(0.15):
+                body = [tree.Brace("underbrace", body, parts.phrase(2)), "⋅", *parts.term(0)]
+            row.append(tree.Brace(name, body, parts.sometimes(0.9, *note)))
         elif draw < 0.6:
             body = parts.sometimes(0.6, parts.variable(), parts.variable()) or parts.sum(0)
             body = parts.sometimes(0.25, tree.Word(rng.choice(WORDS["names"]))) or body
@@ -189,8 +203,12 @@ def _quantity(parts: Parts) -> Row:
     return row
 
 
-def _prose(parts: Parts, formulas: FormulaSource) -> Row:
+def in_words(parts: Parts, formulas: FormulaSource) -> Row:
     """A formula in words, or two formulas with words between them."""
+    if parts.chance(0.3):
+        term = parts.phrase(2) if parts.chance(0.5) else parts.sum(0)
+        row = [*parts.phrase(2), parts.rng.choice("===:≈"), *term]
+        return [*row, parts.binary(), *parts.phrase(2), *parts.sometimes(0.4, "=", *parts.number())]
     if parts.chance(0.5):
         below = parts.phrase() + parts.sometimes(0.5, parts.rng.choice("+−×"), *parts.phrase(2))
         return [*parts.phrase(2), "=", tree.Fraction(parts.phrase(), below)]
@@ -235,10 +253,10 @@ _KINDS: dict[Callable[[Parts, FormulaSource], Row], int] = {
     layouts.working: 3,
     _equation: 3,
     _arithmetic: 3,
-    _decorated: 3,
+    decorated: 3,
     _chemistry: 1,
     _quantities: 1,
-    _prose: 2,
+    in_words: 2,
     lambda parts, _: equation_number(parts): 3,
     _symbols: 1,
     _nested: 1,

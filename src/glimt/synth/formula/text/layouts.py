@@ -79,7 +79,7 @@ class _Matrix:
         if height * width > 30:
             self.entries = rng.choice(("bits", "small", "diagonal"))
         self.zero = [] if min(height, width) > 2 and parts.chance(0.3) else ["0"]
-        self.has_rows_of_dots = parts.chance(0.2)
+        self.has_rows_of_dots, self.has_functions = parts.chance(0.2), parts.chance(0.2)
         general = self.entries in ("diagonal", "indexed") and max(height, width) > 3
         self.dotted = general and parts.chance(0.7)
         self.last_row, self.last_column = rng.choice(("n n", "m n", "N N", "n p", "k k")).split()
@@ -117,6 +117,13 @@ class _Matrix:
                 return []
             case "terms" if parts.chance(0.25):
                 return ["0"]
+            case "terms" if self.has_functions:
+                angle = parts.term(0) if parts.chance(0.4) else [self.letter]
+                return [
+                    *parts.sometimes(0.3, "−"),
+                    tree.Operator(rng.choice(("sin", "cos"))),
+                    *angle,
+                ]
             case "terms":
                 roomy = self.height * self.width < 7
                 return parts.sum(rng.randint(0, 1)) if roomy else parts.term(0)

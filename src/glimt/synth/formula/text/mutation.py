@@ -33,6 +33,8 @@ class Mutation:
         # Physics accents many of its letters, indices too; linear algebra sets many in bold.
         self._accent_share = 0.3 if parts.chance(0.2) else 0
         self._bold_style = self._rng.choice(("bf", "bf", "bi")) if parts.chance(0.12) else ""
+        # School books and slides name quantities by words.
+        self._word_share = 0.35 if parts.chance(0.08) else 0
         self._slants_greek, self._slants_signs = parts.chance(0.15), parts.chance(0.2)
 
     def row(self, row: Row) -> Row:
@@ -80,6 +82,8 @@ class Mutation:
 
     def _dressed(self, char: str) -> Node:
         parts = self._parts
+        if parts.chance(self._word_share):
+            return tree.Word(parts.foreign_word())
         if parts.chance(self._accent_share):
             return parts.accented(char)
         if self._slants_greek and char in symbols.GREEK_CAPITALS:

@@ -100,7 +100,7 @@ class Parts:
     def foreign_word(self) -> str:
         """With accents or an apostrophe, or in Chinese, Japanese or Korean."""
         rng = self.rng
-        if self.chance(0.45):
+        if self.chance(0.6):
             (script,) = rng.choices(SCRIPTS, (7, 1, 2))
             return "".join(rng.choices(script, k=rng.choice((1, 2, 2, 3, 4))))
         if self.chance(0.3):

@@ -232,7 +232,7 @@ class _Look:
         return f"{_GLYPHS[node.left]} {text} {_GLYPHS[node.right]}"
 
     def table(self, node: tree.Table) -> str:
-        across, down = self.rng.uniform(0.75, 1.3), self.rng.uniform(0.15, 0.55)
+        across, down = self.rng.uniform(0.45, 1.3), self.rng.uniform(0.15, 0.55)
         options = f"column-gap: #{across:.2f}em, row-gap: #{down:.2f}em"
         if node.align != "c":
             options += ", align: #" + ("left" if node.align == "l" else "right")

@@ -13,9 +13,10 @@ from torch import Tensor
 
 from glimt.decoding import BOS, EOS
 from glimt.formula.preprocessing import BORDER, MAX_WIDTH
+from glimt.formula.recognising import MOST_KEYPOINTS
 from glimt.synth.formula.alignment import NO_KEYPOINT, UNMATCHED
 from glimt.train.models.formula.data import Example, PictureSource, prepare
-from glimt.train.models.formula.vision import MOST_KEYPOINTS, STRIDE
+from glimt.train.models.formula.vision import STRIDE
 from glimt.train.models.formula.vocabulary import PAD, Vocabulary
 from glimt.train.recipe import Batch, Stream
 

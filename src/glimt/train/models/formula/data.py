@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from glimt.errors import InputError
 from glimt.formula.cleaning import clean, is_blank
 from glimt.formula.compiler import problem
-from glimt.formula.preprocessing import BORDER, Gray, pad, scale_glyphs, to_ink
+from glimt.formula.preprocessing import BORDER, Gray, guess_em, pad, scale_glyphs, to_ink
 from glimt.formula.words import FOREIGN, PLACEHOLDER
 from glimt.images import open_image
 from glimt.synth.formula.alignment import NO_KEYPOINT
@@ -78,7 +78,8 @@ def prepare(
     picture: Picture, vocabulary: Vocabulary, glyph_height: float, em: float | None = None
 ) -> Example | None:
     """By the reader's own preprocessing. None for a blank picture or a very long label."""
-    scaled = scale_glyphs(to_ink(picture.gray), glyph_height, em)
+    ink = to_ink(picture.gray)
+    scaled = scale_glyphs(ink, glyph_height, em or guess_em(ink))
     label = FOREIGN.sub(PLACEHOLDER, picture.label)
     spellings = [vocabulary.spell(lexeme) for lexeme in tokenize(label)]
     tokens = [token for spelling in spellings for token in spelling]

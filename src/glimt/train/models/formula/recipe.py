@@ -41,7 +41,7 @@ from glimt.train.models.formula.vocabulary import Vocabulary
 from glimt.train.recipe import Batch, Checkpoint, ExportOptions, Options, Recipe, Sample, Stream
 
 _ADAM_ONLY = ("embedding", "kinds", "relations.", "stem", "close.0", "finder.head", "coverage")
-_GPU_BATCH, _CPU_BATCH = 192, 36
+_GPU_BATCH, _CPU_BATCH = 300, 36
 _GPU_VALIDATION, _CPU_VALIDATION = 16, 32  # a GPU is slow at one token a step
 _CHECKED_PICTURES, _CHECKED_TOKENS = 4, 24
 _TOLERANCE = 2e-3  # of an FP32 graph's token probabilities against torch's

@@ -4,11 +4,11 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from glimt.formula.recognising import MOST_KEYPOINTS
 from glimt.synth.formula.keypoints import CLASSES
 
 STRIDE = 4  # of the detector's features, and of the wide crop's pixels
 CLOSE, WIDE = 28, 20  # the sides of a keypoint's two crops
-MOST_KEYPOINTS = 600
 THRESHOLD = -2.5  # the logit above which a peak is a keypoint
 OUTSIDE = -100.0  # the logit of a pixel that belongs to no picture
 

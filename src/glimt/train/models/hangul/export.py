@@ -15,8 +15,8 @@ from torch import Tensor, nn
 
 from glimt import releases
 from glimt.errors import ModelError
+from glimt.ocr.models import HANGUL_FORMAT, HANGUL_GRAPH, HANGUL_VERSION
 from glimt.ocr.recognition import HEIGHT
-from glimt.receipt.parsing.scanner import HANGUL_FORMAT, HANGUL_GRAPH, HANGUL_VERSION
 from glimt.runtime import Graph
 from glimt.synth.lines.alphabet import CHARACTERS
 from glimt.train.exporting import trace

@@ -28,8 +28,8 @@ class _Probabilities(nn.Module):
         self.net = net
 
     def forward(self, ink: Tensor) -> tuple[Tensor, Tensor]:
-        logits, pose = self.net(ink)
-        return logits.softmax(-1), pose
+        logits, sizes = self.net(ink)
+        return logits.softmax(-1), sizes
 
 
 def export_release(
@@ -38,7 +38,7 @@ def export_release(
     """Write a release, and check it against torch on `ink`, which is one input."""
     module, cells = _Probabilities(net), {1: "rows", 2: "columns"}
     example = torch.zeros(1, 1, 64, 96, dtype=torch.uint8)
-    axes = {"ink": {2: "height", 3: "width"}}, {"kinds": cells, "pose": cells}
+    axes = {"ink": {2: "height", 3: "width"}}, {"kinds": cells, "sizes": cells}
     model = quantise_dynamic(trace(module, [example], *axes, _OPSET))
     onnx.checker.check_model(model)
     onnx.save(model, folder / GRAPH)

@@ -1,4 +1,4 @@
-"""The loss of the kinds where there is ink, and of the pose where there is text."""
+"""The loss of the kinds where there is ink, and of the sizes where there is text."""
 
 import torch
 import torch.nn.functional as F
@@ -14,8 +14,8 @@ def ink_weights(ink: Tensor) -> Tensor:
     return ((darkest - PAPER) / (255 - PAPER)).clamp(min=0)
 
 
-def true_pose(poses: Tensor, rows: int, columns: int) -> Tensor:
-    """[B, rows, columns, 4], from how each homography stretches the page at each cell."""
+def true_sizes(poses: Tensor, rows: int, columns: int) -> Tensor:
+    """[B, rows, columns], from how each homography stretches the page at each cell."""
     y, x = ((torch.arange(side, device=poses.device) + 0.5) * STRIDE for side in (rows, columns))
     places = torch.stack(torch.meshgrid(x, y, indexing="xy"), dim=-1)
     depth = torch.linalg.cross(poses[:, :, 0], poses[:, :, 1])  # the inverse's last row, scaled
@@ -26,28 +26,22 @@ def true_pose(poses: Tensor, rows: int, columns: int) -> Tensor:
         for axis in (0, 1)
     )
     direction = F.normalize(along, dim=-1)
-    height = (direction[..., 0] * down[..., 1] - direction[..., 1] * down[..., 0]).clamp(min=1e-3)
-    slant = torch.atan2((direction * down).sum(-1), height)
-    return torch.cat([direction, slant[..., None], (height / EM).log()[..., None]], dim=-1)
+    height = direction[..., 0] * down[..., 1] - direction[..., 1] * down[..., 0]
+    return (height.clamp(min=1e-3) / EM).log()
 
 
-def layout_loss(logits: Tensor, pose: Tensor, batch: Tensors) -> tuple[Tensor, dict[str, Tensor]]:
+def layout_loss(logits: Tensor, sizes: Tensor, batch: Tensors) -> tuple[Tensor, dict[str, Tensor]]:
     kinds, weights = batch.kinds.long(), ink_weights(batch.ink)
     # Between a weight for each picture, which small crops need, and one for each cell.
     weights = weights / (weights.sum((1, 2), keepdim=True) + 10).sqrt()
     weights = weights / weights.sum()
     entropy = F.cross_entropy(logits.flatten(0, 2), kinds.flatten(), reduction="none")
-    errors = F.smooth_l1_loss(
-        pose, true_pose(batch.poses, *kinds.shape[1:]), reduction="none", beta=0.02
-    )
-    on_text = weights * (kinds != Kind.CLUTTER) * (kinds != Kind.FIGURE)
+    wanted = true_sizes(batch.poses, *kinds.shape[1:])
+    errors = F.smooth_l1_loss(sizes, wanted, reduction="none", beta=0.02)
+    is_sized = (kinds != Kind.CLUTTER) & (kinds != Kind.FIGURE) & (kinds != Kind.RECEIPT)
     metrics = {
         "loss": (entropy * weights.flatten()).sum(),
-        "direction": (errors[..., :2].sum(-1) * on_text).sum(),
-        "slant": (errors[..., 2] * on_text).sum(),
-        "size": (errors[..., 3] * on_text * (kinds != Kind.RECEIPT)).sum(),
+        "size": (errors * weights * is_sized).sum(),
         "ink": ((logits.argmax(-1) == kinds) * weights).sum(),
     }
-    return metrics["loss"] + 0.5 * (metrics["direction"] + metrics["size"]) + metrics[
-        "slant"
-    ], metrics
+    return metrics["loss"] + 0.5 * metrics["size"], metrics

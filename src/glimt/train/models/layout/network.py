@@ -1,4 +1,4 @@
-"""A U-Net that gives each 4 x 4 pixels a kind and a pose."""
+"""A U-Net that gives each 4 x 4 pixels a kind and a size of type."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -11,7 +11,6 @@ from torch import Tensor, nn
 
 from glimt.layout.network import STRIDE, Kind
 
-_POSE = 4
 #: Each stage's dilations, down and across. The last sees some twenty ems to either side.
 _DILATIONS = (
     ((1, 1),),
@@ -57,18 +56,17 @@ class LayoutNet(nn.Module):
             nn.Conv2d(coarse, fine, 1) for fine, coarse in pairwise(widths)
         )
         self.up = nn.ModuleList(_Residual(width) for width in widths[:-1])
-        self.head = nn.Conv2d(widths[0], len(Kind) + _POSE, 1)
-        # A thin layer could carry little of the pose, which varies slowly anyway.
-        self.coarse_pose = nn.Conv2d(widths[2], _POSE, 1)
+        self.head = nn.Conv2d(widths[0], len(Kind) + 1, 1)
+        self.coarse_size = nn.Conv2d(widths[2], 1, 1)
 
     def forward(self, ink: Tensor) -> tuple[Tensor, Tensor]:
-        """Bytes [B, 1, H, W] to the kinds' logits and the pose, with their channels last."""
+        """Bytes [B, 1, H, W] to the kinds' logits, along the last axis, and the sizes."""
         x, stages = (ink.float() / 85).contiguous(memory_format=torch.channels_last), []
         for stage in self.down:
             stages.append(x := stage(x))
         for level in reversed(range(len(self.up))):
             coarse = F.interpolate(self.lateral[level](x), scale_factor=2.0)
             stages[level] = x = self.up[level](stages[level] + coarse)
-        kinds, pose = self.head(x).float().split([len(Kind), _POSE], dim=1)
-        pose = pose + F.interpolate(self.coarse_pose(stages[2]).float(), scale_factor=4.0)
-        return kinds.permute(0, 2, 3, 1), pose.permute(0, 2, 3, 1)
+        kinds, sizes = self.head(x).float().split([len(Kind), 1], dim=1)
+        sizes = sizes + F.interpolate(self.coarse_size(stages[2]).float(), scale_factor=4.0)
+        return kinds.permute(0, 2, 3, 1), sizes[:, 0]

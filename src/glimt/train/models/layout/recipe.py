@@ -14,7 +14,7 @@ from PIL import Image
 from torch import Tensor
 
 from glimt.errors import ModelError
-from glimt.layout.network import Kind
+from glimt.layout.network import KINDS
 from glimt.train.data import VALIDATION_SEED
 from glimt.train.models.layout.data import Source, Tensors, collate
 from glimt.train.models.layout.export import export_release, recover
@@ -22,7 +22,7 @@ from glimt.train.models.layout.loss import ink_weights, layout_loss
 from glimt.train.models.layout.network import SIZES, Config, LayoutNet
 from glimt.train.recipe import Batch, Checkpoint, ExportOptions, Options, Recipe, Sample, Stream
 
-_GPU_BATCH, _CPU_BATCH = 32, 16
+_GPU_BATCH, _CPU_BATCH = 48, 16
 _VALIDATION = 96
 _EXACT = 0.98  # the share of a picture's ink that must have its kind
 #: The colour of each kind in a sample.
@@ -35,7 +35,7 @@ _COLOURS = np.array([
 class LayoutRecipe(Recipe):
     name = "layout"
     sizes = tuple(SIZES)
-    learning_rate = 3e-3
+    learning_rate = 1e-3
 
     network: LayoutNet
 
@@ -64,7 +64,7 @@ class LayoutRecipe(Recipe):
         return asdict(self.network.config)
 
     def vocabulary(self) -> Any:
-        return [kind.name.lower() for kind in Kind]
+        return KINDS
 
     def move_to(self, device: torch.device) -> None:
         super().move_to(device)
@@ -77,11 +77,11 @@ class LayoutRecipe(Recipe):
     def loss(self, batch: Batch, progress: float) -> tuple[Tensor, dict[str, Tensor]]:
         tensors = Tensors(*batch)
         with self.autocast():
-            logits, pose = self.network(tensors.ink)
-        return layout_loss(logits, pose, tensors)
+            logits, sizes = self.network(tensors.ink)
+        return layout_loss(logits, sizes, tensors)
 
     def takes_muon(self, name: str, parameter: Tensor) -> bool:
-        return parameter.dim() == 4 and not name.startswith(("down.0.0", "head", "coarse_pose"))
+        return parameter.dim() == 4 and not name.startswith(("down.0.0", "head", "coarse_size"))
 
     def validate(self) -> dict[str, float]:
         shares = []
@@ -95,7 +95,7 @@ class LayoutRecipe(Recipe):
         for capture in self._source.captures(self._options.seed):
             light = capture.gray[..., None] / 255
             coloured = light * 255 + (1 - light) * _COLOURS[capture.kinds]
-            kinds = [Kind(kind).name.lower() for kind in np.unique(capture.kinds)]
+            kinds = [KINDS[kind].lower() for kind in np.unique(capture.kinds)]
             yield Sample(Image.fromarray(coloured.astype(np.uint8)), {"kinds": kinds})
 
     def export(self, folder: Path, options: ExportOptions) -> dict[str, float]:

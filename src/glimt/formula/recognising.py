@@ -1,0 +1,99 @@
+"""Reads the ink of one formula with one of our own releases, at as many zooms as it takes."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from glimt.decoding import Generation, greedy
+from glimt.errors import DecodingError, InputError
+from glimt.formula.graphs import Decoding, Graphs
+from glimt.formula.preprocessing import BORDER, Gray, Scaled, scale_glyphs, to_pixels
+from glimt.formula.release import Release
+from glimt.formula.result import Formula
+from glimt.formula.style import restyled
+from glimt.formula.text import is_looping, spell, to_formula
+from glimt.formula.words import WordReader
+
+MAX_TOKENS, MOST_KEYPOINTS = 1023, 600
+ZOOMS = (1.0, 1.12, 0.9, 1.25, 1.06)
+SURE = 0.9  # no more zooms are tried once a text's probabilities add up to this
+UNREAD = 0.5  # the probability that a keypoint needed a token, at which it is marked
+
+BLANK = "The picture is blank."
+
+_HOPELESS = 0.1  # of the best probability so far, below which a reading is given up
+_PLAUSIBLE = 0.01  # the confidence of a reading that is worth offering
+_UNREAD_INK = "Some ink is not accounted for in the reading: compare it with the picture."
+_TOO_LARGE = f"The formula has over {MOST_KEYPOINTS} symbols: crop the picture to a part of it."
+
+
+class Recogniser:
+    def __init__(self, release: Release, graphs: Graphs, threads: int | None) -> None:
+        assert release.glyph_height is not None
+        self._pieces, self._glyph_height = release.pieces, release.glyph_height
+        self._graphs, self._words = graphs, WordReader(threads)
+
+    def read(self, ink: Gray, em: float, least: float = 0) -> Formula:
+        """The text with the most probability over the zooms tried; its mean is the confidence.
+
+        Only one is tried if its reading has a confidence below `least`.
+        """
+        readings, errors = [], []
+        votes: dict[str, float] = defaultdict(float)
+        for zoom in ZOOMS:
+            floor = _HOPELESS * max([least, *votes.values()])
+            try:
+                readings.append(reading := self._read_at(ink, em, zoom, floor))
+            except DecodingError as error:
+                errors.append(error)
+                continue
+            votes[reading.typst] += reading.confidence
+            is_hopeless = len(readings) > 1 and not any(one.complete for one in readings)
+            if votes[reading.typst] >= SURE or is_hopeless or readings[0].confidence < least:
+                break
+        if not readings:
+            raise errors[0]
+        readings.sort(key=lambda one: (-votes[one.typst], -one.confidence, not one.complete))
+        best, *others = readings
+        alternatives = dict.fromkeys(one.typst for one in others if one.confidence > _PLAUSIBLE)
+        return replace(
+            best,
+            confidence=votes[best.typst] / (len(readings) + len(errors)),
+            alternatives=tuple(text for text in alternatives if text != best.typst),
+        )
+
+    def _read_at(self, ink: Gray, em: float, zoom: float, floor: float) -> Formula:
+        scaled = scale_glyphs(ink, zoom * self._glyph_height, em)
+        if scaled is None:
+            raise InputError(BLANK)
+        decoding = self._graphs.start(to_pixels(scaled.ink))
+        if decoding.keypoints >= MOST_KEYPOINTS:
+            raise InputError(_TOO_LARGE)
+        generation = greedy(decoding, MAX_TOKENS, is_looping, floor)
+        texts = spell(generation, self._pieces)
+        if decoding.places:
+            places = [_unscaled(place, scaled) for place in decoding.places]
+            generation, texts = self._words.correct(generation, texts, places, ink, em)
+            generation = _with_unread(generation, texts, decoding)
+        reading = to_formula(generation, texts)
+        if decoding.places and reading.compiles and (decoding.unread()[:, 2] > UNREAD).any():
+            reading = replace(reading, warnings=(_UNREAD_INK,))
+        return restyled(reading) if reading.compiles else reading
+
+
+def _with_unread(generation: Generation, texts: Sequence[str], decoding: Decoding) -> Generation:
+    """A glyph that no token pointed at makes the nearest token less probable."""
+    shown = [at for at, text in enumerate(texts) if text.strip()]
+    places, probabilities = np.array(decoding.places)[shown], list(generation.probabilities)
+    for x, y, needed in decoding.unread().tolist() if shown else ():
+        probabilities[shown[np.hypot(*(places - (x, y)).T).argmin()]] *= 1 - needed
+    return replace(generation, probabilities=tuple(probabilities))
+
+
+def _unscaled(place: tuple[float, float], scaled: Scaled) -> tuple[float, float]:
+    left, top, width, height = scaled.box
+    rows, columns = scaled.ink.shape
+    x, y = (side + 0.5 - BORDER for side in place)
+    return left + x * width / columns, top + y * height / rows

@@ -1,0 +1,93 @@
+"""Homographies that set text upright, found from how sharp they make its rows and columns."""
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from glimt.layout.network import EM, Gray
+
+Reals = NDArray[np.float64]
+Matrix = NDArray[np.float64]
+
+_FAINTEST, _MOST_SAMPLES = 30, 8000
+_SHORTEST = 3 * EM  # less text than this has no direction
+#: In degrees. The formula network reads a smaller tilt as it is, and resampling would only blur.
+_LEAST_TILT = 1.2
+#: How much sharper a turn must make the rows; and one of over 45 degrees, than any smaller one.
+_SHARPER, _MUCH_SHARPER = 1.2, 1.5
+_ITALIC, _MOST_SLANT = 14, 35  # degrees
+_MOST_TAPER = 0.25
+
+
+def turning(degrees: float) -> Matrix:
+    """Anticlockwise."""
+    cos, sin = (round(f(math.radians(degrees)), 12) for f in (math.cos, math.sin))
+    return np.array([[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]])
+
+
+def levelling(text: Gray) -> Matrix | None:
+    """The turn after which the text runs across, either way up. None if it does already."""
+    x, y, ink = _samples(text)
+    if not len(x) or max(np.ptp(x), np.ptp(y)) < _SHORTEST:
+        return None
+    level, *beside = _sharpness(_turned(x, y, np.array([0, -4, -2, 2, 4])), ink)
+    if level > _SHARPER * max(beside) and np.ptp(x) > np.ptp(y):
+        return None
+    angles = np.arange(-90.0, 90.0)
+    scores = _sharpness(_turned(x, y, angles), ink) / np.where(abs(angles) > 45, _MUCH_SHARPER, 1)
+    angles = angles[scores.argmax()] + np.arange(-3, 4) / 4
+    scores = _sharpness(_turned(x, y, angles), ink)
+    angle = float(angles[scores.argmax()])
+    return turning(angle) if abs(angle) > _LEAST_TILT and scores.max() > _SHARPER * level else None
+
+
+def flattenings(text: Gray) -> list[Matrix]:
+    """For nearly level text that was photographed at a slant.
+
+    Lines converge where the page recedes. The sharpest strokes across them are the uprights or
+    else the stems of italics, so there is a homography for each.
+    """
+    x, y, ink = _samples(text)
+    if not len(x) or np.ptp(x) < _SHORTEST:
+        return []
+    centring = np.array([[1, 0, -x.mean()], [0, 1, -y.mean()], [0, 0, 1]])
+    x, y = x - x.mean(), y - y.mean()
+    angles, tapers = np.arange(-4, 5) / 2, np.arange(-6, 7) / 6 * _MOST_TAPER / np.abs(x).max()
+    scores = [_sharpness(_turned(x, y, angles) / (1 + taper * x), ink) for taper in tapers]
+    row, column = divmod(int(np.argmax(scores)), len(angles))
+    taper, angle = tapers[row], angles[column]
+    x, y = x / (1 + taper * x), _turned(x, y, angles)[column] / (1 + taper * x)
+    slants = np.arange(-_MOST_SLANT, _MOST_SLANT + 1.0)
+    stems = slants[_sharpness(_turned(y, x, slants), ink).argmax()]
+    level = np.array([[1, 0, 0], [0, 1, 0], [taper, 0, 1]]) @ turning(angle) @ centring
+    shears = (math.tan(math.radians(slant)) for slant in (stems, stems + _ITALIC))
+    return [np.array([[1, -shear, 0], [0, 1, 0], [0, 0, 1]]) @ level for shear in shears]
+
+
+def _samples(text: Gray) -> tuple[Reals, Reals, Reals]:
+    """Columns, rows and levels."""
+    places = np.flatnonzero(text > _FAINTEST)
+    places = places[:: len(places) // _MOST_SAMPLES + 1]
+    y, x = np.divmod(places, text.shape[1])
+    return x.astype(np.float64), y.astype(np.float64), text.take(places).astype(np.float64)
+
+
+def _turned(x: Reals, y: Reals, degrees: Reals) -> Reals:
+    """For each turn, the samples' heights after it."""
+    angles = np.radians(degrees)[:, None]
+    heights: Reals = y * np.cos(angles) - x * np.sin(angles)
+    return heights
+
+
+def _sharpness(heights: Reals, ink: Reals) -> Reals:
+    """For each row of heights, how abruptly the ink's sum changes from one height to the next."""
+    heights = heights - np.floor(heights.min()) + 3
+    count, length = len(heights), int(heights.max()) + 5
+    bins = (heights.astype(np.intp) + length * np.arange(count)[:, None]).ravel()
+    shares = (heights % 1 * ink).ravel()
+    sums = np.bincount(bins, np.tile(ink, count) - shares, count * length)
+    sums = (sums + np.bincount(bins + 1, shares, count * length)).reshape(count, length)
+    pairs = sums[:, 1:] + sums[:, :-1]  # or the pixel grid's own directions would be the sharpest
+    sharpness: Reals = np.square(pairs[:, 2:] - pairs[:, :-2]).sum(1)
+    return sharpness
