@@ -6,7 +6,7 @@ import io
 import json
 import random
 import unicodedata
-from dataclasses import asdict
+from dataclasses import asdict, astuple
 
 import numpy as np
 import pytest
@@ -17,15 +17,17 @@ from web import browsing
 from glimt import images
 from glimt.decoding import greedy
 from glimt.errors import DecodingError, InputError
-from glimt.formula import cleaning, compiler, preprocessing, text
+from glimt.formula import cleaning, compiler, preprocessing, style, text
+from glimt.formula.result import Doubt, Formula
 from glimt.receipt.vqa import rationale
 from glimt.receipt.vqa.preprocessing import prepare
 from glimt.receipt.vqa.release import open_release
+from glimt.synth.formula.text import Sampler
 from glimt.synth.receipt import Generator
 
 _HELPERS = """async () => {
   const names = ["gray", "images", "decoding", "formula/preprocessing", "formula/cleaning",
-    "formula/text", "vqa/tokenizer", "vqa/rationale", "vqa/model"];
+    "formula/text", "formula/style", "vqa/tokenizer", "vqa/rationale", "vqa/model"];
   for (const name of names) Object.assign(window, await import(`./device/${name}.js`));
   window.bytes = (data) => Uint8Array.from(atob(data), (char) => char.charCodeAt(0));
   window.digest = async (array) => {
@@ -147,7 +149,8 @@ def test_every_network_gets_the_pixels_that_python_gives_it(port, examples):
     def stages(data):
         image = images.open_image(data)
         gray = cleaning.clean(image)
-        scaled = preprocessing.scale_glyphs(preprocessing.to_ink(gray), 14)
+        ink = preprocessing.to_ink(gray)
+        scaled = preprocessing.scale_glyphs(ink, 14, preprocessing.guess_em(ink))
         return {
             "typlens": digest(preprocessing.content_box(preprocessing.luminance(image))),
             "cleaned": described(gray),
@@ -158,7 +161,7 @@ def test_every_network_gets_the_pixels_that_python_gives_it(port, examples):
 
     ported = """async (data) => {
       const image = await decode(new Blob([bytes(data)]));
-      const gray = clean(image), scaled = scaleGlyphs(toInk(gray), 14);
+      const gray = clean(image), ink = toInk(gray), scaled = scaleGlyphs(ink, 14, guessEm(ink));
       const square = contentBox(luminance(flattened(image, 255)));
       return {
         typlens: await digest(toFloats(square, { centred: true }).values),
@@ -252,15 +255,14 @@ def test_decoding_gives_pythons_text_doubts_and_errors(port, monkeypatch):
         vectors.append(logits)
     ported = """async ([rows, pieces]) => {
       const generation = await greedy(async () => Float32Array.from(rows.shift()), 250, isLooping);
-      return attempt(() => toFormula(generation, pieces));
+      return attempt(() => toFormula(generation, spell(generation, pieces)));
     }"""
     found = port(ported, [[each.tolist(), list(map(list, pieces))] for each in vectors])
     for logits, row in zip(vectors, found, strict=True):
         rows = iter(logits)
         try:
-            formula = text.to_formula(
-                greedy(lambda _, r=rows: next(r), 250, text.is_looping), pieces
-            )
+            generation = greedy(lambda _, r=rows: next(r), 250, text.is_looping)
+            formula = text.to_formula(generation, text.spell(generation, pieces))
         except DecodingError as error:
             assert row == str(error)
             continue
@@ -268,6 +270,23 @@ def test_decoding_gives_pythons_text_doubts_and_errors(port, monkeypatch):
         assert row["warnings"] == list(formula.warnings)
         assert row["confidence"] == pytest.approx(formula.confidence, rel=1e-3)
         assert [each[:2] for each in row["doubts"]] == [[d.start, d.end] for d in formula.doubts]
+
+
+def test_readings_are_respelt_and_numbers_read_as_in_python(port):
+    sampler, dice = Sampler([], 0), random.Random(0)
+    readings = []
+    for label in (sampler.sample()[0] for _ in range(400)):
+        starts = sorted(dice.sample(range(len(label)), min(3, len(label))))
+        doubts = tuple(Doubt(start, start + 1, dice.random()) for start in starts)
+        readings.append(Formula(label, True, True, 1, doubts))
+
+    def plain(formula):
+        return {"typst": formula.typst, "doubts": [list(astuple(d)) for d in formula.doubts]}
+
+    found = port("restyled", list(map(plain, readings)))
+    assert found == [plain(style.restyled(reading)) for reading in readings]
+    labels = [reading.typst for reading in readings]
+    assert port("toNumber", labels) == list(map(text.to_number, labels))
 
 
 def test_only_what_typst_refuses_is_taken_for_an_unclosed_call(port):

@@ -5,11 +5,13 @@ import subprocess
 import sys
 
 import pytest
+from captures import CAPTURES, REFUSED
+from formulas import encoded
 from playwright.sync_api import expect
 from vqa.conftest import prefix_release  # noqa: F401
 from web import browsing
 
-from glimt import FormulaReader, ReceiptReader
+from glimt import FormulaReader, InputError, ReceiptReader
 from glimt.receipt.vqa.labelled import read_labelled
 from glimt.receipt.vqa.model import WITHHELD
 from glimt.web import site as site_writer
@@ -53,6 +55,27 @@ def test_both_views_work_with_nothing_sent_and_no_servers_part_shown(visit, site
         expect(page.locator(".rationale")).to_contain_text("sum")
         expect(page.locator("[data-download]:visible, .record:visible")).to_have_count(0)
     assert {request.method for request in page.requests} == {"GET"}
+
+
+def test_formulas_are_located_and_straightened_as_in_python(browser, site, examples):
+    pictures = [
+        *(make() for make, *_ in CAPTURES.values()),
+        *(make() for make, _ in REFUSED.values()),
+    ]
+    reader = FormulaReader()
+    with browsing.static_host(site) as address:
+        page = browsing.open_bare(browser, address)
+        for data in map(encoded, pictures):
+            found = browsing.on_device(page, data)
+            try:
+                expected = reader.read(data)
+            except InputError as error:
+                assert found["error"] == str(error)
+            else:
+                assert (found["typst"], found["number"]) == (expected.typst, expected.number)
+        chinese = (examples.parent / "tests/formula/pictures/chinese.png").read_bytes()
+        assert "can't read Chinese" in browsing.on_device(page, chinese)["warnings"][-1]
+        page.close()
 
 
 def test_threads_give_pythons_answers(browser, site, tiny_release, tiny_labels):

@@ -14,22 +14,26 @@ export function integers(values, shape) {
   return new Tensor("int64", BigInt64Array.from(values, BigInt), shape);
 }
 
-/** `{encoder, decoder, tokens}`: two sessions, and the parsed vocabulary. */
+/** By name, a session for each graph; and `tokens`, the parsed vocabulary. */
 export async function loadRelease(files, tell) {
   const total = Object.values(files).reduce((sum, file) => sum + file.bytes, 0);
   let arrived = 0;
   const count = (bytes) =>
     tell(`Fetching the model: ${Math.floor((100 * (arrived += bytes)) / total)}%`);
-  const parts = [files.encoder, files.decoder, files.tokens];
-  const [encoder, decoder, tokens] = await Promise.all(parts.map((file) => fetchFile(file, count)));
+  const contents = await Promise.all(Object.values(files).map((file) => fetchFile(file, count)));
   tell("Starting the model…");
-  const open = (graph) =>
-    ort.InferenceSession.create(graph, { logSeverityLevel: 3, enableMemPattern: false });
-  return {
-    encoder: await open(encoder),
-    decoder: await open(decoder),
-    tokens: JSON.parse(new TextDecoder().decode(tokens)),
-  };
+  const loaded = {};
+  for (const name of Object.keys(files)) {
+    const content = contents.shift();
+    loaded[name] =
+      name === "tokens"
+        ? JSON.parse(new TextDecoder().decode(content))
+        : await ort.InferenceSession.create(content, {
+            logSeverityLevel: 3,
+            enableMemPattern: false,
+          });
+  }
+  return loaded;
 }
 
 async function fetchFile({ path, sha256 }, count) {

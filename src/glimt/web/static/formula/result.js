@@ -1,6 +1,6 @@
 // The card under the picture: the typeset formula, its editable text, warnings and copying.
 
-import { copy, counted, note, onAction, say, showBlob, toast } from "../dom.js";
+import { copy, counted, element, note, onAction, say, showBlob, toast } from "../dom.js";
 import { Editor } from "./editor.js";
 
 const NOTATIONS = { typst: "Typst", latex: "LaTeX", mathml: "MathML" };
@@ -11,6 +11,7 @@ export class Result {
   #root;
   #backend;
   #editor;
+  #changed;
   #reading = null;
   #typeset = { text: null, done: null }; // the latest request, and the promise of its outcome
   #problem = null;
@@ -19,13 +20,14 @@ export class Result {
   constructor(root, backend, edited) {
     this.#root = root;
     this.#backend = backend;
-    this.#editor = new Editor(root.querySelector(".editor"), (text, doubts) => {
+    this.#changed = (text, doubts) => {
       Object.assign(this.#reading, { text, doubts });
       this.#describe();
       edited(this.#reading);
       clearTimeout(this.#timer);
       this.#timer = setTimeout(() => this.#preview(), TYPING_PAUSE);
-    });
+    };
+    this.#editor = new Editor(root.querySelector(".editor"), this.#changed);
     onAction(root, "doubt", () => this.#editor.selectNextDoubt());
     for (const button of root.querySelectorAll("[data-copy]")) {
       button.addEventListener("click", () => this.#copy(button.dataset.copy));
@@ -62,10 +64,25 @@ export class Result {
       this.#root.querySelector(".doubts"),
       doubts.length ? counted(doubts.length, "doubtful symbol") : null,
     );
+    say(this.#root.querySelector(".number"), row.number ? `Numbered (${row.number})` : null);
+    const others = row.alternatives?.length ? [row.typst, ...row.alternatives] : [];
+    this.#root
+      .querySelector(".alternatives")
+      .replaceChildren(
+        ...others.filter((other) => other !== text).map((other) => this.#offer(other)),
+      );
     const warnings = new Set([...(isAsRead ? row.warnings : []), this.#problem].filter(Boolean));
     this.#root
       .querySelector(".notes")
       .replaceChildren(...[...warnings].map((warning) => note(warning)));
+  }
+
+  #offer(text) {
+    const onclick = () => {
+      this.#editor.show(text, []);
+      this.#changed(text, []);
+    };
+    return element("button", { onclick }, "Or ", element("code", {}, text));
   }
 
   /** Gives the notations of the text as it is now, or `{problem}`. */

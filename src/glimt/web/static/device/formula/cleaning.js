@@ -100,7 +100,7 @@ function withoutFrames(planes) {
 }
 
 /** How far its corners are rounded, if the shape's outline is a rectangle; else null. */
-function cornerOfBox(shape) {
+export function cornerOfBox(shape) {
   const { width, height } = shape;
   if (Math.min(width, height) < 12) return null;
   const rows = (y) => Array.from({ length: width }, (_, x) => shape.at(x, y) | shape.at(x, y + 1));

@@ -3,7 +3,8 @@
 
 import { colours } from "../constants.js";
 import { Gray } from "../gray.js";
-import { findShapes, paperLevel } from "./preprocessing.js";
+import { findShapes } from "../shapes.js";
+import { paperLevel } from "./preprocessing.js";
 
 const { BROAD, CLEAR, COLOUR_NOISE, FAINTEST, FILL_CONTRAST } = colours;
 const { FOREGROUND_DELTA, PALE_PERCENT, SMALLEST_FILL } = colours;

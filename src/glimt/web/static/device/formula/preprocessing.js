@@ -1,10 +1,11 @@
 // From a picture to a network's input: a port of glimt/formula/preprocessing.py.
 
 import { preprocessing } from "../constants.js";
-import { BICUBIC, Gray } from "../gray.js";
+import { BICUBIC, Gray, roundHalfEven } from "../gray.js";
+import { findShapes } from "../shapes.js";
 
-const { BORDER, FOREGROUND_DELTA, INK_THRESHOLD, MAX_AREA, MAX_HEIGHT, MAX_WIDTH, SIDE } =
-  preprocessing;
+const { BORDER, FOREGROUND_DELTA, INK_THRESHOLD, MAX_AREA, MAX_HEIGHT, MAX_WIDTH } = preprocessing;
+const { SIDE, TYPICAL_HEIGHT } = preprocessing;
 
 /** Of a picture without transparency, by TypLens's weights. */
 export function luminance({ width, height, data }) {
@@ -56,12 +57,12 @@ export function toInk(gray) {
   );
 }
 
-/** Crop to the ink and resize so that the typical glyph has this height. Null if blank. */
-export function scaleGlyphs(ink, glyphHeight) {
+/** Crop to the ink and resize type of size `em` so that its typical glyph has this height. Null if blank. */
+export function scaleGlyphs(ink, glyphHeight, em) {
   const solid = ink.mapped((level) => level >= INK_THRESHOLD);
   const box = solid.bounds();
   if (!box) return null;
-  const size = typicalHeight(solid.cropped(box)) ?? glyphHeight;
+  const size = TYPICAL_HEIGHT * em;
   const crop = ink.cropped({
     left: Math.max(box.left - 1, 0),
     top: Math.max(box.top - 1, 0),
@@ -79,9 +80,9 @@ export function scaleGlyphs(ink, glyphHeight) {
   return crop.resized(scaled(width), scaled(height), BICUBIC);
 }
 
-/** Python's round. */
-function roundHalfEven(value) {
-  return value % 1 === 0.5 ? 2 * Math.round(value / 2) : Math.round(value);
+/** The size of the type in pixels, roughly. */
+export function guessEm(ink) {
+  return (typicalHeight(ink.mapped((level) => level >= INK_THRESHOLD)) ?? 12) / TYPICAL_HEIGHT;
 }
 
 /** A weighted quantile of the heights of connected shapes, leaving out dots and rules. */
@@ -92,33 +93,6 @@ function typicalHeight(solid) {
   let sum = 0;
   const weights = glyphs.map(({ area }) => (sum += Math.sqrt(area)));
   return glyphs[weights.findIndex((weight) => weight >= 0.45 * sum)]?.height;
-}
-
-/** A mask's connected shapes, with diagonal neighbours joined. Labels count from 1. */
-export function findShapes({ width, height, data }) {
-  const labels = new Int32Array(data.length);
-  const shapes = [];
-  for (let seed = data.indexOf(1); seed >= 0; seed = data.indexOf(1, seed + 1)) {
-    if (labels[seed]) continue;
-    const [label, top, places] = [shapes.length + 1, Math.floor(seed / width), [seed]];
-    let [left, right, bottom] = [width, 0, 0];
-    labels[seed] = label;
-    for (const place of places) {
-      const [x, y] = [place % width, Math.floor(place / width)];
-      [left, right, bottom] = [Math.min(left, x), Math.max(right, x + 1), Math.max(bottom, y + 1)];
-      for (let row = Math.max(y - 1, 0); row < Math.min(y + 2, height); row++) {
-        for (let column = Math.max(x - 1, 0); column < Math.min(x + 2, width); column++) {
-          const next = row * width + column;
-          if (!data[next] || labels[next]) continue;
-          labels[next] = label;
-          places.push(next);
-        }
-      }
-    }
-    const size = { width: right - left, height: bottom - top, area: places.length };
-    shapes.push({ label, places, left, top, right, bottom, ...size });
-  }
-  return { labels, shapes };
 }
 
 /** Paper above and to the left, and at least as much more up to a multiple of 16. */

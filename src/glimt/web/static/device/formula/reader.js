@@ -1,22 +1,34 @@
-// Prepare, encode once, decode: a port of glimt/formula/reader.py and graphs.py.
+// Clean, locate, read, check: a port of glimt/formula/reader.py.
 
 import { reader } from "../constants.js";
 import { greedy } from "../decoding.js";
 import { flattened, toFloats } from "../images.js";
-import { integers, Tensor } from "../runtime.js";
+import { LayoutReader } from "../layout/reader.js";
+import { Tensor } from "../runtime.js";
 import { clean, isBlank } from "./cleaning.js";
-import { contentBox, luminance, pad, scaleGlyphs, toInk } from "./preprocessing.js";
-import { isLooping, toFormula } from "./text.js";
+import { start } from "./graphs.js";
+import { Sheet } from "./isolating.js";
+import { locate } from "./locating.js";
+import { contentBox, guessEm, luminance, toInk } from "./preprocessing.js";
+import { recognise } from "./recognising.js";
+import { spell, toFormula, toNumber } from "./text.js";
 
-const { BLANK, DOUBTFUL, MAX_TOKENS, SURE, ZOOMS } = reader;
+const { BLANK, DOUBT, DOUBTFUL, GARBLED, ILLEGIBLE, LEGIBLE, MAX_TOKENS, MOST } = reader;
+const { OPEN_ENDED, SURE, UNREAD_NUMBER } = reader;
 
 export class FormulaReader {
   #glyphHeight; // null for TypLens's preprocessing
   #files;
+  #layout;
 
   constructor(release, files) {
     this.#glyphHeight = release.glyphHeight;
     this.#files = files;
+    this.#layout = new LayoutReader(async ({ width, height, data }) => {
+      const ink = new Tensor("uint8", data, [1, 1, height, width]);
+      const { kinds, sizes } = await files.layout.run({ ink });
+      return { kinds: kinds.data, sizes: sizes.data };
+    });
   }
 
   async read(image) {
@@ -24,66 +36,61 @@ export class FormulaReader {
     const gray = isTyplens ? luminance(flattened(image, 255)) : clean(image);
     if (isBlank(gray)) throw new Error(BLANK);
     if (isTyplens) {
-      const step = await this.#start(toFloats(contentBox(gray), { centred: true }));
-      return toFormula(await greedy(step, MAX_TOKENS), this.#files.tokens);
+      const { step } = await start(this.#files, toFloats(contentBox(gray), { centred: true }));
+      const generation = await greedy(step, MAX_TOKENS);
+      return toFormula(generation, spell(generation, this.#files.tokens));
     }
-    const best = await this.#surest(toInk(gray));
-    if (best.compiles !== false && best.confidence < DOUBTFUL) {
-      best.warnings.push("The reading is doubtful: compare it with the picture.");
-    }
-    return best;
+    const [formula] = await this.#readInk(toInk(gray));
+    if (formula.compiles === false || formula.confidence >= DOUBTFUL) formula.alternatives = [];
+    else if (!formula.warnings.length) formula.warnings.push(DOUBT);
+    return formula;
   }
 
-  async #surest(ink) {
-    const readings = [];
-    const errors = [];
-    const votes = new Map();
-    for (const zoom of ZOOMS) {
-      const scaled = scaleGlyphs(ink, zoom * this.#glyphHeight);
-      if (!scaled) throw new Error(BLANK);
-      const step = await this.#start(toFloats(pad(scaled), { centred: false }));
-      const generation = await greedy(step, MAX_TOKENS, isLooping);
-      try {
-        const reading = toFormula(generation, this.#files.tokens);
-        readings.push(reading);
-        votes.set(reading.typst, (votes.get(reading.typst) ?? 0) + reading.confidence);
-        const isHopeless = readings.length > 1 && !readings.some(({ complete }) => complete);
-        if (votes.get(reading.typst) >= SURE || isHopeless) break;
-      } catch (error) {
-        errors.push(error);
-      }
-    }
-    if (!readings.length) throw errors[0];
-    const [best] = readings.sort(
-      (one, other) =>
-        votes.get(other.typst) - votes.get(one.typst) ||
-        other.confidence - one.confidence ||
-        other.complete - one.complete,
+  /** The first view's reading, or its refusal, unless another view reads far better. */
+  async #readInk(ink) {
+    const views = this.#layout.views(ink, guessEm(ink));
+    const { value: layout } = await views.next();
+    const first = this.#readView(layout, 0);
+    const confidence = await first.then(
+      ([formula]) => formula.confidence,
+      () => 0,
     );
-    return { ...best, confidence: votes.get(best.typst) / (readings.length + errors.length) };
+    if (confidence >= (layout.toSource[3] ? SURE : ILLEGIBLE)) return first;
+    for await (const other of views) {
+      const [formula, box] = await this.#readView(other, ILLEGIBLE).catch(() => []);
+      if (formula?.confidence > Math.max(LEGIBLE, confidence) && shareOf(ink, box) > MOST)
+        return [formula, box];
+    }
+    return first;
   }
 
-  /** A decoder input is the encoder's output of that name, or starts empty; `x_out` is the next `x`. */
-  async #start({ values, shape }) {
-    const { encoder, decoder } = this.#files;
-    const state = {
-      ...(await encoder.run({ pixel_values: new Tensor("float32", values, shape) })),
+  async #readView(layout, least) {
+    const sheet = new Sheet(layout);
+    if (!sheet.pieces.length) throw new Error(BLANK);
+    const read = async (pieces, least) => {
+      const { ink, box } = sheet.cut(pieces);
+      return [await recognise(this.#files, this.#glyphHeight, ink, layout.em, least), box];
     };
-    const carried = decoder.inputMetadata.filter(({ name }) =>
-      decoder.outputNames.includes(`${name}_out`),
-    );
-    for (const { name, shape: axes } of carried) {
-      const empty = axes.map((axis) => (typeof axis === "number" ? axis : 0));
-      state[name] ??= new Tensor(
-        "float32",
-        new Float32Array(empty.reduce((size, axis) => size * axis, 1)),
-        empty,
+    const located = locate(sheet.pieces, layout.em, layout.ink);
+    let [formula, box] = await read(located.formula, least);
+    if (located.withWords.length && new RegExp(OPEN_ENDED).test(formula.typst))
+      [formula, box] = await read(located.withWords, least);
+    if (located.suspicion && formula.confidence < GARBLED) throw new Error(located.suspicion);
+    const numbers = [];
+    for (const pieces of located.numbers)
+      numbers.push(
+        await read(pieces).then(
+          ([{ typst }]) => toNumber(typst),
+          () => null,
+        ),
       );
-    }
-    return async (token) => {
-      const outputs = await decoder.run({ ...state, token_ids: integers([token], [1, 1]) });
-      for (const { name } of carried) state[name] = outputs[`${name}_out`];
-      return outputs.logits.data;
-    };
+    if (numbers.includes(null)) formula.warnings.push(UNREAD_NUMBER);
+    return [{ ...formula, number: numbers.filter(Boolean).join(", ") || null }, box];
   }
+}
+
+function shareOf(ink, box) {
+  const sides = Object.entries(box).map(([side, value]) => [side, Math.max(Math.round(value), 0)]);
+  const total = ({ data }) => data.reduce((sum, level) => sum + level, 0);
+  return total(ink.cropped(Object.fromEntries(sides))) / total(ink);
 }

@@ -4,29 +4,35 @@ import { text as constants } from "../constants.js";
 import { confidenceOf } from "../decoding.js";
 
 const { DOUBTFUL_TOKEN, LONGEST_LOOP, LOOP_ROUNDS, LOOP_TOKENS, RESERVED } = constants;
+const { NUMBER, NUMBER_MARKUP, NUMBER_SIGNS } = constants;
 
-/** `compiles` is null for "not tried". An unfinished text only loses a character that was cut in two. */
-export function toFormula(generation, pieces) {
-  const { tokens, probabilities, complete } = generation;
+/** Each token's text. A character that is cut in two goes with the token that ends it. */
+export function spell({ tokens, complete }, pieces) {
   if (complete && tokens.some((token) => token < RESERVED))
     throw new Error("The model wrote a reserved token.");
   const decoder = new TextDecoder("utf-8", { fatal: true, ignoreBOM: true });
-  const characters = [];
-  const doubts = [];
   try {
-    tokens.forEach((token, index) => {
-      const piece = decoder.decode(Uint8Array.from(token < RESERVED ? [] : pieces[token]), {
-        stream: true,
-      });
-      const start = characters.length + piece.startsWith(" ");
-      characters.push(...piece);
-      if (probabilities[index] < DOUBTFUL_TOKEN && piece.trim())
-        doubts.push([start, characters.length, probabilities[index]]);
-    });
+    const texts = tokens.map((token) =>
+      decoder.decode(Uint8Array.from(token < RESERVED ? [] : pieces[token]), { stream: true }),
+    );
     if (complete) decoder.decode();
+    return texts;
   } catch {
     throw new Error("The model wrote invalid UTF-8.");
   }
+}
+
+/** `compiles` is null for "not tried". */
+export function toFormula(generation, texts) {
+  const { probabilities, complete } = generation;
+  const characters = [];
+  const doubts = [];
+  texts.forEach((piece, index) => {
+    const start = characters.length + piece.startsWith(" ");
+    characters.push(...piece);
+    if (probabilities[index] < DOUBTFUL_TOKEN && piece.trim())
+      doubts.push([start, characters.length, probabilities[index]]);
+  });
   const typst = characters.join("");
   if (!typst.trim()) throw new Error("The model found no formula in the picture.");
   const broken = (warning) => ({
@@ -48,6 +54,13 @@ export function toFormula(generation, pieces) {
     doubts,
     warnings: [],
   };
+}
+
+/** What stands between the brackets of an equation number, as plain text. */
+export function toNumber(typst) {
+  let plain = typst.replace(new RegExp(NUMBER_MARKUP, "g"), (_, letters) => letters ?? "");
+  for (const [name, sign] of Object.entries(NUMBER_SIGNS)) plain = plain.replaceAll(name, sign);
+  return plain.match(new RegExp(NUMBER))?.[1] ?? null;
 }
 
 /** The usual reason why a reading does not compile. Outside a call's own, any brackets pair up or stand alone. */
