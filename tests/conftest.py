@@ -65,7 +65,7 @@ def invoke(monkeypatch):
     from glimt.batch.receipts import ReceiptTask
     from glimt.cli import app
 
-    monkeypatch.setattr(ReceiptTask, "load", lambda task, _: _receipt_reader(task.date_order))
+    monkeypatch.setattr(ReceiptTask, "load", lambda task, _: _receipt_reader(task.reading))
 
     def run(*arguments):
         done = CliRunner().invoke(app, list(map(str, arguments)))
@@ -78,10 +78,10 @@ def invoke(monkeypatch):
 
 
 @cache
-def _receipt_reader(date_order):
+def _receipt_reader(reading):
     from glimt import ReceiptReader
 
-    return ReceiptReader(date_order=date_order, threads=1, remember=0)
+    return ReceiptReader(**reading.arguments(), threads=1, remember=0)
 
 
 class Hub(BaseHTTPRequestHandler):

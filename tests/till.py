@@ -3,6 +3,7 @@
 import re
 import textwrap
 import unicodedata
+from functools import cache
 from pathlib import Path
 
 import typst
@@ -12,7 +13,10 @@ import glimt
 from glimt.ocr.detection import RotatedBox
 from glimt.ocr.lines import Line
 from glimt.ocr.recognition import Glyph
+from glimt.receipt.parsing.hints import Hints
+from glimt.receipt.parsing.parser import Parser
 from glimt.receipt.parsing.parts import read_parts
+from glimt.receipt.tagging.tagger import Tagger
 
 TYPEFACES = Path(glimt.__file__).parent / "synth" / "typefaces"
 CELL, PITCH = 12, 30
@@ -69,8 +73,15 @@ def lines(text, probability=1.0):
     return found
 
 
-def parse(pages, date_order=None):
-    (receipt,) = read_parts(pages, date_order)
+tagger = cache(Tagger)
+
+
+def parts(pages, **hints):
+    return read_parts(pages, Parser(tagger(), Hints(**hints)))
+
+
+def parse(pages, **hints):
+    (receipt,) = parts(pages, **hints)
     return receipt
 
 

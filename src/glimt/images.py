@@ -14,7 +14,7 @@ from PIL import ExifTags, Image, ImageSequence, UnidentifiedImageError
 
 from glimt import pdf
 from glimt.errors import InputError
-from glimt.pdf import Box, Page
+from glimt.pdf import Box, Page, Print
 
 Source = str | os.PathLike[str] | bytes | bytearray | BinaryIO | Image.Image | NDArray[Any]
 
@@ -75,6 +75,14 @@ def open_pages(source: Source) -> Iterator[Page]:
             yield pdf.read_page(content, number)
         else:
             yield Page(_decode(content, number))
+
+
+def open_print(source: Source, page: int | None) -> Print:
+    """One page, with a PDF's visible characters."""
+    content = load(source)
+    if isinstance(content, bytes) and _is_pdf(content):
+        return pdf.read_print(content, page)
+    return Print(_decode(content, page))
 
 
 def count_pages(source: Source) -> int:

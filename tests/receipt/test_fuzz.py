@@ -8,12 +8,11 @@ import till
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from glimt.receipt.parsing import keywords
+from glimt.receipt.locales.words import LANGUAGES
 from glimt.receipt.questions.answers import answer_from
 
 PRINT = [
-    *keywords.LABEL_WORDS,
-    *keywords.LABEL_WORDS_KO,
+    *(phrase for name in ("en", "ko") for own in LANGUAGES[name].values() for phrase in own),
     *(till.CAFE + till.BUNSIK).split(),
     *"0 1 2 0.00 -1.00 .5 1,00 1,000 9999999.99 10% SDN BHD".split(),  # noqa: SIM905
     *"@x*%$():/-#㈜İ²٣",

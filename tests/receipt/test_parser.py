@@ -51,10 +51,14 @@ def test_every_value_has_its_box_text_and_confidence():
 def test_a_missing_row_empties_no_other_field(row):
     rows = CAFE.strip("\n").splitlines()
     lost = [{"store"}, {"address"}, {"address"}, {"phone"}, {"date", "time"}][row : row + 1]
-    lost += [{"subtotal"}, {"tax"}, {"total", "currency"}][max(0, row - 7) : max(0, row - 6)]
+    lost += [{"subtotal"}, {"tax", "taxes"}, {"total", "currency"}][
+        max(0, row - 7) : max(0, row - 6)
+    ]
     whole, rest = record(CAFE).to_dict(), record("\n".join(rows[:row] + rows[row + 1 :])).to_dict()
     changed = {name for name, value in whole.items() if value != rest[name]}
-    assert changed - {"items", "text", "evidence", "warnings"} <= set().union(*lost)
+    assert changed - {"items", "text", "evidence", "warnings", "review", "category"} <= set().union(
+        *lost
+    )
 
 
 TOTALS = {

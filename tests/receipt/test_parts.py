@@ -5,7 +5,6 @@ import till
 from formulas import encoded
 
 from glimt import InputError, ReceiptReader
-from glimt.receipt.parsing.parts import read_parts
 
 CAFE = till.CAFE
 DINER = "BLUE DINER|9 Oak Avenue|Dallas, TX 75201|03/20/2025 13:05|Burger  40.00|Total  40.00"
@@ -73,7 +72,7 @@ FILES = {
 
 @pytest.mark.parametrize(("pages", "expected"), FILES.values(), ids=FILES)
 def test_pages_go_to_their_receipts(pages, expected):
-    found = read_parts([till.lines(page.replace("|", "\n")) for page in pages], None)
+    found = till.parts([till.lines(page.replace("|", "\n")) for page in pages])
     assert {each.pages: each.to_dict()["total"] for each in found} == expected
     assert [each.part for each in found] == list(range(1, len(expected) + 1))
     assert all(e.page in each.pages for each in found for e in each.evidence.values())
@@ -81,7 +80,7 @@ def test_pages_go_to_their_receipts(pages, expected):
 
 def test_a_copy_or_a_back_adds_no_items():
     pages = [CAFE, BACK.replace("|", "\n"), CAFE]
-    (found,) = read_parts([till.lines(page) for page in pages], None)
+    (found,) = till.parts([till.lines(page) for page in pages])
     assert found.items == till.record(CAFE).items
     assert "Returns within" in found.text
 

@@ -11,8 +11,6 @@ from typing import BinaryIO
 from glimt.batch.formats import FOREIGN, Ending, Stored, Unusable, read_lines, unfinished
 from glimt.batch.jobs import Row
 
-_ADDED_COLUMNS = ("part", "pages", "fingerprint")  # a table may lack these
-
 
 @dataclass(frozen=True)
 class Csv:
@@ -20,6 +18,7 @@ class Csv:
 
     columns: Sequence[str]
     lines: Callable[[Row], Sequence[Mapping[str, str]]]  # at least one a row, each cell `inert`
+    optional: Sequence[str] = ()  # the columns that a table may lack
     newline: str = "\r\n"
 
     @property
@@ -71,7 +70,7 @@ class Csv:
     def _adopt(self, header: "_Record") -> "Csv":
         """This table with a file's own columns, which a person may have moved or added to."""
         names = [cell.strip().lower() for cell in header.cells or ()]
-        lacking = [name for name in self.columns if name not in (*names, *_ADDED_COLUMNS)]
+        lacking = [name for name in self.columns if name not in (*names, *self.optional)]
         if separator := re.search(rb'\bimage"?([;\t])', header.raw):
             name = "semicolons" if separator[1] == b";" else "tabs"
             raise Unusable(f"was saved with {name} between its cells, where commas are needed")
@@ -128,9 +127,3 @@ def _continues(cells: Stored, row: Stored) -> bool:
     """Whether a line is one more item of the same receipt."""
     keys = ("image", "fingerprint", "store", "date", "error")
     return "name" in cells and all(cells.get(key) == row.get(key) for key in keys)
-
-
-def inert(text: str) -> str:
-    """Text that no spreadsheet will run as a formula."""
-    runs = text[:1] in ("\t", "\r", "\n") or text.lstrip().startswith(tuple("=+-@＝＋－＠"))
-    return f"'{text}" if runs else text

@@ -33,7 +33,7 @@ class History:
     def add(self, row: Stored) -> None:
         name, question = stored_name(row["image"]), row.get("question")
         if row["error"]:
-            self._failures.add((name, question))
+            self._failures.add((name, question or row.get("page")))
         elif mark := Fingerprint.parse(row.get("fingerprint")):
             key = mark.digest, mark.options, question
             self._parts.setdefault(key, {}).setdefault(name, Counter())[mark.part] += 1
@@ -48,7 +48,7 @@ class History:
             left = tuple(q for q in job.questions if not self._take(job, digest, q))
             return replace(job, questions=left) if left else None, len(job.questions) - len(left)
         key = digest, self._task.options, None
-        wanted = self._task.wanted_parts(self._part_counts.get(key, 1))
+        wanted = [job.part] if job.part else self._task.wanted_parts(self._part_counts.get(key, 1))
         held = self._held(job, key)
         return (None, len(wanted)) if all(held[part] for part in wanted) else (job, 0)
 
@@ -61,7 +61,8 @@ class History:
     def holds(self, job: Job, row: Stored) -> bool:
         """Whether a fresh row is here already: by its fingerprint, or as a failure again."""
         if row["error"]:
-            return (stored_name(row["image"]), row.get("question")) in self._failures
+            which = row.get("question") or row.get("page")
+            return (stored_name(row["image"]), which) in self._failures
         if (mark := Fingerprint.parse(row["fingerprint"])) is None:
             return False
         return self._held(job, (mark.digest, mark.options, row.get("question")))[mark.part] > 0

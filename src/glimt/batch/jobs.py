@@ -25,6 +25,7 @@ class Job:
     image: str  # as the user gave it
     source: images.Source | GlimtError  # an error stands for an input that could not be listed
     questions: tuple[str, ...] = ()
+    part: int | None = None  # the one page that it is for, where each is a job
 
     def open(self) -> images.Source:
         if isinstance(self.source, GlimtError):

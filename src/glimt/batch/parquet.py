@@ -19,7 +19,7 @@ from glimt.batch.output import Output, locked
 from glimt.errors import GlimtError
 
 _MARK = {b"glimt": b"1"}
-_TYPES = {"confidence": "float64", "part": "int64"} | dict.fromkeys(
+_TYPES = {"confidence": "float64", "part": "int64", "page": "int64"} | dict.fromkeys(
     ("complete", "compiles", "well_formed"), "bool"
 )
 #: Columns that hold JSON text, as their shape varies.
@@ -27,6 +27,10 @@ _NESTED = (
     "box",
     "doubts",
     "alternatives",
+    "size",
+    "blocks",
+    "taxes",
+    "review",
     "items",
     "evidence",
     "annotated",

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from glimt import jsonl, releases
 from glimt.batch.jobs import Job, Row, Task
+from glimt.batch.reading import Reading
 from glimt.errors import InputError
 from glimt.receipt.reader import ReceiptReader
 from glimt.receipt.record import Answer
@@ -24,8 +25,7 @@ class AskTask(Task):
     precision: str | None = None
     reader: str = "auto"
     family: str | None = None
-    date_order: str | None = None
-    hangul_model: str | None = None
+    reading: Reading = Reading()  # noqa: RUF009 - it is frozen
     part: int | None = None
     remember: int = 512
 
@@ -39,8 +39,7 @@ class AskTask(Task):
             "precision": self.precision,
             "reader": None if self.reader == "auto" else self.reader,
             "family": self.family,
-            "date-order": self.date_order,
-            "hangul-model": releases.identify(self.hangul_model),
+            **self.reading.settings(),
             "part": self.part,
         }
 
@@ -49,9 +48,8 @@ class AskTask(Task):
             self.model,
             self.precision,
             self.reader,
-            self.date_order,
-            threads,
-            hangul_model=self.hangul_model,
+            **self.reading.arguments(),
+            threads=threads,
             remember=self.remember,
         )
         reader.load(self.family)

@@ -2,16 +2,18 @@
 
 import hashlib
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from glimt import images, releases
+from glimt import images
 from glimt.batch.fingerprint import Fingerprint
-from glimt.batch.jobs import Job, Row, Task
+from glimt.batch.jobs import Job, Row, Task, find_jobs
+from glimt.batch.reading import Reading
+from glimt.receipt.fields import FIELDS
 from glimt.receipt.reader import ReceiptReader, choose_part
-from glimt.receipt.record import FIELDS, Receipt
+from glimt.receipt.record import Receipt
 
 #: How the names of annotated pictures end.
 ANNOTATED = ".annotated.jpg"
@@ -25,23 +27,20 @@ class ReceiptTask(Task):
     compared = ("store", "date", "time", "name", "subtotal", "tax", "total", "paid")
     rereads = False  # a second row would be a second expense
 
-    date_order: str | None = None
-    hangul_model: str | None = None
+    reading: Reading = Reading()  # noqa: RUF009 - it is frozen
     annotate: Path | None = None
     part: int | None = None
     only_one: bool = False  # whether several receipts are an error, unless `part` chooses
 
     @property
     def keys(self) -> tuple[str, ...]:
-        return (*FIELDS, "items", "text", "evidence", "part", "pages")
+        return (*FIELDS, "taxes", "items", "text", "evidence", "review", "part", "pages")
 
     def settings(self) -> dict[str, object]:
-        return {"date-order": self.date_order, "hangul-model": releases.identify(self.hangul_model)}
+        return self.reading.settings()
 
     def load(self, threads: int | None) -> ReceiptReader:
-        reader = ReceiptReader(
-            date_order=self.date_order, threads=threads, hangul_model=self.hangul_model, remember=0
-        )
+        reader = ReceiptReader(**self.reading.arguments(), threads=threads, remember=0)
         reader.load()
         return reader
 
@@ -54,7 +53,8 @@ class ReceiptTask(Task):
             for receipt in chosen:
                 mark = Fingerprint(str(job.digest), self.options, receipt.part, len(receipts))
                 record = receipt.to_dict() | {"fingerprint": str(mark)}
-                records.append(self._annotated(record, reader, job, receipt))
+                is_alone = sum(receipt.pages[0] in each.pages for each in receipts) == 1
+                records.append(self._annotated(record, reader, job, receipt, is_alone))
             return {}
 
         first = self.row(job, None, read)
@@ -86,11 +86,15 @@ class ReceiptTask(Task):
         endings = ["", *(f"-{page}" for page in pages)]
         return not any((self.annotate / f"{stem}{each}{ANNOTATED}").exists() for each in endings)
 
-    def _annotated(self, record: Row, reader: ReceiptReader, job: Job, receipt: Receipt) -> Row:
+    def _annotated(
+        self, record: Row, reader: ReceiptReader, job: Job, receipt: Receipt, is_alone: bool
+    ) -> Row:
         """A record is kept whether or not its pictures can be saved."""
         if self.annotate is None:
             return record
         pages = [""] if receipt.pages == (1,) else [f"-{page}" for page in receipt.pages]
+        if not is_alone and receipt.part > 1:  # on its page
+            pages = [f"{page}-part{receipt.part}" for page in pages]
         paths = [self.annotate / f"{_stem(job, str(job.digest))}{n}{ANNOTATED}" for n in pages]
         try:
             self.annotate.mkdir(parents=True, exist_ok=True)
@@ -100,6 +104,13 @@ class ReceiptTask(Task):
             cause = f"{self.annotate} can't be written: {error.strerror or error}."
             return record | {"annotated": [], "warnings": [*record["warnings"], cause]}
         return record | {"annotated": list(map(str, paths))}
+
+
+def receipt_jobs(names: Sequence[str]) -> Iterator[Job]:
+    """Folders may hold the pictures that --annotate saved, which are no new receipts."""
+    return (
+        job for job in find_jobs(names) if job.image in names or not job.image.endswith(ANNOTATED)
+    )
 
 
 def _stem(job: Job, digest: str) -> str:

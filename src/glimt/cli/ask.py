@@ -15,7 +15,14 @@ from glimt.cli.options import (
     RayOption,
     WorkersOption,
 )
-from glimt.cli.receipt import DateOrderOption, HangulOption, PartOption
+from glimt.cli.receipt import (
+    CountryOption,
+    CurrencyOption,
+    DateOrderOption,
+    HangulOption,
+    PartOption,
+    TaggerOption,
+)
 from glimt.receipt.operations import FAMILIES
 
 
@@ -43,7 +50,10 @@ def ask(
     precision: PrecisionOption = None,
     part: PartOption = None,
     date_order: DateOrderOption = None,
+    currency: CurrencyOption = None,
+    country: CountryOption = None,
     hangul_model: HangulOption = None,
+    tagger_model: TaggerOption = None,
     output: OutputOption = None,
     workers: WorkersOption = None,
     ray: RayOption = None,
@@ -58,9 +68,11 @@ def ask(
     from glimt.batch.formats import JsonLines
     from glimt.batch.jobs import find_jobs
     from glimt.batch.questions import AskTask, question_jobs
+    from glimt.batch.reading import Reading
     from glimt.cli.running import Batch, run
 
-    task = AskTask(model, precision, reader, family, date_order, hangul_model, part)
+    reading = Reading(date_order, currency, country, hangul_model, tagger_model)
+    task = AskTask(model, precision, reader, family, reading, part)
     asked = tuple(questions or ())
     several = bool(batch) or Path(image or "").is_dir()
     run(

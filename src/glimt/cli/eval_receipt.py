@@ -8,7 +8,13 @@ from typer import Argument, Exit
 
 from glimt.cli.console import say, tell
 from glimt.cli.options import JsonOption, WorkersOption
-from glimt.cli.receipt import DateOrderOption, HangulOption
+from glimt.cli.receipt import (
+    CountryOption,
+    CurrencyOption,
+    DateOrderOption,
+    HangulOption,
+    TaggerOption,
+)
 
 if TYPE_CHECKING:
     from glimt.receipt.evaluation import Report
@@ -21,11 +27,15 @@ def eval_receipt(
     ],
     as_json: JsonOption = False,
     date_order: DateOrderOption = None,
+    currency: CurrencyOption = None,
+    country: CountryOption = None,
     hangul_model: HangulOption = None,
+    tagger_model: TaggerOption = None,
     workers: WorkersOption = None,
 ) -> None:
     """Measure `glimt receipt` and `glimt ask` on labelled receipts, reading each once."""
     from glimt.batch.local import thread_pool
+    from glimt.batch.reading import Reading
     from glimt.errors import InputError
     from glimt.receipt import evaluation
     from glimt.receipt.reader import ReceiptReader
@@ -33,7 +43,8 @@ def eval_receipt(
     from glimt.runtime import cores
 
     rows = [row for path in labels for row in evaluation.read_labels(path)]
-    reader = ReceiptReader(date_order=date_order, threads=1, hangul_model=hangul_model, remember=0)
+    reading = Reading(date_order, currency, country, hangul_model, tagger_model)
+    reader = ReceiptReader(**reading.arguments(), threads=1, remember=0)
     failed = []
 
     def read(path: Path) -> Receipt:

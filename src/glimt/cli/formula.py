@@ -9,6 +9,7 @@ from typer import Argument, BadParameter, Option
 from glimt.cli.console import say, tell
 from glimt.cli.options import (
     JsonOption,
+    LayoutOption,
     ModelOption,
     OutputOption,
     PrecisionOption,
@@ -54,9 +55,7 @@ def formula(
     ] = None,
     model: ModelOption = None,
     precision: PrecisionOption = None,
-    layout_model: Annotated[
-        str | None, Option(help="A release of the network that locates formulas.")
-    ] = None,
+    layout_model: LayoutOption = None,
     output: OutputOption = None,
     workers: WorkersOption = None,
     ray: RayOption = None,

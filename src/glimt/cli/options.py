@@ -17,6 +17,9 @@ ModelOption = Annotated[
     str | None,
     Option("--model", metavar="M", help="A release's folder or hub id.", show_default="bundled"),
 ]
+LayoutOption = Annotated[
+    str | None, Option("--layout-model", help="A release of the network that locates formulas.")
+]
 PrecisionOption = Annotated[
     Precision | None,
     Option("--precision", help="Which graphs to run.", show_default="int8, where there is one"),

@@ -1,6 +1,5 @@
 """`glimt receipt`: whole receipts into records."""
 
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -17,6 +16,15 @@ DateOrderOption = Annotated[
 HangulOption = Annotated[
     str | None,
     Option(metavar="M", help="A retrained Korean line recogniser.", show_default="bundled"),
+]
+CurrencyOption = Annotated[
+    str | None, Option(metavar="CODE", help="The currency of receipts that don't show theirs: EUR.")
+]
+CountryOption = Annotated[
+    str | None, Option(metavar="CODE", help="The country of receipts that don't show theirs: GB.")
+]
+TaggerOption = Annotated[
+    str | None, Option(metavar="M", help="A retrained tagger.", show_default="bundled")
 ]
 PartOption = Annotated[
     int | None, Option(min=1, help="Which receipt, of a file that holds several.")
@@ -36,7 +44,10 @@ def receipt(
     ] = None,
     part: PartOption = None,
     date_order: DateOrderOption = None,
+    currency: CurrencyOption = None,
+    country: CountryOption = None,
     hangul_model: HangulOption = None,
+    tagger_model: TaggerOption = None,
     output: OutputOption = None,
     workers: WorkersOption = None,
     ray: RayOption = None,
@@ -45,18 +56,13 @@ def receipt(
     if as_json and (as_csv or items):
         raise BadParameter("Choose either --json or --csv.")
     from glimt.batch.formats import Format, JsonLines
-    from glimt.batch.jobs import Job, find_jobs
-    from glimt.batch.receipts import ANNOTATED, ReceiptTask
+    from glimt.batch.reading import Reading
+    from glimt.batch.receipts import ReceiptTask, receipt_jobs
     from glimt.batch.tables import item_table, receipt_table
     from glimt.cli.running import Batch, run
 
-    def jobs() -> Iterator[Job]:
-        """Folders may hold the pictures that --annotate saved, which are no new receipts."""
-        for job in find_jobs(images):
-            if job.image in images or not job.image.endswith(ANNOTATED):
-                yield job
-
-    task = ReceiptTask(date_order, hangul_model, annotate, part)
+    reading = Reading(date_order, currency, country, hangul_model, tagger_model)
+    task = ReceiptTask(reading, annotate, part)
     layout: Format | None = JsonLines(task.key) if as_json else None
     if items:
         layout = item_table()
@@ -72,7 +78,7 @@ def receipt(
     batch = Batch(output, workers, ray)
     run(
         task,
-        jobs,
+        lambda: receipt_jobs(images),
         batch,
         layout,
         _show,
@@ -89,17 +95,22 @@ def _show(row: dict[str, Any]) -> None:
     from rich.console import Console
     from rich.table import Column, Table
 
-    from glimt.receipt.record import FIELDS
+    from glimt.batch.tables import spell_taxes
+    from glimt.receipt.fields import FIELDS
 
     console = Console(markup=False, emoji=False, highlight=False)
     title = row["image"]
-    if row["pages"] != [1]:
+    if row["pages"] != [1] or row["part"] > 1:
         title += f", part {row['part']}, page {', '.join(map(str, row['pages']))}"
     console.print(harmless(title), style="bold", soft_wrap=True)
     fields = Table(Column(style="dim"), Column(overflow="fold"), box=None, show_header=False)
     for name in FIELDS:
         if row[name] is not None:
             fields.add_row(name, harmless(row[name]))
+    if any(tax["rate"] for tax in row["taxes"]):
+        fields.add_row("taxes", spell_taxes(row["taxes"]))
+    if row["review"]:
+        fields.add_row("review", ", ".join(row["review"]), style="yellow")
     console.print(fields)
     if row["items"]:
         numbers = (Column(title, justify="right") for title in ("quantity", "unit price", "total"))

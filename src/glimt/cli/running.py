@@ -1,4 +1,4 @@
-"""What `formula`, `ask` and `receipt` do alike: run jobs, show progress, print or store rows."""
+"""What the reading commands do alike: run jobs, show progress, print or store rows."""
 
 import sys
 from collections.abc import Callable, Generator, Iterable, Iterator
@@ -91,6 +91,14 @@ def run(
         output.raise_conflicts()
     if failures:
         raise typer.Exit(1)
+
+
+def stream(task: Task, jobs: Iterable[Job], batch: Batch, with_bar: bool) -> Iterator[Row]:
+    """The rows, for a command that makes one thing of them all."""
+    with _progress(with_bar) as advance, closing(_results(task, jobs, batch)) as results:
+        for rows in results:
+            yield from rows
+            advance()
 
 
 def _open(path: Path, layout: Format, task: Task) -> AbstractContextManager["Output"]:

@@ -1,4 +1,4 @@
-"""`glimt train`: formula, layout, receipt, hangul and sample."""
+"""`glimt train`: formula, layout, receipt, hangul, tagger and sample."""
 
 import os
 from enum import StrEnum
@@ -16,7 +16,7 @@ _EXTRA = ("torch", "safetensors", "onnx", "matplotlib", "transformers", "faker",
 
 
 class Model(StrEnum):
-    """The models that can be trained."""
+    """The models that learn from pictures."""
 
     formula = "formula"
     layout = "layout"
@@ -28,7 +28,7 @@ Size = Annotated[
     str | None,
     typer.Option(
         help="tiny, small or full; for formula also large and typlens, and for receipt glyphs.",
-        show_default="on a GPU large for formula, small for layout, else full; "
+        show_default="on a GPU large for formula, small for layout and tagger, else full; "
         "on a CPU small, or glyphs for receipt",
     ),
 ]
@@ -61,6 +61,7 @@ def require_train_extra() -> None:
         )
 
 
+@app.command("tagger", help="Train the network that gives a receipt's words their roles.")
 @app.command("hangul", help="Train the Korean and English line recogniser.")
 @app.command("receipt", help="Train TinyReceiptVQA.")
 @app.command("layout", help="Train the network that locates formulas.")

@@ -13,7 +13,7 @@ from PIL import Image
 from glimt import images, releases
 from glimt.errors import InputError
 from glimt.receipt import annotation
-from glimt.receipt.parsing.dates import ORDERS
+from glimt.receipt.parsing.hints import Hints
 from glimt.receipt.parsing.scanner import Scanner
 from glimt.receipt.questions.answers import answer_from
 from glimt.receipt.record import Answer, Receipt, as_text
@@ -43,7 +43,8 @@ class ReceiptReader:
 
     `model` and `precision` choose a TinyReceiptVQA release. `reader` says what answers questions:
     "ocr" (the record), "vqa" (the model), or "auto": the record, unless a model or family is named.
-    `date_order` is "dmy", "mdy" or "ymd". `hangul_model` is a retrained Korean line recogniser.
+    `date_order` is "dmy", "mdy" or "ymd". `currency` and `country` are ISO codes, for receipts
+    that don't show their own. `hangul_model` and `tagger_model` are releases that you trained.
     The last `remember` records stay in memory, so that further questions cost no second reading.
     """
 
@@ -55,17 +56,19 @@ class ReceiptReader:
         date_order: str | None = None,
         threads: int | None = None,
         *,
+        currency: str | None = None,
+        country: str | None = None,
         hangul_model: releases.Model = None,
+        tagger_model: releases.Model = None,
         remember: int = 512,
     ) -> None:
         releases.check_precision(precision)
         if reader not in READERS:
             raise InputError(f"The reader must be auto, vqa or ocr, not {reader!r}.")
-        if date_order is not None and date_order not in ORDERS:
-            raise InputError(f"The date order must be dmy, mdy or ymd, not {date_order!r}.")
+        hints = Hints.of(date_order, currency, country)
         self._release, self._precision, self._threads = model, precision, threads
-        self._reader, self._date_order = reader, date_order
-        self._scanner = Scanner(hangul_model, threads)
+        self._reader = reader
+        self._scanner = Scanner(hints, hangul_model, tagger_model, threads)
         self._memory = lru_cache(remember)(lambda _digest: _Memory())
         self._loading = Lock()
         self._uses_model(None)
@@ -77,7 +80,7 @@ class ReceiptReader:
     def read_all(self, image: images.Source) -> list[Receipt]:
         """The record of each receipt in a picture, PDF or TIFF, in page order; at least one."""
         content = images.load(image)
-        receipts = self._scanner.read(content, self._date_order)
+        receipts = self._scanner.read(content)
         self._memory(images.digest(content)).receipts = receipts
         return list(receipts)
 
@@ -140,7 +143,8 @@ class ReceiptReader:
         if self._uses_model(family):
             self._model()
         else:
-            self._scanner.load()
+            self._scanner.ocr()
+            self._scanner.parser()
 
     def _uses_model(self, family: str | None) -> bool:
         named = self._release is not None or family is not None
@@ -152,7 +156,7 @@ class ReceiptReader:
         content = images.load(image)
         memory = self._memory(images.digest(content))
         with memory.lock:
-            memory.receipts = memory.receipts or self._scanner.read(content, self._date_order)
+            memory.receipts = memory.receipts or self._scanner.read(content)
             return choose_part(memory.receipts, part)
 
     def _model(self) -> VqaModel:

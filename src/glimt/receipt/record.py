@@ -8,13 +8,9 @@ from dataclasses import asdict, dataclass, field, fields
 from decimal import Decimal
 from typing import Any
 
-Point = tuple[int, int]
+from glimt.receipt.fields import FIELDS
 
-#: A receipt's single values, in the order in which they are shown.
-FIELDS = (
-    *("store", "address", "phone", "date", "time", "currency"),
-    *("subtotal", "discount", "tax", "tip", "total", "payment", "paid", "change"),
-)
+Point = tuple[int, int]
 
 
 def as_text(value: str | Decimal | datetime.date | None) -> str | None:
@@ -69,11 +65,24 @@ class Item:
 
 
 @dataclass(frozen=True)
+class Tax:
+    """One line of tax. `rate` is in percent, and None where none is printed."""
+
+    rate: Decimal | None
+    amount: Decimal
+
+    def to_dict(self) -> dict[str, str | None]:
+        """The JSON form."""
+        return {"rate": as_text(self.rate), "amount": as_text(self.amount)}
+
+
+@dataclass(frozen=True)
 class Receipt:
     """A whole receipt. A value that is not printed, or was not read surely, is None.
 
     `evidence` has an entry for each value found, and `items.0`, `items.1`, ... for the items.
     `part` is its place among the receipts of its file, and `pages` are its own; both count from 1.
+    `review` names the fields that a person should check.
     """
 
     store: str | None = None
@@ -96,13 +105,24 @@ class Receipt:
     warnings: tuple[str, ...] = ()
     part: int = 1
     pages: tuple[int, ...] = (1,)
+    country: str | None = None
+    service: Decimal | None = None
+    rounding: Decimal | None = None
+    number: str | None = None
+    tax_id: str | None = None
+    card: str | None = None
+    category: str | None = None
+    taxes: tuple[Tax, ...] = ()
+    review: tuple[str, ...] = ()
 
     def to_dict(self) -> dict[str, Any]:
         """The JSON form, in which amounts are decimal strings."""
         return {name: as_text(getattr(self, name)) for name in FIELDS} | {
+            "taxes": [tax.to_dict() for tax in self.taxes],
             "items": [item.to_dict() for item in self.items],
             "text": self.text,
             "evidence": {name: found.to_dict() for name, found in self.evidence.items()},
+            "review": list(self.review),
             "warnings": list(self.warnings),
             "part": self.part,
             "pages": list(self.pages),

@@ -89,7 +89,7 @@ class Recipe(ABC):
     """One model's side of training. Making one must be cheap: export makes one too."""
 
     name: ClassVar[str]
-    """Stored in checkpoints: formula, typlens, receipt, glyphs or hangul."""
+    """Stored in checkpoints: a key of `runs.RECIPES`."""
     sizes: ClassVar[Sequence[str]]
 
     network: nn.Module

@@ -27,6 +27,7 @@ RECIPES = {
     "receipt": "glimt.train.models.receipt.recipe:ReceiptRecipe",
     "glyphs": "glimt.train.models.glyphs.recipe:GlyphRecipe",
     "hangul": "glimt.train.models.hangul.recipe:HangulRecipe",
+    "tagger": "glimt.train.models.tagger.recipe:TaggerRecipe",
 }
 
 #: A model's second architecture, which has a recipe of its own and is chosen as a size.
@@ -113,6 +114,8 @@ def _check_options(model: str, options: Options) -> None:
         raise InputError("--lora and --new-vocabulary are for the receipt model only.")
     if model == "receipt" and options.corpus:
         raise InputError("The receipt model takes no --corpus.")
+    if model == "tagger" and (options.corpus or options.fonts):
+        raise InputError("The tagger takes no --corpus or --font: it learns from receipts' text.")
     if model == "layout" and options.data:
         raise InputError("The layout model takes no --data: it learns from pages that it typesets.")
 
@@ -130,7 +133,8 @@ def _with_corpus_converted(model: str, options: Options, folder: Path, convert: 
 
 def _recipe_class(name: str) -> type[Recipe]:
     if name not in RECIPES:
-        raise InputError(f"There is no model {name!r}; choose formula, layout, receipt or hangul.")
+        known = ", ".join(each for each in RECIPES if each not in _VARIANTS.values())
+        raise InputError(f"There is no model {name!r}; choose one of {known}.")
     found: type[Recipe] = pkgutil.resolve_name(RECIPES[name])
     return found
 
@@ -164,7 +168,7 @@ def _begin(model: str, size: str | None, start: str | Path | None, options: Opti
 
 def default_size(model: str, options: Options) -> str:
     """The size of a run that names none."""
-    if torch.cuda.is_available() and model != "layout":
+    if torch.cuda.is_available() and model not in ("layout", "tagger"):
         return "large" if model == "formula" else "full"
     return "glyphs" if model == "receipt" and not options.lora else "small"
 

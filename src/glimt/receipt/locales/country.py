@@ -27,6 +27,10 @@ class Country:
     hints: Sequence[str] = ()  # patterns that its addresses fit, and some of other countries' too
     marks: Sequence[str] = ()  # patterns over folded text: tax numbers, legal forms and the like
     places: Sequence[str] = ()
+    tax_rates: Sequence[float] = ()  # in percent, the commonest first
+    tax_added: bool = False  # whether prices are usually printed without it
+    #: How a seller's tax number is printed. In braces, 9 stands for a digit and ^ for a capital.
+    tax_ids: Sequence[str] = ()
 
     def currency(self, day: datetime.date | None = None) -> str | None:
         """The ISO code of its money on that day, or today; the newer one during a changeover."""

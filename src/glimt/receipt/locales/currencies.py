@@ -9,10 +9,10 @@ from functools import cache
 from babel.core import get_global
 
 from glimt.receipt.locales.country import described
-from glimt.receipt.locales.words import split, to_english
+from glimt.receipt.locales.words import phrases, split
 
 #: Signs and codes that are also tax codes, units or words of labels. They count only at home.
-_LOCAL = frozenset(("R", "SR", "RO", "TL", "S/", "ALL", "TOP", "KGS", "STD", "SVC"))
+_LOCAL = frozenset(("P", "R", "SR", "RO", "TL", "S/", "ALL", "TOP", "KGS", "STD", "SVC"))
 #: And those that may be part of an item's name. They also count beside a total.
 _AMBIGUOUS = _LOCAL.union(
     """
@@ -69,15 +69,8 @@ def common_codes() -> frozenset[str]:
     return frozenset(today).union(*(each.signs.values() for each in countries))
 
 
-def names_currency(word: str) -> bool:
-    """Whether a word of a label, in lower case, can only be a currency."""
-    code = _NAMES.get(word.upper(), word.upper())
-    return code in common_codes() and code not in _AMBIGUOUS
-
-
 def _is_total(label: str) -> bool:
-    english = set(to_english(split(label))) - {"grand", "amount", "due"}
-    return bool(english) and english <= {"total", "payable"}
+    return "".join(split(label)) in phrases("total") | phrases("payable")
 
 
 @cache

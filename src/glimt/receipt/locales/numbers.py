@@ -6,6 +6,10 @@ from dataclasses import dataclass
 from decimal import Decimal
 from functools import cache
 
+from babel.numbers import get_currency_precision
+
+from glimt.errors import InputError
+
 _LOOKALIKES = str.maketrans("‐‑‒–—−▲△’‘`´ʼ<>", "--------'''''()")
 _SIGN = (
     r"(?P<minus>(?<![\w-])[-(] ?)?"
@@ -40,6 +44,12 @@ _MOMENT = re.compile(r"\d[/-]\d+[/-]\d|[AaPp][Mm]$")
 _SPACED = re.compile(r"(?<![\d.,:/#-])[1-9]\d{0,2}(?: {1,2}\d{3}){1,3}(?![\d/]|[.,]\d{3}| \d{3})")
 _MINUS_AND_CURRENCY = re.compile(r"(?:^|(?<= ))[-(](?:[A-Z]{1,3}\$?|Rs|kr|[^\w\s-])\.? ?$")
 _WITH_CENTS = re.compile(rf"(?<![\d.,])(?:{_GROUPED}|\d+)(?:,|\. ?)\d\d(?![\d.,%/]|-\d)")
+_CURRENCY = r"(?:[A-Z]{0,3}[^\w\s.,'()%/+=-]|[A-Z]{3}|R[Mps]?\.?|kr\.?|Fr\.?|Ft|Kč|zł|lei|[원円元])"
+_TYPED = re.compile(
+    rf"(?P<before>[-(+]?\s*{_CURRENCY}?\s*[-(]?\s*)(?P<figures>[.,]?[0-9](?:[0-9.,'\s]*[0-9])?)"
+    rf"(?P<after>(?:\.-)?\s*\)?\s*{_CURRENCY}?\s*[-)]?)"
+)
+_WITH_TENTHS = re.compile(r"(?m)\d[.,]\d$")
 _WITH_THREE = re.compile(r"\d[.,]\d{3}(?![\d.,])")
 
 
@@ -77,6 +87,8 @@ def find_decimals(lines: Sequence[str], sums: Sequence[str], places: int | None)
     total_cents, total_threes = len(_WITH_CENTS.findall(totals)), len(_WITH_THREE.findall(totals))
     if places != 0 and total_cents > total_threes:  # whatever fuel prices and weights there are
         return 2
+    if places != 0 and not threes and _WITH_TENTHS.search(totals):
+        return 2
     if threes and (places == 3 or (not places and _shows_thousandths(totals, text))):
         return 3
     if places == 0 and total_threes > total_cents:
@@ -99,6 +111,42 @@ def find_numbers(text: str, decimals: int) -> list[Number]:
     if last and not _MOMENT.search(text):
         numbers.append(_number(last, decimals, blurred=True))
     return numbers
+
+
+def decimal_mark(typed: Sequence[str]) -> str | None:
+    """The one that these amounts show they have, if they agree."""
+    marks = {
+        found[1] for text in typed if (found := re.search(r"([.,])(?:\d\d?|\d{4,})\D*$", text))
+    }
+    return marks.pop() if len(marks) == 1 else None
+
+
+def typed_amount(text: str, currency: str | None, mark: str | None = None) -> Decimal:
+    """An amount as a person or a spreadsheet writes it: 7,000, ₩7000, 1 234,50 € or (12.00).
+
+    Before three digits, a mark groups thousands unless the currency has thousandths, or it is the
+    decimal `mark` of the amounts round it.
+    """
+    found = _TYPED.fullmatch(plain(text).strip())
+    whole, last, cents = (
+        re.split(r"([.,])(?=\d*$)|$", found["figures"], maxsplit=1) if found else "   "
+    )
+    places = get_currency_precision(currency) if currency else 2
+    if len(cents) == 3 and whole.strip("0") and not re.search(f"[^\\d{last}]", whole):
+        is_decimal = last not in whole and (mark == last or (places == 3 and mark is None))
+        if is_decimal and currency and places == 2:
+            raise InputError(f'The amount "{text}" may have thousands or thousandths.')
+        if not is_decimal or not places:
+            whole, last, cents = whole + last + cents, "", ""
+    is_grouped = re.fullmatch(
+        r"\d{0,18}|\d{1,3}(?:([ .,'])\d\d)*(?:[ .,']\d{3}){1,5}", re.sub(r"\s", " ", whole)
+    )
+    if not (found and is_grouped) or (last and last in whole) or len(cents) > 9:
+        raise InputError(f'"{text}" is not an amount.')
+    value = Decimal(f"{re.sub('[^0-9]', '', whole) or 0}.{cents}")
+    return (
+        -value if re.search("[-(]", found["before"] + found["after"].removeprefix(".-")) else value
+    )
 
 
 @cache

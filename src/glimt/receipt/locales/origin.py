@@ -10,7 +10,7 @@ from functools import cache, cached_property
 import phonenumbers
 from babel import Locale
 
-from glimt.receipt.locales import words
+from glimt.receipt.locales import brands, words
 from glimt.receipt.locales.country import Country, country, described
 from glimt.receipt.locales.currencies import find_marks
 
@@ -24,10 +24,11 @@ _WEIGHTS = {
     "domain": 2.0,
     "language": 2.0,
     "phone": 2.0,
+    "chain": 2.0,
     "hint": 1.0,
     "currency": 1.0,
 }
-_ENOUGH = 2.0
+_ENOUGH, _PLAIN = 2.0, 4.0
 _LEAD = 1.0  # a country that trails the best by less is still in the running
 _MOST_LINES = 120  # at each end; a seller's details are not in the middle of a long bill
 
@@ -35,7 +36,7 @@ _PRICED = re.compile(r"\d[.,]\d{2,3}(?![\d.,/-]).{0,5}$")
 _PHONE = re.compile(r"(?<![\d#-])(?:\+ ?|\()?\d[\d ()./-]{7,16}\d(?!\d)")
 _NORTH_AMERICAN = re.compile(r"(?:1[- ])?\(?[2-9]\d\d(?:\) ?-?|[-.])\d{3}[-.]\d{4}")
 _DOMAIN = re.compile(r"(?:www\.|@)[\w.-]+\.(?!co\b|io|ai|me|tv|ly|fm|to)([a-z]{2})\b(?!\.\w)")
-_STATE = re.compile(r"^[A-Z]{1,2} | [A-Z]{1,3}\.?$")
+_STATE = re.compile(r"^(?:[A-Z]{1,2} |(?i:kota |mun\. ?|city of ))| [A-Z]{1,3}\.?$")
 
 
 @dataclass(frozen=True)
@@ -43,6 +44,15 @@ class Origin:
     """The countries that the text speaks for, each with its score, the best first."""
 
     scores: Sequence[tuple[Country, float]]
+    fallback: str | None = None  # the currency that the user expects
+
+    def given(self, code: str | None, currency: str | None) -> "Origin":
+        """With what the user expects. A receipt that plainly shows another country keeps it."""
+        is_plain = bool(self.scores) and self.scores[0][1] >= _PLAIN
+        if code is None or (is_plain and country(code) not in self.likely()):
+            return Origin(self.scores, currency)
+        rest = [(each, min(score, _ENOUGH)) for each, score in self.scores if each.code != code]
+        return Origin([(country(code), _PLAIN), *rest], currency)
 
     def likely(self, currencies: Collection[str] | None = None) -> list[Country]:
         """The best country and its close rivals, of those that use one of these currencies."""
@@ -56,23 +66,30 @@ class Origin:
         return [each for each, score in fitting if score > fitting[0][1] - _LEAD]
 
     @cached_property
-    def local_currencies(self) -> list[str | None]:
-        """Those of the likely countries."""
-        return [each.currency() for each in self.likely()]
+    def currencies(self) -> list[str | None]:
+        """Those of the likely countries, and the user's."""
+        return [*(each.currency() for each in self.likely()), self.fallback]
 
     def currency(
         self, day: datetime.date | None = None, among: Collection[str] | None = None
     ) -> str | None:
-        """The currency that the likely countries share, if they do."""
+        """The currency that the likely countries share, or else the user's if it fits."""
         codes = {each.currency(day) for each in self.likely(among)}
-        return codes.pop() if len(codes) == 1 else None
+        if len(codes) == 1:
+            return codes.pop()
+        return self.fallback if among is None or self.fallback in among else None
 
 
 def find_origin(lines: Sequence[str]) -> Origin:
     """From the rows of a receipt, less any that give the buyer's address."""
     lines = [*lines[:_MOST_LINES], *lines[_MOST_LINES:][-_MOST_LINES:]]
     clues: defaultdict[str, set[str]] = defaultdict(set)
-    for code, kind in (*_written_clues(lines), *_named_places(lines), *_money_clues(lines)):
+    for code, kind in (
+        *_written_clues(lines),
+        *_named_places(lines),
+        *_money_clues(lines),
+        *_chains(lines),
+    ):
         clues[code].add(kind)
     placed = [code for code, kinds in clues.items() if kinds != {"currency"}]
     for code, kind in _phone_clues(lines, placed):
@@ -118,6 +135,13 @@ def _named_places(lines: Sequence[str]) -> Iterator[tuple[str, str]]:
                 yield from ((code, "place") for code in _places().get(key, ()))
                 if key in _country_names():  # alone on its row, Turkey may be a sandwich
                     yield _country_names()[key], "name" if index or " " in name else "hint"
+
+
+def _chains(lines: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """A chain that fills a row at the top, and trades in one country. A short name may be any."""
+    for key in map(brands.key, lines[:4]):
+        if len(key.encode()) > 5 and (brand := brands.find(key)) and brand.countries in described():
+            yield brand.countries, "chain"
 
 
 def _money_clues(lines: Sequence[str]) -> Iterator[tuple[str, str]]:

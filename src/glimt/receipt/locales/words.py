@@ -5,16 +5,16 @@ import tomllib
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 
 from babel import Locale
 
-_LANGUAGES = tomllib.loads(Path(__file__).with_name("words.toml").read_text("utf-8"))
+LANGUAGES = tomllib.loads(Path(__file__).with_name("words.toml").read_text("utf-8"))
 _NO_LABELS = ("refund", "deadline", "date", "rate", "buyer")
 _LONGEST = 5  # words in a phrase
 _STROKES = str.maketrans("łøđðı", "loddi")  # letters that Unicode does not take apart
-_UNSPACED = "\u3040"  # from here on, scripts put no spaces around words
+UNSPACED = "\u3040"  # from here on, scripts put no spaces around words
 
 
 def fold(text: str) -> str:
@@ -33,7 +33,7 @@ def split(text: str) -> list[str]:
 @cache
 def phrases(meaning: str) -> frozenset[str]:
     """The phrases of every language that mean this, folded and without spaces."""
-    listed = (phrase for words in _LANGUAGES.values() for phrase in words.get(meaning, ()))
+    listed = (phrase for words in LANGUAGES.values() for phrase in words.get(meaning, ()))
     return frozenset("".join(split(phrase)) for phrase in listed)
 
 
@@ -42,19 +42,22 @@ def mentions(text: str, meaning: str) -> bool:
     words, known = split(text), phrases(meaning)
     if any(run in known for run in _runs(words)):
         return True
-    unspaced = "".join(word for word in words if max(word) >= _UNSPACED)
-    return bool(unspaced) and any(phrase in unspaced for phrase in known if phrase >= _UNSPACED)
+    unspaced = "".join(word for word in words if max(word) >= UNSPACED)
+    return bool(unspaced) and any(phrase in unspaced for phrase in known if phrase >= UNSPACED)
 
 
-def to_english(words: Sequence[str]) -> list[str]:
-    """A label's folded words, with each known phrase replaced by its key in `words.toml`."""
-    english, at = [], 0
-    while at < len(words):
-        ends = range(min(at + _LONGEST, len(words)), at, -1)
-        end = next((end for end in ends if "".join(words[at:end]) in _labels()), at + 1)
-        english.append(_labels().get("".join(words[at:end]), words[at]))
-        at = end
-    return english
+@lru_cache(maxsize=4096)
+def meanings(words: tuple[str, ...]) -> list[set[str]]:
+    """For each of a row's folded words, the meanings of the phrases that it is a part of."""
+    found: list[set[str]] = [set() for _ in words]
+    for start, word in enumerate(words):
+        for end in range(start + 1, min(start + _LONGEST, len(words)) + 1):
+            for each in found[start:end]:
+                each.update(_meanings().get("".join(words[start:end]), ()))
+        if word >= UNSPACED:
+            parts = (word[at : at + size] for size in (2, 3, 4) for at in range(len(word)))
+            found[start].update(each for part in parts for each in _meanings().get(part, ()))
+    return found
 
 
 def count_languages(lines: Iterable[str]) -> Counter[str]:
@@ -80,16 +83,19 @@ def _runs(words: Sequence[str]) -> Iterator[str]:
 
 
 @cache
-def _labels() -> dict[str, str]:
-    meanings = dict.fromkeys(key for words in _LANGUAGES.values() for key in words)
-    return {phrase: key for key in meanings if key not in _NO_LABELS for phrase in phrases(key)}
+def _meanings() -> dict[str, set[str]]:
+    meanings = defaultdict(set)
+    for key in {key for words in LANGUAGES.values() for key in words}:
+        for phrase in phrases(key):
+            meanings[phrase].add(key)
+    return meanings
 
 
 @cache
 def _speakers() -> dict[str, set[str]]:
     speakers = defaultdict(set)
-    for language, words in _LANGUAGES.items():
-        for key in words.keys() - {*_NO_LABELS, "carried"}:
+    for language, words in LANGUAGES.items():
+        for key in words.keys() - {*_NO_LABELS, "carried"} if language != "en" else ():
             for phrase in words[key]:
                 speakers["".join(split(phrase))].add(language)
     return speakers

@@ -1,25 +1,20 @@
-"""Finds the amounts in a row, and what the words before each call it."""
+"""The amounts of a receipt, each with the tagger's opinion of what it is."""
 
 from __future__ import annotations
 
 import re
-import unicodedata
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from decimal import Decimal
-from functools import lru_cache
 
-from rapidfuzz import process
-from rapidfuzz.distance import Levenshtein
+from babel.numbers import get_currency_precision
 
 from glimt.receipt.locales import numbers
-from glimt.receipt.locales.currencies import Mark, names_currency
-from glimt.receipt.locales.words import split, to_english
-from glimt.receipt.parsing import keywords
+from glimt.receipt.locales.currencies import Mark, find_marks
+from glimt.receipt.locales.origin import Origin
 from glimt.receipt.parsing.layout import Found, Row, Span
-
-_ROLES = [(role, re.compile(pattern)) for role, pattern in keywords.ROLES.items()]
-_KOREAN = {unicodedata.normalize("NFD", word): word for word in keywords.LABEL_WORDS_KO}
+from glimt.receipt.tagging.roles import MONEY_ROLES, Role
+from glimt.receipt.tagging.tagger import Tagged, Word
 
 
 @dataclass(frozen=True)
@@ -39,71 +34,81 @@ class Notation:
         return text
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Amount:
     """A sum of money and its place. A `blurred` one needs arithmetic to confirm it."""
 
-    value: Decimal
+    value: Decimal  # without its sign
+    is_negative: bool
     span: Span
-    blurred: bool = False
-    mark: Mark | None = field(default=None, compare=False)  # of its currency, once that is sought
+    line: int  # its row's place in the receipt
+    roles: Sequence[float]
+    blurred: bool
+    mark: Mark | None  # of its currency
 
-    def found(self, confidence: float | None = None) -> Found[Decimal]:
-        """The amount without its sign, as a value of the record."""
-        clarity = self.span.clarity * (0.5 if self.blurred else 1)
-        return Found(abs(self.value), (self.span,), clarity if confidence is None else confidence)
+    def chance(self, *roles: Role) -> float:
+        return sum(self.roles[role] for role in roles)
 
+    @property
+    def is_price(self) -> bool:
+        return self.roles[Role.PRICE] > 0.5
 
-def find_amounts(row: Row, notation: Notation) -> list[Amount]:
-    """The amounts of a row from the left."""
-    found = numbers.find_numbers(notation.figures(row), notation.decimals)
-    return [Amount(each.value, row.span(each.start, each.end), each.blurred) for each in found]
+    @property
+    def clarity(self) -> float:
+        return self.span.clarity * (0.5 if self.blurred else 1)
 
-
-def words_of(text: str) -> list[str]:
-    """The words of a label in lower-case English, with letter-spacing and misreadings undone."""
-    text = text.lower()
-    if syllables := re.findall("[가-힣]", text):
-        return [_korean_word("".join(syllables)), *re.findall("vat", text)]
-    words = [word for word in split(text) if not names_currency(word)]
-    if (joined := to_english(["".join(words)])[0]) in keywords.LABEL_WORDS:
-        return [joined]
-    return [part for word in to_english(words) for part in _latin_words(word)]
+    def found(self, role: Role) -> Found[Decimal]:
+        return Found(self.value, (self.span,), self.chance(role) * self.clarity)
 
 
-def role_of(words: Sequence[str]) -> str | None:
-    """What a label says its amount is: a key of `keywords.ROLES`."""
-    label = " ".join(words[-12:])
-    return next((role for role, pattern in _ROLES if pattern.search(label)), None)
+def find_decimals(tagged: Tagged, origin: Origin) -> int:
+    """The decimal places of the receipt's amounts."""
+    rows = list(tagged.rows)
+    sums = [row for row in rows if tagged.chance(row.span(), Role.TOTAL) > 0.2]
+    named = [m.codes for row in (*sums, *rows) for m in find_marks(row.text, origin.currencies)]
+    home = origin.currency()
+    codes = named[0] if named and home not in named[0] else [home] if home else []
+    places = {get_currency_precision(code) for code in codes}
+    lines, totals = [row.text for row in rows], [row.text for row in sums]
+    return numbers.find_decimals(lines, totals, places.pop() if len(places) == 1 else None)
 
 
-def foreign_words(words: Sequence[str]) -> int:
-    """How many words are no part of any label, as in the item "Colgate Total"."""
-    if syllables := re.findall("[가-힣]", "".join(words)):
-        return sum(syllable not in keywords.LABEL_SYLLABLES for syllable in syllables) // 2
-    return sum(len(word) > 2 and word not in keywords.LABEL_WORDS for word in words)
+def find_amounts(tagged: Tagged, notation: Notation, origin: Origin) -> list[Amount]:
+    """From the top, and from the left."""
+    amounts = []
+    for line, (row, words) in enumerate(tagged.rows.items()):
+        figures = [word for word in words if word.span.text[0].isdigit()]
+        found = numbers.find_numbers(notation.figures(row), notation.decimals) if figures else []
+        found = sorted([*found, *_unusual(figures, found, notation)], key=lambda each: each.start)
+        marks = _marks(row, found, origin)
+        for number, mark in zip(found, marks, strict=True):
+            span = row.span(number.start, number.end)
+            if own := [word.roles for word in figures if word.span.overlaps(span)]:
+                roles = max(own, key=lambda roles: sum(roles[role] for role in MONEY_ROLES))
+                signed = abs(number.value), number.value < 0
+                amounts.append(Amount(*signed, span, line, roles, number.blurred, mark))
+    return amounts
 
 
-@lru_cache(maxsize=4096)
-def _latin_words(word: str) -> tuple[str, ...]:
-    if len(word) < 5 or len(word) > 24 or word in keywords.LABEL_WORDS:
-        return (word,)
-    for cut in range(3, len(word) - 2):  # spaces are often lost
-        if word[:cut] in keywords.LABEL_WORDS:
-            rest = _latin_words(word[cut:])
-            if rest[0] in keywords.LABEL_WORDS:
-                return (word[:cut], *rest)
-    long_words = [known for known in keywords.LABEL_WORDS if len(known) >= 5]
-    nearest = process.extractOne(
-        word, long_words, scorer=Levenshtein.distance, score_cutoff=1 + (len(word) > 6)
-    )
-    return (to_english([nearest[0]])[0] if nearest else word,)
+def _unusual(
+    figures: Sequence[Word], found: Sequence[numbers.Number], notation: Notation
+) -> Iterator[numbers.Number]:
+    """What the tagger takes for money, though it is not written as the rest: 12 or 12.5."""
+    for word in figures:
+        span, text = word.span, word.span.text.replace(",", ".")
+        is_new = not any(each.start < span.end and span.start < each.end for each in found)
+        is_money = sum(word.roles[role] for role in MONEY_ROLES) > 0.5
+        if is_new and is_money and re.fullmatch(r"\d{1,7}(?:\.\d\d?)?", text):
+            value = Decimal(text).quantize(Decimal(1).scaleb(-notation.decimals))
+            yield numbers.Number(value, span.start, span.end, blurred="." not in text)
 
 
-@lru_cache(maxsize=4096)
-def _korean_word(word: str) -> str:
-    letters = unicodedata.normalize("NFD", word)
-    nearest = process.extractOne(
-        letters, list(_KOREAN), scorer=Levenshtein.distance, score_cutoff=(len(letters) + 1) // 5
-    )
-    return _KOREAN[nearest[0]] if nearest else word
+def _marks(row: Row, found: Sequence[numbers.Number], origin: Origin) -> Iterator[Mark | None]:
+    """A row puts all its marks before their amounts, or all after them."""
+    marks = find_marks(row.text, origin.currencies) if found else []
+    ends = [0, *(each.end for each in found), len(row.text)]
+    lead = bool(marks) and marks[0].start < found[0].end
+    for index in range(len(found)):
+        start, end = ends[index : index + 2] if lead else ends[index + 1 : index + 3]
+        near = [mark for mark in marks if start <= mark.start < end]
+        yield near[-1 if lead else 0] if near else None

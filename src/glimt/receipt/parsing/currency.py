@@ -12,41 +12,40 @@ from glimt.receipt.locales import words
 from glimt.receipt.locales.currencies import Mark, common_codes, find_marks
 from glimt.receipt.locales.origin import Origin
 from glimt.receipt.parsing.amounts import Amount
-from glimt.receipt.parsing.entries import TOTALS, Entry
 from glimt.receipt.parsing.layout import Found, Row, Span
+from glimt.receipt.tagging.roles import Role
 
 Codes = frozenset[str]
 
 _WHOLE = ("KRW", "JPY")  # never printed with decimals
 
 
-def marks_of(row: Row, origin: Origin) -> list[Mark]:
-    """The currency signs and codes of a row."""
-    return find_marks(row.text, origin.local_currencies)
-
-
-def in_own_currency(entries: Sequence[Entry], rows: Sequence[Row], origin: Origin) -> list[Entry]:
-    """The entries without a card's or a tourist's second currency. Amounts get their `mark`."""
-    entries = _marked(entries, origin)
-    totals = [amount for entry in entries if entry.role in TOTALS for amount in entry.amounts]
+def in_own_currency(amounts: list[Amount], rows: Sequence[Row], origin: Origin) -> list[Amount]:
+    """Without those in a card's or a tourist's second currency."""
+    totals = [each for each in amounts if _may_be_total(each)]
     if not totals:
-        return entries
-    amounts = [amount for entry in entries for amount in entry.amounts]
-    earlier = amounts[: amounts.index(totals[0])]
+        return amounts
+    earlier, later = amounts[: amounts.index(totals[0])], amounts[amounts.index(totals[0]) :]
     converted = any(words.mentions(row.text, "rate") for row in rows)
     own = _own_codes(earlier, totals, origin.currency(), converted)
     if own is None or not any(not total.mark or total.mark.codes & own for total in totals):
-        return entries
+        return amounts
     foreign = {a.value for a in amounts if a.mark and not a.mark.codes & own}
-    foreign -= {a.value for a in (totals[0], *amounts) if a.mark and a.mark.codes & own}
+    foreign -= {a.value for a in amounts if a.mark and a.mark.codes & own}
     foreign -= {totals[0].value} if not totals[0].mark else set()
-    kept = (
-        replace(entry, amounts=tuple(a for a in entry.amounts if a.value not in foreign))
-        if entry.role in (*TOTALS, "tender", "tax") and entry.amounts[0] not in earlier
-        else entry
-        for entry in entries
-    )
-    return [entry for entry in kept if entry.amounts]
+    kept = [each for each in later if each.value not in foreign]
+    left = [each for each in totals if each in kept]
+    if left and all(
+        each.chance(Role.TOTAL) < 0.5 for each in left
+    ):  # the tagger took the other one
+        likeliest = max(totals, key=lambda each: each.chance(Role.TOTAL))
+        kept[kept.index(left[0])] = replace(left[0], roles=likeliest.roles)
+    return [*earlier, *kept]
+
+
+def _may_be_total(amount: Amount) -> bool:
+    is_labelled = bool(amount.mark) and words.mentions(amount.span.row.text, "total")
+    return amount.chance(Role.TOTAL) > 0.1 or (is_labelled and not amount.is_price)
 
 
 def _own_codes(
@@ -67,25 +66,9 @@ def _own_codes(
     return frozenset([home] if home else []) if converted or (home and named) else None
 
 
-def _marked(entries: Sequence[Entry], origin: Origin) -> list[Entry]:
-    """A row puts all its marks before their amounts, or all after them."""
-    by_row: dict[Row, list[Amount]] = {}
-    for entry in entries:
-        by_row.setdefault(entry.amount.span.row, []).extend(entry.amounts)
-    found: dict[Amount, Amount] = {}
-    for row, amounts in by_row.items():
-        marks, ends = marks_of(row, origin), [0, *(a.span.end for a in amounts), len(row.text)]
-        lead = bool(marks) and marks[0].start < amounts[0].span.end
-        for index, amount in enumerate(amounts):
-            start, end = ends[index : index + 2] if lead else ends[index + 1 : index + 3]
-            near = [mark for mark in marks if start <= mark.start < end]
-            found[amount] = replace(amount, mark=near[-1 if lead else 0] if near else None)
-    return [replace(e, amounts=tuple(found[amount] for amount in e.amounts)) for e in entries]
-
-
 def find_currency(
     rows: Sequence[Row],
-    entries: Sequence[Entry],
+    amounts: Sequence[Amount],
     total: Found[Decimal] | None,
     origin: Origin,
     day: datetime.date | None = None,
@@ -93,9 +76,9 @@ def find_currency(
     """The ISO code: printed with the total or with most amounts, or else that of the country."""
     votes: Counter[Codes] = Counter()
     places: dict[Codes, Span] = {}
-    for amount in (amount for entry in entries for amount in entry.amounts):
+    for amount in amounts:
         if amount.mark:
-            is_total = total is not None and abs(amount.value) == abs(total.value)
+            is_total = total is not None and amount.value == abs(total.value)
             votes[amount.mark.codes] += 1 + 2 * is_total
             places.setdefault(amount.mark.codes, _span(amount.span.row, amount.mark))
     home, codes = origin.currency(day), max(votes, key=votes.__getitem__, default=frozenset())
@@ -104,7 +87,7 @@ def find_currency(
     titles = {
         mark.codes: _span(row, mark)
         for row in reversed(rows)
-        for mark in marks_of(row, origin)
+        for mark in find_marks(row.text, origin.currencies)
         if len(mark.codes) == 1 and mark.codes not in votes and mark.codes <= common_codes()
     }
     if not codes:

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import datetime
+import math
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from glimt.receipt.locales import words
-from glimt.receipt.parsing import keywords
+from glimt.receipt.parsing.hints import ORDERS
 from glimt.receipt.parsing.layout import GAP, Found, Row, Span
-
-ORDERS = ("dmy", "mdy", "ymd")
+from glimt.receipt.tagging.roles import Role
+from glimt.receipt.tagging.tagger import Tagged
 
 _DAY = r"(?P<d>\d\d?)(?:st|nd|rd|th|er)?"
 _MONTH = r"(?P<m>[^\W\d_]{3,12}|0[ck]t|n0v|ju1)"
@@ -26,6 +27,12 @@ _FIXED = [
             r"(?<!\d)(?P<y>(?:19|20)\d\d) ?[-/.년年] *(?P<m>\d\d?) ?[-/.월月] *(?P<d>\d\d?)",
             0,
         ),
+        (
+            r"(?<![\d./-])(?P<y>1[01]\d|12[0-5]) ?[/年] ?(?P<m>[01]?\d) ?[/月] ?(?P<d>[0-3]?\d)\b",
+            0.3,
+        ),
+        (r"(?<![\d./-])(?P<d>\d\d?)[-/.](?P<m>\d\d?)[-/.](?P<y>25[4-9]\d)(?!\d)", 0),
+        (r"(?P<y>令和 ?\d\d?) ?年 ?(?P<m>\d\d?) ?月 ?(?P<d>\d\d?)", 0),
         (r"(?<!\d)(?P<y>\d\d) ?년 ?(?P<m>\d\d?) ?월 ?(?P<d>\d\d?)", 0),
         (rf"(?<!\d)(?<!\d[:.,]){_DAY}(?: de)?[-/., ]{{0,2}}{_MONTH}{_THEN_YEAR}", 0),
         (rf"(?<![a-z]){_MONTH}[-/. ]{{0,2}}{_DAY}[-/.,'’:\" ]{{1,3}}{_YEAR}", 0),
@@ -51,6 +58,7 @@ _TIME = re.compile(
 _YEARS = range(1990, 2070)
 #: Whose names of months are tried after English, if the country is not known.
 _COMMON_LANGUAGES = ("de", "fr", "es", "it", "nl", "ms")
+_TYPED_LANGUAGES = ("en", *_COMMON_LANGUAGES, "pt", "sv", "da", "nb", "pl")
 
 
 class Order(NamedTuple):
@@ -67,27 +75,32 @@ class _Candidate(NamedTuple):
 
 
 def find_date(
-    rows: Sequence[Row], order: Order, languages: Sequence[str]
+    tagged: Tagged, order: Order, languages: Sequence[str]
 ) -> tuple[Found[datetime.date] | None, datetime.date | None]:
     """The date of the sale, and the other date that it may mean if nothing settles the order."""
+    rows = list(tagged.rows)
     above = ["", *(row.text for row in rows)]
     languages = ("en", *(languages or _COMMON_LANGUAGES))
     candidates = [
         c for row, text in zip(rows, above, strict=False) for c in _candidates(row, text, languages)
-    ]
+    ] or list(_tagged_candidates(tagged))
     repeats = Counter(date for c in candidates for date in set(c.readings.values()))
 
     def merit(candidate: _Candidate) -> float:
         repeated = any(repeats[date] > 1 for date in candidate.readings.values())
-        return candidate.score + 0.7 * repeated
+        return candidate.score + 0.7 * repeated + 2 * tagged.chance(candidate.span, Role.DATE)
 
     best = max(candidates, key=merit, default=None)
     if best is None or best.score < 0:
         return None, None
     date, other = _settle(best.readings, candidates, order)
-    confidence = best.span.clarity * (0.7 if other or best.score < 0.5 else 1)
-    if repeats[date] > 1 and not other:
-        confidence = 1 - (1 - confidence) / 3
+    own = [c for c in candidates if date in c.readings.values()]
+    rivals = [c for c in candidates if date not in c.readings.values() and c.score >= 0]
+    clarity = 1 - math.prod(1 - c.span.clarity for c in own)
+    chance, rival = (
+        max((tagged.chance(c.span, Role.DATE) for c in each), default=0) for each in (own, rivals)
+    )
+    confidence = clarity * (1 + chance) / (2 + rival) * (0.6 if other or best.score < 0.5 else 1)
     return Found(date, (best.span,), confidence), other
 
 
@@ -110,26 +123,41 @@ def _settle(
     return first, next(iter(others), None)
 
 
-def find_time(rows: Sequence[Row], date: Span | None) -> Found[str] | None:
-    """The time nearest to the date, on the 24-hour clock."""
+def find_time(tagged: Tagged, date: Span | None) -> Found[str] | None:
+    """The likeliest time, the nearer to the date the better, on the 24-hour clock."""
+    rows, times = list(tagged.rows), []
     at = rows.index(date.row) if date else 0
-    for index in sorted(range(len(rows)), key=lambda index: abs(index - at)):
-        row = rows[index]
-        matches = list(_TIME.finditer(row.text))
-        opening = len(matches) > 1 or re.search(keywords.OPENING_HOURS, row.text.lower())
-        if not matches or (opening and not (date and index == at)):
-            continue
-        korean, hours, minutes, seconds, english = matches[0].groups()
-        hour, half = int(hours), (korean or english or "").lower()
-        near = date is not None and abs(index - at) <= 2
-        if hour > 23 or not (near or seconds or half or re.search("(?i)time|시간", row.text)):
-            continue
-        if half and 1 <= hour <= 12:
-            hour = hour % 12 + 12 * (half in ("p", "오후"))
-        span = row.span(*matches[0].span())
-        clock = ":".join(filter(None, (f"{hour:02}", minutes, seconds)))
-        return Found(clock, (span,), span.clarity)
-    return None
+    for index, row in enumerate(rows):
+        for match in _TIME.finditer(row.text):
+            span = row.span(*match.span())
+            chance = max(tagged.chance(span, Role.TIME), 0.9 * bool(date and index == at))
+            if chance > 0.3 and (clock := _clock(match)):
+                merit = chance - 0.2 * min(abs(index - at), 3)
+                times.append((merit, Found(clock, (span,), span.clarity)))
+    return max(times, key=lambda pair: pair[0])[1] if times else None
+
+
+def typed_time(text: str) -> str | None:
+    """A time as a person or a spreadsheet writes it, on the 24-hour clock."""
+    match = _TIME.fullmatch(text.strip().removesuffix("."))
+    return _clock(match) if match else None
+
+
+def typed_date(text: str) -> dict[str, datetime.date]:
+    """What such a date may mean, by order; under "" if its form leaves no doubt."""
+    for match, forms, _ in _matches(text):
+        readings = {n: day for n, ymd in forms.items() if (day := _date(ymd, _TYPED_LANGUAGES))}
+        if readings and not re.search(r"\d", text[: match.start()]):
+            return readings
+    return {}
+
+
+def _clock(match: re.Match[str]) -> str | None:
+    korean, hours, minutes, seconds, english = match.groups()
+    hour, half = int(hours), (korean or english or "").lower()
+    if half and 1 <= hour <= 12:
+        hour = hour % 12 + 12 * (half in ("p", "오후"))
+    return ":".join(filter(None, (f"{hour:02}", minutes, seconds))) if hour < 24 else None
 
 
 def _candidates(row: Row, above: str, languages: Sequence[str]) -> Iterator[_Candidate]:
@@ -148,6 +176,19 @@ def _candidates(row: Row, above: str, languages: Sequence[str]) -> Iterator[_Can
         score = 1 + timed + words.mentions(label, "date") - discount
         score -= 4 * (_is_deadline(label, timed) or _is_deadline(after, timed))
         yield _Candidate(row.span(*match.span()), readings, score)
+
+
+def _tagged_candidates(tagged: Tagged) -> Iterator[_Candidate]:
+    """What the tagger takes for a date, though its strokes were lost or a space crept in."""
+    for row, found in tagged.rows.items():
+        if not (own := [word.span for word in found if word.roles[Role.DATE] > 0.7]):
+            continue
+        span = row.span(own[0].start, own[-1].end)
+        for text in (span.text.replace(" ", ""), span.text.replace(" ", "/")):
+            for match, forms, _ in _matches(text):
+                readings = {name: day for name, ymd in forms.items() if (day := _date(ymd, ()))}
+                if readings and match[0] == text:
+                    yield _Candidate(span, readings, 0.5)
 
 
 def _runs_on(above: str, label: str) -> bool:
@@ -184,7 +225,7 @@ def _matches(text: str) -> Iterator[tuple[re.Match[str], dict[str, Sequence[str]
 
 def _date(parts: Sequence[str], languages: Sequence[str]) -> datetime.date | None:
     year, month, day = parts
-    full = int(year) if len(year) > 2 else int(year) + (1900 if int(year) >= 90 else 2000)
+    full = _year(year)
     name = month.replace("0", "o").replace("1", "l")
     number = int(month) if month.isdecimal() else words.month_number(name, languages)
     try:
@@ -192,3 +233,19 @@ def _date(parts: Sequence[str], languages: Sequence[str]) -> datetime.date | Non
     except ValueError:
         return None
     return date if full in _YEARS else None
+
+
+def _year(printed: str) -> int:
+    """Japan counts from its emperor's accession, Taiwan from 1912 and Thailand from the Buddha."""
+    year = int(printed.removeprefix("令和"))
+    if printed.startswith("令和"):
+        return year + 2018
+    if len(printed) == 2:
+        return year + (1900 if year >= 90 else 2000)
+    return year + (1911 if len(printed) == 3 else -543 if year > 2500 else 0)
+
+
+def printed_dates(row: Row) -> Iterator[tuple[Span, set[datetime.date]]]:
+    """Each date of a row, with the days that it may mean in any order or common language."""
+    for candidate in _candidates(row, "", ("en", *_COMMON_LANGUAGES)):
+        yield candidate.span, set(candidate.readings.values())

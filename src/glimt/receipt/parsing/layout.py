@@ -48,9 +48,13 @@ class Row:
             self._owners += [(cell, index) for index in range(len(cell.line.glyphs))]
             self._owners += [None] * len(GAP)
 
+    def owner(self, index: int) -> tuple[Cell, int]:
+        """The cell of the character at `index`, or of the next after a gap; and its index there."""
+        return self._owners[index] or next(owner for owner in self._owners[index:] if owner)
+
     def x(self, index: int) -> float:
         """How far across the page the character at `index` is, or the next one after a gap."""
-        cell, glyph = next(owner for owner in self._owners[index:] if owner)
+        cell, glyph = self.owner(index)
         return cell.left + (cell.right - cell.left) * cell.line.glyphs[glyph].place
 
     def span(self, start: int = 0, end: int | None = None) -> Span:
@@ -85,6 +89,18 @@ class Span:
     def clarity(self) -> float:
         """The chance, by the recogniser's own account, that every letter and digit is right."""
         return math.prod(self.probabilities)
+
+    def measures(self) -> tuple[float, float, float, float]:
+        """Of a stretch of one line: its left, right, height and least glyph probability."""
+        (cell, first), (_, last) = self.row.owner(self.start), self.row.owner(self.end - 1)
+        glyphs, length = cell.line.glyphs[first : last + 1], cell.right - cell.left
+        half = length / len(cell.line.glyphs) / 2
+        left, right = (cell.left + length * glyph.place for glyph in (glyphs[0], glyphs[-1]))
+        sureness = min(glyph.probability for glyph in glyphs)
+        return left - half, right + half, cell.line.strip.height, sureness
+
+    def overlaps(self, other: Span) -> bool:
+        return self.row is other.row and self.start < other.end and other.start < self.end
 
     def trimmed(self, characters: str) -> Span:
         """The span without these characters at its ends."""

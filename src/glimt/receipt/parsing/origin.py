@@ -9,6 +9,7 @@ from glimt.receipt.locales import words
 from glimt.receipt.locales.country import described
 from glimt.receipt.locales.origin import Origin, find_origin
 from glimt.receipt.parsing.dates import Order
+from glimt.receipt.parsing.hints import Hints
 from glimt.receipt.parsing.layout import GAP, Cell, Row
 
 _BUYER_ROWS = 6
@@ -16,12 +17,7 @@ _DAY_FIRST = re.compile(r"(?i)\b(?:jalan|vat|iva|mwst|tva)\b|\d,\d\d\b")
 _AMERICAN = re.compile(r"(?i)\$|\btax\b|\btip\b|\bserver\b")
 
 
-def is_korean(rows: Sequence[Row]) -> bool:
-    """Whether the receipt has Korean words."""
-    return any(re.search("[가-힣] *[가-힣]", row.text) for row in rows)
-
-
-def sellers_origin(rows: Sequence[Row]) -> Origin:
+def sellers_origin(rows: Sequence[Row], hints: Hints) -> Origin:
     """The clues to the country, leaving out what stands under "Bill to" and its like."""
     lines = []
     titles: list[tuple[int, Cell]] = []
@@ -34,7 +30,7 @@ def sellers_origin(rows: Sequence[Row]) -> Origin:
             if not any(abs(cell.left - title.left) < row.height for _, title in titles)
         )
         lines.append(GAP.join(kept))
-    return find_origin(lines)
+    return find_origin(lines).given(hints.country, hints.currency)
 
 
 def find_date_order(rows: Sequence[Row], origin: Origin, currency: str | None) -> Order:

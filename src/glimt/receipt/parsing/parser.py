@@ -1,111 +1,148 @@
 """Rows of text become a `Receipt`."""
 
-from __future__ import annotations
-
-import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from decimal import Decimal
 from typing import Any
 
-from glimt.receipt.parsing import keywords
-from glimt.receipt.parsing.address import find_address
-from glimt.receipt.parsing.body import Body, read_body
-from glimt.receipt.parsing.currency import find_currency
+from glimt.receipt import sums
+from glimt.receipt.fields import FIELDS
+from glimt.receipt.locales.origin import Origin
+from glimt.receipt.parsing import texts
+from glimt.receipt.parsing.amounts import Amount, Notation, find_amounts, find_decimals
+from glimt.receipt.parsing.currency import find_currency, in_own_currency
 from glimt.receipt.parsing.dates import Order, find_date, find_time
+from glimt.receipt.parsing.hints import Hints
+from glimt.receipt.parsing.items import find_items
 from glimt.receipt.parsing.layout import Found, Row
-from glimt.receipt.parsing.origin import find_date_order, is_korean, sellers_origin
-from glimt.receipt.parsing.phone import find_phone
+from glimt.receipt.parsing.origin import find_date_order, sellers_origin
+from glimt.receipt.parsing.payment import find_payment
+from glimt.receipt.parsing.review import calibrated, to_review
 from glimt.receipt.parsing.signs import signed
+from glimt.receipt.parsing.solver import Solution, solve
 from glimt.receipt.parsing.store import find_store
-from glimt.receipt.parsing.totals import ZERO
-from glimt.receipt.record import FIELDS, Receipt
+from glimt.receipt.parsing.taxes import find_taxes
+from glimt.receipt.record import Receipt, Tax
+from glimt.receipt.tagging.tagger import Tagged, Tagger
 
-#: Below this confidence a value is left out. A name with a letter wrong is still of use.
-SURE_ENOUGH = dict.fromkeys(FIELDS, 0.5) | {"store": 0.3, "address": 0.3}
+Values = dict[str, Found[Any]]
 
 
-def parse(rows: list[Row], date_order: str | None = None) -> Receipt:
-    """The record of one receipt, from the rows of all its pages."""
-    origin = sellers_origin(rows)
-    body = read_body(rows, origin)
-    text = "\n".join(row.text for row in rows)
-    found: dict[str, Found[Any] | None] = {**signed(body.totals.values, body.entries, body.rows)}
-    found["address"], found["phone"] = find_address(rows, is_korean(rows)), find_phone(rows)
-    total = found.get("total")
-    currency = find_currency(rows, body.entries, total, origin)
-    order = find_date_order(rows, origin, currency.value if currency else None)
-    languages = [language for each in origin.likely() for language in each.languages]
-    date, other_date = find_date(
-        rows, Order(date_order, "given") if date_order else order, languages
+@dataclass(frozen=True)
+class Parser:
+    tagger: Tagger
+    hints: Hints = field(default_factory=Hints)
+
+    def parse(self, rows: list[Row]) -> Receipt:
+        """The record of one receipt, from the rows of all its pages."""
+        tagged, origin = self.tagger.tag(rows), sellers_origin(rows, self.hints)
+        decimals = find_decimals(tagged, origin)
+        amounts, solution = _solve(tagged, decimals, origin)
+        items = find_items(tagged, solution.prices, decimals)
+        found: Values = {**signed(solution.values, amounts, rows)}
+        warnings = [] if "total" in found else ["No total was found."]
+        found |= _texts(tagged, origin) | self._moment(tagged, amounts, found, origin, warnings)
+        text = "\n".join(row.text for row in rows)
+        found = calibrated(found)
+        kept = {name: each for name, each in found.items() if each.confidence >= FIELDS[name].least}
+        if not (items or found.keys() & solution.values.keys() or kept.keys() & _SIGNS_OF_A_SALE):
+            problem = "The text is not that of a receipt." if rows else "No text was found."
+            return Receipt(text=text, warnings=(problem,), review=to_review({}, 1, True))
+        kept |= _about_the_whole(tagged, kept, origin)
+        listed = {f"items.{row}": item for row, item in enumerate(items)}
+        receipt = Receipt(
+            **{name: each.value for name, each in kept.items()},
+            taxes=_tax_lines(solution, kept),
+            items=tuple(item.value for item in items),
+            text=text,
+            evidence={name: each.evidence() for name, each in (kept | listed).items()},
+        )
+        warnings += sums.check(receipt)
+        warnings += [
+            f'The {name} was left out as unsure; it may be "{each.value}".'
+            for name, each in found.items()
+            if name not in kept and each.confidence >= FIELDS[name].least * _WORTH_NAMING
+        ]
+        review = to_review(kept, solution.untaxed, sums.charges_add_up(receipt))
+        return replace(receipt, warnings=tuple(warnings), review=review)
+
+    def _moment(
+        self,
+        tagged: Tagged,
+        amounts: list[Amount],
+        sums: Values,
+        origin: Origin,
+        warnings: list[str],
+    ) -> Values:
+        """The date's order follows from the currency, and a country's currency from the date."""
+        rows, total, given = list(tagged.rows), sums.get("total"), self.hints.date_order
+        currency = find_currency(rows, amounts, total, origin)
+        order = find_date_order(rows, origin, currency.value if currency else None)
+        languages = [language for each in origin.likely() for language in each.languages]
+        date, other = find_date(tagged, Order(given, "given") if given else order, languages)
+        if date:
+            currency = find_currency(rows, amounts, total, origin, date.value)
+        if date and other:
+            warnings.append(f"The date may be {date.value} or {other}; a date order settles it.")
+        time = find_time(tagged, date.spans[0] if date else None)
+        payment = find_payment(tagged, total.spans[0].row) if total else None
+        return _present(date=date, time=time, currency=currency, payment=payment)
+
+
+_SIGNS_OF_A_SALE = {"date", "address", "phone", "tax_id"}
+_WORTH_NAMING = 0.6  # of the least confidence, at which a value that is left out gets a warning
+
+
+def _present(**values: Found[Any] | None) -> Values:
+    return {name: found for name, found in values.items() if found}
+
+
+def _solve(tagged: Tagged, decimals: int, origin: Origin) -> tuple[list[Amount], Solution]:
+    """Only the sums tell "1 299.00" from one thing at 299.00."""
+    close, spaced = Notation(decimals), Notation(decimals, spaced=True)
+    has_spaces = any(spaced.figures(row) != close.figures(row) for row in tagged.rows)
+    ways = [find_amounts(tagged, each, origin) for each in [spaced] * has_spaces + [close]]
+    if has_spaces:  # the items may have counts, and the sums thousands
+        last = max((a.line for a in ways[1] if a.is_price), default=-1)
+        ways.insert(
+            1, [a for a in ways[1] if a.line <= last] + [a for a in ways[0] if a.line > last]
+        )
+    rates = {rate for country in origin.likely() for rate in country.tax_rates}
+    own = (in_own_currency(amounts, list(tagged.rows), origin) for amounts in ways)
+    solved = ((amounts, solve(amounts, find_taxes(tagged, amounts, rates))) for amounts in own)
+    return max(solved, key=lambda pair: round(pair[1].score))
+
+
+def _texts(tagged: Tagged, origin: Origin) -> Values:
+    return _present(
+        store=find_store(tagged),
+        address=texts.find_address(tagged),
+        phone=texts.find_phone(tagged),
+        number=texts.find_number(tagged),
+        tax_id=texts.find_tax_id(tagged, origin.likely()),
+        card=texts.find_card(tagged),
     )
-    # The date's order follows from the currency, and a country's currency from the date.
-    found["currency"] = (
-        find_currency(rows, body.entries, total, origin, date.value) if date else currency
-    )
-    if not (date or body.table.items or any(found.values())):
-        problem = "The text is not that of a receipt." if rows else "No text was found."
-        return Receipt(text=text, warnings=(problem,))
-    first_item = body.table.items[0].spans[0].row if body.table.items and body.balanced else None
-    found["store"] = find_store(rows, found["address"], first_item)
-    found["date"], found["time"] = date, find_time(rows, date.spans[0] if date else None)
-    found["discount"], found["payment"] = (
-        _discount(body, is_refund=bool(total and total.value < 0)),
-        _payment(body),
-    )
-    warnings = _arithmetic(body)
-    if date and other_date:
-        warnings.append(f"The date may be {date.value} or {other_date}; a date order settles it.")
-    kept = {}
-    for name in FIELDS:
-        value = found.get(name)
-        if value and value.confidence >= SURE_ENOUGH[name]:
-            kept[name] = value
-        elif value:
-            warnings.append(f'The {name} was left out as unsure; it may be "{value.value}".')
-    items = {f"items.{row}": item for row, item in enumerate(body.table.items)}
-    return Receipt(
-        **{name: value.value for name, value in kept.items()},
-        items=tuple(item.value for item in items.values()),
-        text=text,
-        evidence={name: value.evidence() for name, value in (kept | items).items()},
-        warnings=tuple(warnings),
+
+
+def _about_the_whole(tagged: Tagged, kept: Values, origin: Origin) -> Values:
+    """The country and the category are printed nowhere, so they point at the seller."""
+    anchor = next((kept[name] for name in ("address", "store", "total") if name in kept), None)
+    if anchor is None:
+        return {}
+    countries = (
+        origin.likely([kept["currency"].value]) if "currency" in kept else []
+    ) or origin.likely()
+    category, chance = max(tagged.categories.items(), key=lambda pair: pair[1])
+    return _present(
+        country=Found(countries[0].code, anchor.spans, 0.9) if len(countries) == 1 else None,
+        category=Found(category, kept.get("store", anchor).spans, chance)
+        if chance >= FIELDS["category"].least
+        else None,
     )
 
 
-def _discount(body: Body, is_refund: bool) -> Found[Decimal] | None:
-    """The discount under the items or, failing that, the sum of those among them."""
-    among = body.table.discounts
-    printed = (entry.amount for entry in body.entries if entry.role == "discount" and entry.value)
-    under = [amount.found() for amount in printed if amount not in among and not amount.blurred]
-    if under:
-        return max(under, key=lambda found: found.value)
-    if not among or is_refund:  # there, a row with a minus is a thing returned
-        return None
-    total = sum((abs(amount.value) for amount in among), ZERO)
-    confidence = min(amount.found().confidence for amount in among)
-    return Found(total, tuple(amount.span for amount in among), confidence)
-
-
-def _payment(body: Body) -> Found[str] | None:
-    """How it was paid, by the rows that tender an amount, or by a short row under the total."""
-    total = body.totals.values.get("total")
-    after = body.rows[body.rows.index(total.spans[0].row) :] if total else []
-    tenders = [e.amount.span.row for e in body.entries if e.role == "tender" and e.value]
-    short = [row for row in after[:14] if len(row.text.split()) <= 5]
-    for rows, confidence in (([row for row in tenders if row in after], 0.9), (short, 0.6)):
-        for name, pattern in keywords.PAYMENTS.items():
-            for row in rows:
-                if match := re.search(pattern, row.text.lower()):
-                    return Found(name, (row.span(*match.span()),), confidence)
-    return None
-
-
-def _arithmetic(body: Body) -> list[str]:
-    warnings = []
-    if "total" not in body.totals.values:
-        warnings.append("No total was found.")
-    elif body.table.items and not body.balanced:
-        reached = max(body.table.sums)
-        warnings.append(f"The items add up to {reached}, which matches no sum on the receipt.")
-    if not body.totals.adds_up:
-        warnings.append("The subtotal, tax and other charges do not add up to the total.")
-    return warnings
+def _tax_lines(solution: Solution, kept: Mapping[str, Found[Decimal]]) -> tuple[Tax, ...]:
+    if "tax" not in kept:
+        return ()
+    sign = -1 if kept["tax"].value < 0 else 1
+    return tuple(Tax(line.rate, sign * line.amount.value) for line in solution.taxes.lines)

@@ -1,7 +1,8 @@
 """Divides the pages of a file among its receipts.
 
-Each page is read alone first. It starts a new receipt if it shows another sale than the pages
-before it. A bill's later pages, a slip's back, a copy and a card slip all stay with their receipt.
+Each page is read alone first, or each part of a page that holds several receipts. It starts a new
+receipt if it shows another sale than the pages before it. A bill's later pages, a slip's back, a
+copy and a card slip all stay with their receipt.
 """
 
 from __future__ import annotations
@@ -15,9 +16,11 @@ from functools import cached_property
 from rapidfuzz import fuzz
 
 from glimt.ocr.lines import Line
+from glimt.receipt import sums
 from glimt.receipt.locales import words
 from glimt.receipt.parsing.layout import HEAD, Row, arrange
-from glimt.receipt.parsing.parser import parse
+from glimt.receipt.parsing.parser import Parser
+from glimt.receipt.parsing.sheets import cuts
 from glimt.receipt.record import Receipt
 
 _LATER_PAGE = re.compile(
@@ -55,16 +58,52 @@ class _Page:
         return bool(re.search(rf"(?<![\d.,]){digits}(?![.,]?\d)", self.alone.text))
 
 
-def read_parts(pages: Sequence[Sequence[Line]], date_order: str | None) -> tuple[Receipt, ...]:
+def read_parts(pages: Sequence[Sequence[Line]], parser: Parser) -> tuple[Receipt, ...]:
     """The record of each receipt, from the lines of each page."""
+    groups = _groups(pages, parser)
+    return tuple(_joined(group, part, parser) for part, group in enumerate(groups, 1))
+
+
+def rows_of_parts(pages: Sequence[Sequence[Line]], parser: Parser) -> list[list[Row]]:
+    return [[row for page in group for row in page.rows] for group in _groups(pages, parser)]
+
+
+def _groups(pages: Sequence[Sequence[Line]], parser: Parser) -> list[list[_Page]]:
     groups: list[list[_Page]] = []
     for number, lines in enumerate(pages, 1):
-        rows = arrange(lines, number)
-        page = _Page(number, rows, parse(rows, date_order))
-        if not groups or _starts_receipt(page, groups[-1]):
+        first, *others = _sheets(lines, _read(lines, number, parser), parser)
+        if not groups or _starts_receipt(first, groups[-1]):
             groups.append([])
-        groups[-1].append(page)
-    return tuple(_joined(group, part, date_order) for part, group in enumerate(groups, 1))
+        groups[-1].append(first)
+        groups += [[sheet] for sheet in others]
+    return groups
+
+
+def _read(lines: Sequence[Line], number: int, parser: Parser) -> _Page:
+    rows = arrange(lines, number)
+    return _Page(number, rows, parser.parse(rows))
+
+
+def _sheets(lines: Sequence[Line], page: _Page, parser: Parser) -> list[_Page]:
+    """The receipts of a page, from the left and then from the top."""
+    for before, after in cuts(lines):
+        if not _is_whole(other := _read(after, page.number, parser)):
+            continue
+        one = _read(before, page.number, parser)
+        is_one_sale = (
+            _adds_up(page.alone) and other.alone.total == page.alone.total and not other.alone.items
+        )
+        if _is_whole(one) and not is_one_sale and _starts_receipt(other, [one]):
+            return [*_sheets(before, one, parser), *_sheets(after, other, parser)]
+    return [page]
+
+
+def _is_whole(page: _Page) -> bool:
+    """Unlike the box of an invoice that repeats its sum, or the slip under a bill."""
+    receipt = page.alone
+    has_sale = receipt.date or (_adds_up(receipt) and (receipt.address or receipt.phone))
+    is_sure = "total" in receipt.evidence and receipt.evidence["total"].confidence > 0.5
+    return is_sure and bool(has_sale and (receipt.store or receipt.items))
 
 
 def _starts_receipt(page: _Page, before: Sequence[_Page]) -> bool:
@@ -126,10 +165,10 @@ def _builds_on(page: _Page, earlier: _Page) -> bool:
     """Whether the earlier page's total is only a part of this page's sums."""
     carried, receipt = earlier.alone.total, page.alone
     own = sum(item.total for item in receipt.items)
-    sums = (receipt.total, receipt.subtotal, receipt.total and receipt.total - (receipt.tax or 0))
+    ends = (receipt.total, receipt.subtotal, receipt.total and receipt.total - (receipt.tax or 0))
     if carried is None:
         return False
-    return (own > 0 and own + carried in sums) or (page.prints(carried) and not page.has_head)
+    return (own > 0 and own + carried in ends) or (page.prints(carried) and not page.has_head)
 
 
 def _minutes(time: str) -> int:
@@ -137,21 +176,24 @@ def _minutes(time: str) -> int:
 
 
 def _adds_up(receipt: Receipt) -> bool:
-    return bool(receipt.items) and not any("add up" in warning for warning in receipt.warnings)
+    return bool(receipt.items) and not sums.check(receipt)
 
 
-def _joined(pages: Sequence[_Page], part: int, date_order: str | None) -> Receipt:
-    """Copies, and pages after a receipt that is whole, add to its text alone."""
+def _joined(pages: Sequence[_Page], part: int, parser: Parser) -> Receipt:
+    """Copies, pages after a receipt that is whole, and one item's details add to its text alone."""
     counted: list[_Page] = []
     end = max((page.number for page in pages if page.alone.total is not None), default=0)
     for page in pages:
         whole = [each.alone for each in counted if each.alone.total and _adds_up(each.alone)]
         is_after = page.number > end and any(each.date for each in whole)
+        is_after |= any(
+            page.alone.total in [item.total for item in each.items] for each in whole if each.date
+        )
         if not is_after and not any(_is_copy(page.alone, each) for each in whole):
             counted.append(page)
     receipt = counted[0].alone
     if len(counted) > 1:
-        receipt = parse([row for page in counted for row in page.rows], date_order)
+        receipt = parser.parse([row for page in counted for row in page.rows])
     text = "\n".join(page.alone.text for page in pages if page.rows)
     return replace(receipt, text=text, part=part, pages=tuple(page.number for page in pages))
 

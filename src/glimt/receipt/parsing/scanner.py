@@ -16,38 +16,60 @@ from glimt.ocr.detection import LARGEST_AREA, MOST_LINES, RotatedBox
 from glimt.ocr.lines import Line, LineReader
 from glimt.ocr.recognition import Glyph
 from glimt.pdf import Page, Span
+from glimt.receipt.parsing.hints import Hints
+from glimt.receipt.parsing.parser import Parser
 from glimt.receipt.parsing.parts import read_parts
 from glimt.receipt.record import Receipt
+from glimt.receipt.tagging.tagger import Tagger
 
 
 class Scanner:
     """Reads whole receipts. Its networks load when a picture first needs them."""
 
-    def __init__(self, hangul_model: releases.Model, threads: int | None) -> None:
-        self._hangul_model, self._threads = hangul_model, threads
+    def __init__(
+        self,
+        hints: Hints | None = None,
+        hangul_model: releases.Model = None,
+        tagger_model: releases.Model = None,
+        threads: int | None = None,
+    ) -> None:
+        self._hints, self._threads = hints or Hints(), threads
+        self._hangul_model, self._tagger_model = hangul_model, tagger_model
         self._loading = Lock()
 
-    def read(self, content: bytes | Image.Image, date_order: str | None) -> tuple[Receipt, ...]:
+    def read(self, content: bytes | Image.Image) -> tuple[Receipt, ...]:
         """The record of each receipt in a file; at least one."""
-        pages, layered = [], set()
-        for number, page in enumerate(images.open_pages(content), 1):
-            usable = _has_text_layer(page)
-            pages.append(list(map(_layer_line, page.spans)) if usable else self._lines(page.image))
-            layered |= {number} if usable else set()
-        receipts = read_parts(pages, date_order)
+        pages, layered = self.pages(content)
+        receipts = read_parts(pages, self.parser())
         # A layer with no total may be a letterhead, a stamp, or garbled.
         doubted = layered.intersection(p for r in receipts if r.total is None for p in r.pages)
         if not doubted:
             return receipts
         for number in doubted:
             pages[number - 1] = self._lines(images.open_image(content, number))
-        again = read_parts(pages, date_order)
+        again = read_parts(pages, self.parser())
         return max(receipts, again, key=lambda read: sum(len(each.evidence) for each in read))
 
-    def load(self) -> LineReader:
-        """The networks, loaded once."""
+    def pages(self, content: bytes | Image.Image) -> tuple[list[list[Line]], set[int]]:
+        """The lines of each page, and the pages whose lines are a PDF's own text."""
+        pages, layered = [], set()
+        for number, page in enumerate(images.open_pages(content), 1):
+            usable = _has_text_layer(page)
+            pages.append(list(map(_layer_line, page.spans)) if usable else self._lines(page.image))
+            layered |= {number} if usable else set()
+        return pages, layered
+
+    def ocr(self) -> LineReader:
         with self._loading:
             return self._networks
+
+    def parser(self) -> Parser:
+        with self._loading:
+            return self._parser
+
+    @cached_property
+    def _parser(self) -> Parser:
+        return Parser(Tagger(self._tagger_model), self._hints)
 
     @cached_property
     def _networks(self) -> LineReader:
@@ -59,7 +81,7 @@ class Scanner:
         factor = math.ceil(math.sqrt(image.width * image.height / LARGEST_AREA))
         image = images.on_paper(image.reduce(factor) if factor > 1 else image).convert("RGB")
         bgr = np.frombuffer(image.tobytes("raw", "BGR"), np.uint8)
-        lines = self.load().read(bgr.reshape(image.height, image.width, 3))
+        lines = self.ocr().read(bgr.reshape(image.height, image.width, 3))
         return [replace(line, strip=line.strip.scaled(factor)) for line in lines]
 
 

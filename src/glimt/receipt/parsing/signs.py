@@ -1,15 +1,15 @@
 """Gives the totals their signs. They are chosen by size alone, as few tills sign every row."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
 
 from glimt.receipt.locales import words
-from glimt.receipt.parsing.entries import TOTALS, Entry
+from glimt.receipt.parsing.amounts import Amount
 from glimt.receipt.parsing.layout import Found, Row
+from glimt.receipt.sums import add
+from glimt.receipt.tagging.roles import Role
 
 #: What a title may hold beside the word for a refund.
 _TITLE = re.compile(
@@ -23,13 +23,13 @@ _SMALL_REFUND = re.compile(r"(?i)\b(?:tax|vat|deposit|bottle|change|policy)\b")
 
 
 def signed(
-    values: Mapping[str, Found[Decimal]], entries: Sequence[Entry], rows: Sequence[Row]
+    values: Mapping[str, Found[Decimal]], amounts: Sequence[Amount], rows: Sequence[Row]
 ) -> dict[str, Found[Decimal]]:
     """The values with a minus on a refund's total, and on a subtotal or tax that goes back."""
     if "total" not in values:
         return dict(values)
-    sign = -1 if _is_refund(values["total"], entries, rows) else 1
-    minus = {a.span for entry in entries for a in entry.amounts if a.value < 0}
+    sign = -1 if _is_refund(values["total"], amounts, rows) else 1
+    minus = {amount.span for amount in amounts if amount.is_negative}
     signs = {"total": sign, "subtotal": sign, "tax": sign, "paid": sign}
     if "subtotal" in values and "tax" in values:  # in an exchange, they may go opposite ways
         subtotal, tax = (
@@ -41,33 +41,35 @@ def signed(
     return {
         name: replace(found, value=-found.value) if signs.get(name, 1) < 0 else found
         for name, found in values.items()
+        if not (name == "discount" and sign < 0 and minus.issuperset(found.spans))  # goods returned
     }
 
 
-def _is_refund(total: Found[Decimal], entries: Sequence[Entry], rows: Sequence[Row]) -> bool:
-    same = [entry for entry in entries if entry.value == total.value]
-    labelled = [entry for entry in same if entry.role in TOTALS]
-    chosen = [entry for entry in same if entry.amount.span in total.spans]
-    sums = labelled or [entry for entry in chosen if entry.role != "tender"]
-    if sums and all(entry.amount.value < 0 for entry in sums):
+def _is_refund(total: Found[Decimal], amounts: Sequence[Amount], rows: Sequence[Row]) -> bool:
+    same = [each for each in amounts if each.value == total.value]
+    sums = [each for each in same if each.span in total.spans and each.chance(Role.PAID) < 0.5]
+    if sums and sums[0].is_negative:
         return True
-    if any(entry.role == "change" and entry.value not in (0, total.value) for entry in entries):
+    changes = (each.value for each in amounts if each.chance(Role.CHANGE) > 0.5)
+    if any(change not in (0, total.value) for change in changes):
         return False
-    if any(_names_refund(entry.amount.span.row.text) for entry in same if entry.foreign_words < 2):
-        return not any(e.role == "tender" and e.value == 2 * total.value for e in entries)
-    above = rows[: rows.index(total.spans[0].row)]
-    goods = [entry for entry in entries if entry.index < len(above) and entry.role is None]
-    if sum(entry.amount.value for entry in goods) > 0 > min(e.amount.value for e in goods):
+    if any(_names_refund(each.span.row.text) for each in same if each.chance(Role.PRICE) < 0.5):
+        return not any(a.chance(Role.PAID) > 0.5 and a.value == 2 * total.value for a in amounts)
+    line = rows.index(total.spans[0].row)
+    goods = [a for a in amounts if a.line < line and a.chance(Role.PRICE, Role.DISCOUNT) > 0.5]
+    minus = [each.value for each in amounts if each.line < line and each.is_negative]
+    if minus and add(each.value for each in goods if not each.is_negative) > add(minus):
         return False  # an exchange, in which the customer pays the difference
-    first = min((entry.index for entry in goods if not entry.amount.blurred), default=len(above))
-    titles = [text for row in above[: first + 1] for text in row.texts if _is_title(text)]
+    first = goods[0].line + 1 if goods else line
+    titles = [text for row in rows[:first] for text in row.texts if _is_title(text)]
     journey = any(_TRAVEL.search(row.text) for row in rows)
     return any(not (journey and words.split(title) == ["return"]) for title in titles)
 
 
 def _names_refund(label: str) -> bool:
     is_return = "return" in words.split(label) and not re.search("(?i)total|amount", label)
-    return words.mentions(label, "refund") and not is_return and not _SMALL_REFUND.search(label)
+    is_label = len(words.split(label)) < 6 and not _SMALL_REFUND.search(label)
+    return words.mentions(label, "refund") and is_label and not is_return
 
 
 def _is_title(text: str) -> bool:

@@ -8,7 +8,6 @@ from functools import partial
 from rapidfuzz.distance import Levenshtein
 
 from glimt.ocr.recognition import Glyph
-from glimt.receipt.parsing import keywords
 
 _MENDS = [
     (re.compile(pattern), character)
@@ -37,6 +36,11 @@ _MENDS = [
         (r"(?<=SDN BH)[0O]\b|(?<=\bS)[0O](?=N\.? ?BHD)", "D"),
     )
 ]
+#: Words so common on receipts that a near miss is taken for them.
+_COMMON = """
+    상호: 주소: 매장: 전화: 상호명 매장명 가맹점 사업자번호 전화번호 영수증 (주) 주식회사 백화점
+    편의점 서울특별시 서울시 광역시 특별자치 충청남도 충청북도 전라남도 전라북도 경상남도 경상북도
+""".split()  # noqa: SIM905
 #: For each common word, a pattern for it with any one syllable changed.
 _KOREAN = {
     word: re.compile(
@@ -44,7 +48,7 @@ _KOREAN = {
             f"{re.escape(word[:at])}[가-힣]{re.escape(word[at + 1 :])}" for at in range(len(word))
         )
     )
-    for word in keywords.COMMON_KO
+    for word in _COMMON
 }
 
 

@@ -1,137 +1,110 @@
-"""Finds the store's name."""
-
-from __future__ import annotations
+"""Chooses the store's name among those that the tagger offers, by what else speaks for each."""
 
 import math
 import re
-import statistics
-from collections.abc import Sequence
-from itertools import takewhile
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from statistics import fmean
 
-from rapidfuzz import fuzz
+from rapidfuzz import process
+from rapidfuzz.distance import Levenshtein
 
-from glimt.receipt.parsing import keywords
-from glimt.receipt.parsing.address import REGISTRATION, SALE
-from glimt.receipt.parsing.amounts import foreign_words, role_of, words_of
-from glimt.receipt.parsing.layout import GAP, HEAD, Found, Row, Span
+from glimt.receipt.locales import brands, trades, words
+from glimt.receipt.parsing.layout import Found, Span
+from glimt.receipt.parsing.runs import Run, find_runs
+from glimt.receipt.tagging.roles import Role
+from glimt.receipt.tagging.tagger import Tagged
 
-_EDGE = " *-=_~#:;,/|<>[]\"'·•"
-_GREETING = re.compile(r"(?i)\W*(?:welcome to|thank(?:s| you) for \w+ (?:at|with)|owned by:?) ")
-_AFTER_NAME = re.compile(r"(?i)\b(?:tel|phone)\b| ?# ?\d| {2}[\d(+]| /|\(?0\d{1,2}[-)]\d{3}|대표")
-_EATERY = re.compile(r"\w (?:restaurant|cafe|grill|bistro|bakery|kitchen|diner|market)$")
-_LEGAL_FORM = re.compile(r"(?i)\bs[dob]n\.? ?bhd\b\.?")
+_MOST_ROWS, _MOST_NAMES = 4, 30
+_LOOSE = 0.07  # a name mostly fills its row
+_DOUBT = 0.03  # the least chance that the tagger is wrong
+#: The log odds that each of these gives a name.
+_IS_CHAIN, _IS_REPEATED, _HAS_FORM, _IS_FRAGMENT, _AFTER_ANOTHER = 0.5, 0.4, 0.3, -3.0, -0.5
+_LONG = 9  # letters; a name so long that is one letter from a chain's is that chain's
 
 
-def find_store(
-    rows: Sequence[Row], address: Found[str] | None, items: Row | None
-) -> Found[str] | None:
-    """The store's name: a labelled one, or else the likeliest row above the items."""
-    for row in rows:
-        label = re.search(keywords.STORE_LABEL, row.text.lower())
-        name = _name_in(row, label.end()) if label else None
-        if name and not re.search(r"\d{3}$|주소|신고|[세니]요", name.text):
-            return Found(name.text, (name,), name.clarity)
-    head = list(takewhile(lambda row: row is not items, rows[:HEAD]))
-    ends = {span.row: span.start for span in address.spans} if address else {}
-    names = [_name_in(row, 0, ends.get(row)) for row in head]
-    names = [None if name is None or _is_other_matter(name.text) else name for name in names]
-    address_at = next((index for index, row in enumerate(head) if row in ends), None)
-    usual = statistics.median(row.height for row in rows)
-    scores: dict[int, float] = {}
-    for index, name in enumerate(names):
-        if name:
-            score = _looks(name, usual) - 0.5 * len(scores) - 0.05 * index
-            score += any(REGISTRATION.search(row.text) for row in head[index : index + 2])
-            score += 0.8 * any(_repeats(name, row) for row in rows[:200] if row is not name.row)
-            score += 1.5 * bool(index and _GREETING.fullmatch(f"{head[index - 1].text} "))
-            if address and address_at is not None:
-                score -= 2 * (len(name.text) > 15 and name.text in address.value)
-                score += -2.5 if index > address_at else 0.7 * (address_at - index <= 2)
-            scores[index] = score
-    if not scores:
+@dataclass(frozen=True)
+class _Name:
+    text: str
+    spans: tuple[Span, ...]
+    chance: float  # the tagger's, of these words and no more
+    clarity: float
+    support: float  # log odds, from outside the tagger
+    score: float
+
+
+def find_store(tagged: Tagged) -> Found[str] | None:
+    names = sorted(_names(tagged), key=lambda name: -name.score)
+    if not names:
         return None
-    best = max(scores, key=scores.__getitem__)
-    spans = _whole_name(names, best, usual)
-    confidence = math.prod(span.clarity for span in spans) * (0.25 if scores[best] < -1 else 1)
-    return Found(" ".join(span.text for span in spans), tuple(spans), confidence)
-
-
-def _looks(name: Span, usual: float) -> float:
-    """How much a row looks like a store's name: large, clear, and with a company's words."""
-    text = name.text.lower()
-    size = min(1.0, name.row.height / usual - 1)
-    doubt = 1 - statistics.fmean(name.probabilities)
-    company, trade = (bool(re.search(words, text)) for words in (keywords.COMPANY, keywords.TRADE))
-    trade = trade and not _is_generic(text)
-    slogan = not company and " " in text and bool(re.search(keywords.SLOGAN, text))
-    odd = len(text.encode()) < 4 or bool(re.search(r"^\S*\d[a-z]+\d", text))
-    hangul = bool(re.search("[가-힣]{2}", text))
-    return 1.5 * size - 3 * doubt + 4 * company + 1.2 * trade + hangul - 1.5 * (slogan or odd)
-
-
-def _is_generic(text: str) -> bool:
-    """Whether words say only what kind of business this is, as "Bistro & Cafe" does."""
-    rest = re.sub(rf"\(.*?\)|{keywords.TRADE}|{keywords.COMPANY}|\band\b", "", text)
-    return text.isascii() and len(re.sub(r"\W", "", rest)) < 2
-
-
-def _repeats(name: Span, row: Row) -> bool:
-    letters, other = (re.sub(r"\W", "", text.lower()) for text in (name.text, row.text))
-    return 4 <= len(letters) <= len(other) and fuzz.partial_ratio(letters, other) > 92
-
-
-def _is_other_matter(text: str) -> bool:
-    is_greeting = re.search(r"(?i)thank|welcome|manager|your|www|\.com", text)
-    if _LEGAL_FORM.search(text) or (_EATERY.search(text.lower()) and not is_greeting):
-        return False
-    words = words_of(text)
-    mended = " ".join(words)
-    return bool(
-        (role_of(words) not in (None, "rounding", "net") and not foreign_words(words))
-        or len(re.findall(keywords.COLUMNS, mended)) > 1
-        or re.search(keywords.NOT_A_NAME, f"{text.lower()} | {mended}")
-        or re.match(keywords.AFTER_ADDRESS, text.lower().lstrip("( "))
-        or SALE.search(text)
+    best, key = names[0], brands.key(names[0].text)
+    others = (
+        each
+        for each in names[1:]
+        if key not in brands.key(each.text) and brands.key(each.text) not in key
     )
+    rival = max((math.exp(each.score - best.score) for each in others), default=0.0)
+    doubt = (0.1 + 0.25 * rival) * math.exp(-2 * max(best.support, 0))
+    return Found(best.text, best.spans, best.chance**0.5 * best.clarity * (1 - doubt))
 
 
-def _name_in(row: Row, start: int, end: int | None = None) -> Span | None:
-    """The part of a row that could be a name: no greeting before it, and no numbers after."""
-    text = row.text[:end]
-    if greeting := _GREETING.match(text):
-        start = max(start, greeting.end())
-    start += len(re.findall(r"^[ :]*(?:#\d+,? ?)?", text[start:])[0])
-    stops = (pattern.search(text, start + 1) for pattern in (REGISTRATION, _AFTER_NAME))
-    end = min((stop.start() for stop in stops if stop), default=len(text))
-    if start and GAP in text[start + 2 : end]:  # another label follows
-        end = text.index(GAP, start + 2)
-    if form := _LEGAL_FORM.search(text, start, end):
-        end = form.end()
-    name = row.span(start, max(start, end)).trimmed(_EDGE)
-    letters = len(re.findall("[A-Za-zÀ-ɏ가-힣]", name.text))
-    return name if letters >= max(2, 0.45 * len(name.text.replace(" ", ""))) else None
+def _names(tagged: Tagged) -> Iterator[_Name]:
+    """Each run, alone and with those under it."""
+    found = find_runs(tagged, Role.STORE, Role.STORE_GOES_ON, loose=_LOOSE)
+    runs = {run.line: run for run in sorted(found, key=lambda run: -run.chance)[:_MOST_NAMES]}
+    printed = [brands.key(word.span.text) for own in tagged.rows.values() for word in own]
+    text = " ".join(["", *printed, ""])
+    for line, first in runs.items():
+        earlier = sum(run.line < line and _chance(run, Role.STORE) > 0.8 for run in runs.values())
+        parts, chance = [first], _chance(first, Role.STORE) * first.bounds
+        while len(parts) <= _MOST_ROWS:
+            below = runs.get(line + len(parts))
+            goes_on = _chance(below, Role.STORE_GOES_ON) if below else 0
+            if name := _name(parts, chance * (1 - goes_on), text, min(earlier, 3)):
+                yield name
+            if below is None:
+                break
+            parts, chance = [*parts, below], chance * goes_on * below.bounds
 
 
-def _whole_name(names: Sequence[Span | None], index: int, usual: float) -> list[Span]:
-    """The row at `index`, with the neighbours onto which its name runs."""
-    first = last = index
-    while first and _runs_on(names[first - 1], names[first], usual):
-        first -= 1
-    while last + 1 < len(names) and _runs_on(names[last], names[last + 1], usual):
-        last += 1
-    return [name for name in names[first : last + 1] if name]
+def _chance(run: Run, role: Role) -> float:
+    own = [word.roles[role] for word in run.words]
+    return min(max((fmean(own) + max(own)) / 2, _DOUBT), 1 - _DOUBT)
 
 
-def _runs_on(upper: Span | None, lower: Span | None, usual: float) -> bool:
-    if upper is None or lower is None:
-        return False
-    top, bottom = upper.text.lower(), lower.text.lower()
-    if re.search(r"(?:&|\b(?:and|the|of|el|la|le|de)|\([^)]*)$", top) or bottom.startswith("&"):
-        return True
-    if re.search(r"\b(?:bhd|s/b|ltd|llc|inc)\b", top) or not bottom.isascii():
-        return False
-    form = re.search(keywords.COMPANY, bottom)
-    if form and (_is_generic(bottom) or form.start() == 0):
-        return True
-    low, high = sorted((upper.row.height, lower.row.height))  # a logo, one large word to a row
-    return low > 1.25 * usual and high < 1.3 * low and " " not in top + bottom
+def _name(parts: Sequence[Run], chance: float, printed: str, earlier: int) -> _Name | None:
+    spans = (*(run.span for run in parts[:-1]), parts[-1].span.trimmed(","))
+    text = " ".join(span.text for span in spans)
+    key, clarity = brands.key(text), math.prod(span.clarity for span in spans)
+    if len(key) < 2 or not any(map(str.isalpha, key)):
+        return None
+    meanings = trades.meanings(tuple(words.split(text)))
+    is_generic = text < words.UNSPACED and all(each & {"company", "trade"} for each in meanings)
+    chain = brands.find(key) or (None if is_generic else _near_chain(key))
+    if chain and brands.key(chain.name) != key:
+        text = chain.name.upper() if text.isupper() else chain.name
+    again = re.compile(
+        " ?".join(map(re.escape, key[:60])).join(("(?<= )", "(?= )") if key.isascii() else ("", ""))
+    )
+    is_repeated = len(key.encode()) > 3 and len(again.findall(printed)) > 1
+    if chain or is_repeated:  # it was read right
+        clarity = 1 - (1 - clarity) / 10
+    is_fragment = (
+        (is_generic and not chain) or text.count("(") != text.count(")") or text.endswith("&")
+    )
+    support = _IS_CHAIN * bool(chain) + _IS_REPEATED * is_repeated + _IS_FRAGMENT * is_fragment
+    support += _HAS_FORM * any("company" in each for each in meanings[-1:])
+    score = math.log(max(chance * clarity**0.25, 1e-9)) + support + _AFTER_ANOTHER * earlier
+    return _Name(text, spans, chance * (0.2 if is_fragment else 1), clarity, support, score)
+
+
+def _near_chain(key: str) -> brands.Brand | None:
+    if len(key) < _LONG:
+        return None
+    near = process.extract(
+        key, brands.listed().keys(), scorer=Levenshtein.distance, score_cutoff=1, limit=2
+    )
+    is_slip = len(near) == 1 and [c for c in key if c.isdigit()] == [
+        c for c in near[0][0] if c.isdigit()
+    ]
+    return brands.find(near[0][0]) if is_slip else None

@@ -49,7 +49,7 @@ def answer_from(receipt: Receipt, question: str) -> Answer:
         query.field,
         _op_name(receipt, query),
         found.value,
-        confidence=min((source.confidence for source in evidence), default=0.0) if answer else 0.0,
+        confidence=min((source.confidence for source in evidence), default=1.0) if answer else 0.0,
         warnings=(
             *(warnings if receipt.text else receipt.warnings),
             *filter(None, [found.warning]),

@@ -1,0 +1,1 @@
+"""The network that gives each word of a receipt its role."""
