@@ -15,12 +15,16 @@ _MAC_FILES = (
 )
 
 
+class NoClipboard(InputError):
+    """There is no desktop, or it lacks the program that reads its clipboard."""
+
+
 def paste() -> list[Image.Image | str]:
     """The copied picture, or the paths of the copied files."""
     try:
         content = _mac_files() or ImageGrab.grabclipboard()
     except NotImplementedError:
-        raise InputError(
+        raise NoClipboard(
             "Reading the clipboard needs a desktop, with wl-clipboard (Wayland) or xclip (X11)."
         ) from None
     except (OSError, subprocess.CalledProcessError) as error:

@@ -1,6 +1,7 @@
 """The only place that compiles a formula: guarded, and with an empty folder as all it may read."""
 
 import functools
+import re
 import tempfile
 import threading
 from typing import Literal
@@ -38,6 +39,11 @@ _RULES = """
 _LOCK = threading.Lock()
 
 
+class CompileError(InputError):
+    place: tuple[int, int] | None = None  # its line and column, from 1
+    hints: tuple[str, ...] = ()  # Typst's own
+
+
 def problem(formula: str) -> str | None:
     """Why the formula does not compile, or None if it does."""
     try:
@@ -50,14 +56,27 @@ def problem(formula: str) -> str | None:
 def render(formula: str, kind: PictureFormat) -> bytes:
     """The typeset formula. Raises InputError if it isn't plain math or does not compile."""
     _check(formula)
-    return _compile(f"{_PAGE}$ {formula}\n$", kind)[0]
+    return _compile(f"{_PAGE}$ {formula}\n$", kind, "formula", f"{_PAGE}$ ")[0]
 
 
 def to_html(formula: str) -> tuple[str, list[str]]:
     """A page with the formula as MathML, and Typst's warnings."""
     _check(formula)
-    html, warnings = _compile(f"{_RESTATED}{_RULES}$ {formula}\n$", "html")
+    head = f"{_RESTATED}{_RULES}$ "
+    html, warnings = _compile(f"{head}{formula}\n$", "html", "formula", head)
     return html.decode(), warnings
+
+
+def render_markup(markup: str, preamble: str) -> bytes:
+    """One long page, as SVG. The markup must have been made safe by `page.markup.confining`."""
+    head = f"#set page(width: 16cm, height: auto, margin: 0.8cm)\n{preamble}"
+    return _compile(f"{head}{markup}", "svg", "text", head)[0]
+
+
+def math_names() -> list[str]:
+    """Every name that a formula may start a word with."""
+    html, _ = _compile('#dictionary(math).keys().join(" ")', "html", "list", "")
+    return re.findall(r"<p>(.*?)</p>", html.decode(), re.DOTALL)[0].split()  # type: ignore[no-any-return]
 
 
 def _check(formula: str) -> None:
@@ -65,16 +84,28 @@ def _check(formula: str) -> None:
         raise InputError(f"The formula was not compiled: {reason}.")
 
 
-def _compile(source: str, kind: PictureFormat | Literal["html"]) -> tuple[bytes, list[str]]:
+def _compile(
+    source: str, kind: PictureFormat | Literal["html"], what: str, head: str
+) -> tuple[bytes, list[str]]:
+    """`head` is the part of the source that comes before the user's."""
     with _LOCK:
         try:
             output, warnings = _compiler()[0].compile_with_warnings(
                 source.encode(), format=kind, ppi=200
             )
         except typst.TypstError as error:
-            raise InputError(f"The formula does not compile: {error.message}.") from None
+            raise _explained(error, what, head) from None
     assert isinstance(output, bytes)
     return output, [warning.message for warning in warnings]
+
+
+def _explained(error: typst.TypstError, what: str, head: str) -> CompileError:
+    place = re.search(r"\.typ:(\d+):(\d+)", error.diagnostic)
+    line, column = (int(place[1]) - head.count("\n"), int(place[2]) + 1) if place else (0, 0)
+    column -= len(head.rpartition("\n")[2]) * (line == 1)
+    failure = CompileError(f"The {what} does not compile: {error.message}.")
+    failure.place, failure.hints = (line, max(column, 1)) if line > 0 else None, tuple(error.hints)
+    return failure
 
 
 @functools.cache

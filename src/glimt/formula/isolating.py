@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from glimt.formula.cleaning import corner_of_box
 from glimt.formula.preprocessing import Gray
@@ -21,6 +22,7 @@ _LONG, _MIXED = 2.0, 0.3  # so many ems long, and so much clutter: a glyph joine
 class Cutout:
     ink: Gray
     box: tuple[float, float, float, float]  # in the pixels that the layout was read from
+    origin: tuple[int, int]  # of `ink`, in the layout's own
 
 
 class Sheet:
@@ -30,7 +32,20 @@ class Sheet:
         self._layout = layout
         self._ink, self._labels, pieces = find_pieces(layout)
         self._count = len(pieces) + 1
-        self.pieces = [piece for piece in pieces if not self._is_frame(piece)]
+        self.frames = [piece for piece in pieces if self._is_frame(piece)]
+        self.pieces = [piece for piece in pieces if piece not in self.frames]
+
+    def mask(self, piece: Piece) -> NDArray[np.bool_]:
+        """Which pixels of its box are its own."""
+        own: NDArray[np.bool_] = (
+            self._labels[piece.top : piece.bottom, piece.left : piece.right] == piece.label
+        )
+        return own
+
+    def ink_of(self, pieces: Sequence[Piece]) -> Gray:
+        """All the ink in their box."""
+        left, top, right, bottom = bounds(pieces)
+        return self._ink[top:bottom, left:right]
 
     def cut(self, pieces: Sequence[Piece]) -> Cutout:
         """These pieces alone, with the darkest of them at full strength."""
@@ -52,7 +67,8 @@ class Sheet:
         levels = np.minimum(np.arange(256) * 255 // max(piece.peak for piece in pieces), 255)
         corners = np.array([[(left, top), (right, top), (left, bottom), (right, bottom)]], float)
         (corners,) = cv2.perspectiveTransform(corners, layout.to_source)
-        return Cutout(levels.astype(np.uint8)[ink * shown], (*corners.min(0), *corners.max(0)))
+        box = (*corners.min(0), *corners.max(0))
+        return Cutout(levels.astype(np.uint8)[ink * shown], box, (start, first))
 
     def _is_frame(self, piece: Piece) -> bool:
         """A rectangle round other ink. An empty one is a symbol."""

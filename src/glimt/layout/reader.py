@@ -11,7 +11,7 @@ from PIL import Image
 
 from glimt.images import resample
 from glimt.layout.network import EM, STRIDE, Floats, Gray, Kind, LayoutNetwork
-from glimt.layout.straightening import Matrix, flattenings, levelling, turning
+from glimt.layout.straightening import LEAST_TILT, Matrix, flattenings, levelling, turning
 from glimt.releases import Model
 
 WIDEST_SYMBOL = 1.0  # ems that are solid both ways; more is the table that the paper lies on
@@ -58,14 +58,14 @@ class LayoutReader:
     def __init__(self, model: Model = None, threads: int | None = None) -> None:
         self._network = LayoutNetwork(model, threads)
 
-    def views(self, ink: Gray, em: float) -> Iterator[Layout]:
+    def views(self, ink: Gray, em: float, least_tilt: float = LEAST_TILT) -> Iterator[Layout]:
         """The likeliest first; `em` is a guess at the size of the type, in pixels.
 
-        The first is level. Only a reader can tell whether it is also the right way up and free of
-        perspective, so one that can't read it takes the next.
+        The first is level, to within `least_tilt` degrees. Only a reader can tell whether it is
+        also the right way up and free of perspective, so one that can't read it takes the next.
         """
         given = level = self._look(ink, em, np.eye(3))
-        if (matrix := levelling(given.text)) is not None:
+        if (matrix := levelling(given.text, least_tilt)) is not None:
             level = self._look_through(given, matrix)
         yield level.layout
         if level is not given:

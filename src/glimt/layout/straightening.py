@@ -13,7 +13,7 @@ Matrix = NDArray[np.float64]
 _FAINTEST, _MOST_SAMPLES = 30, 8000
 _SHORTEST = 3 * EM  # less text than this has no direction
 #: In degrees. The formula network reads a smaller tilt as it is, and resampling would only blur.
-_LEAST_TILT = 1.2
+LEAST_TILT = 1.2
 #: How much sharper a turn must make the rows; and one of over 45 degrees, than any smaller one.
 _SHARPER, _MUCH_SHARPER = 1.2, 1.5
 _ITALIC, _MOST_SLANT = 14, 35  # degrees
@@ -26,20 +26,23 @@ def turning(degrees: float) -> Matrix:
     return np.array([[cos, sin, 0], [-sin, cos, 0], [0, 0, 1]])
 
 
-def levelling(text: Gray) -> Matrix | None:
+def levelling(text: Gray, least: float) -> Matrix | None:
     """The turn after which the text runs across, either way up. None if it does already."""
     x, y, ink = _samples(text)
     if not len(x) or max(np.ptp(x), np.ptp(y)) < _SHORTEST:
         return None
     level, *beside = _sharpness(_turned(x, y, np.array([0, -4, -2, 2, 4])), ink)
-    if level > _SHARPER * max(beside) and np.ptp(x) > np.ptp(y):
+    if level > _SHARPER * max(beside) and np.ptp(x) > np.ptp(y) and least >= LEAST_TILT:
         return None
     angles = np.arange(-90.0, 90.0)
     scores = _sharpness(_turned(x, y, angles), ink) / np.where(abs(angles) > 45, _MUCH_SHARPER, 1)
     angles = angles[scores.argmax()] + np.arange(-3, 4) / 4
     scores = _sharpness(_turned(x, y, angles), ink)
+    if least < LEAST_TILT:
+        angles = angles[scores.argmax()] + np.arange(-4, 5) / 20
+        scores = _sharpness(_turned(x, y, angles), ink)
     angle = float(angles[scores.argmax()])
-    return turning(angle) if abs(angle) > _LEAST_TILT and scores.max() > _SHARPER * level else None
+    return turning(angle) if abs(angle) > least and scores.max() > _SHARPER * level else None
 
 
 def flattenings(text: Gray) -> list[Matrix]:

@@ -37,6 +37,29 @@ class Page:
     spans: tuple[Span, ...] = ()
 
 
+@dataclass(frozen=True)
+class Character:
+    """One of a text layer. Its boxes are in the page picture's pixels."""
+
+    text: str
+    box: Box  # as high as its font
+    ink: tuple[int, int, int, int]  # round its glyph
+    owner: int  # the address of its text object
+    after_space: bool
+    is_bold: bool
+    is_italic: bool
+    is_math: bool  # by the name of its font
+
+
+@dataclass(frozen=True)
+class Print:
+    """A page with each character that shows on it. `unit` is a pixel's size in the page's own."""
+
+    image: Image.Image
+    characters: tuple[Character, ...] = ()
+    unit: float = 1.0
+
+
 def is_pdf(data: bytes) -> bool:
     return bool(_HEADER.search(data, 0, _MOST_JUNK))
 
@@ -85,6 +108,19 @@ def read_page(data: bytes, number: int) -> Page:
         page = document[number - 1]
         bitmap, scale = _bitmap(page, None)
         found = Page(bitmap.to_pil().convert("RGB"), visible_text(page, bitmap, scale))
+        bitmap.close()
+        return found
+
+
+def read_print(data: bytes, number: int | None) -> Print:
+    from glimt.pdf.text import visible_characters
+
+    with _document(data) as document:
+        page = document[choose_page(number, len(document))]
+        bitmap, scale = _bitmap(page, None)
+        found = Print(
+            bitmap.to_pil().convert("RGB"), visible_characters(page, bitmap, scale), 1 / scale
+        )
         bitmap.close()
         return found
 

@@ -6,16 +6,16 @@ difference.
 """
 
 import ctypes
+import re
 import unicodedata
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from pypdfium2 import raw
 
-from glimt.pdf import Box, Span
+from glimt.pdf import Box, Character, Span
 
 _CONTRAST = 32  # levels of 255, below which print is not seen
 _SHOWN = 0.6  # of a character's width and height; with less, it is partly covered
@@ -24,15 +24,13 @@ _SCAN = 0.2  # of the page; pictures that cover more may be the document itself
 _MOST_CHARACTERS = 50_000
 _HYPHENS = (0x02, 0xAD, 0xFFFE)  # what a hyphen at the end of a line is stored as
 _UNDRAWN = (raw.FPDF_ANNOT_LINK, raw.FPDF_ANNOT_POPUP)
-
-
-@dataclass(frozen=True)
-class _Character:
-    text: str
-    box: Box  # as high as its font, in pixels
-    ink: tuple[slice, slice]  # the rows and columns of its glyph
-    owner: int  # the address of its text object
-    after_space: bool
+_BOLD = re.compile(r"(?i:bold|black|heavy|demi|medi(?!um))|BX|CMB\d|-B[dI]?$|T[BZ]I?$")
+_ITALIC = re.compile(
+    r"(?i:ital|obli|slant)|(?:CM|SF|EC)(?:BX)?(?:TI|SL|BI|SSI|MI)|-(?:B?I|\w*It)$|T[BZ]?I$"
+)
+_MATH = re.compile(
+    r"(?i:math(?!jax_(?:main|sans|type))|symbol|stmary|rsfs|wasy|dsrom|bbm|[rnz]?[tp]x(?:mi|sy|ex))|CM(?:B|BR)?(?:MI|SY|EX)|MS[AB]M|EU[FSRE]|MT(?:MI|SY|EX)"
+)
 
 
 def visible_text(page: Any, bitmap: Any, scale: float) -> tuple[Span, ...]:
@@ -42,30 +40,44 @@ def visible_text(page: Any, bitmap: Any, scale: float) -> tuple[Span, ...]:
     """
     if _has_annotations(page) or _is_scan(page):
         return ()
+    shown, is_whole = _shown(page, bitmap, scale)
+    return tuple(_spans(shown)) if is_whole else ()
+
+
+def visible_characters(page: Any, bitmap: Any, scale: float) -> tuple[Character, ...]:
+    """Those that surely show, for a caller that finds out itself which ink they leave."""
+    return tuple(_shown(page, bitmap, scale)[0])
+
+
+def _shown(page: Any, bitmap: Any, scale: float) -> tuple[list[Character], bool]:
+    """The characters that show; and whether no other lies under, or over, something else."""
     layer = page.get_textpage()
     if layer.count_chars() > _MOST_CHARACTERS:
-        return ()
+        return [], False
     characters = list(_characters(layer, bitmap.get_posconv(page), bitmap.width, bitmap.height))
     if not characters:
-        return ()
+        return [], False
     for owner in {character.owner for character in characters}:
         handle = ctypes.cast(owner, raw.FPDF_PAGEOBJECT)
         raw.FPDFTextObj_SetTextRenderMode(handle, raw.FPDF_TEXTRENDERMODE_INVISIBLE)
     pixels, background = bitmap.to_numpy(), page.render(scale)
-    paper = background.to_numpy()
-    if _overlap(characters, pixels.shape[:2]):
-        return ()
-    shown = []
+    paper, doubted = background.to_numpy(), _overlapping(characters, pixels.shape[:2])
+    shown, is_whole = [], not doubted
     for character in characters:
-        seen = pixels[character.ink]
+        seen = pixels[_window(character)]
         left, top, right, bottom = character.box
-        if max(right - left, bottom - top) < _SMALLEST * scale:
+        if max(right - left, bottom - top) < _SMALLEST * scale or character in doubted:
             continue
-        if _fills(np.abs(seen.astype(np.int16) - paper[character.ink]).max(2) > _CONTRAST):
+        if _fills(np.abs(seen.astype(np.int16) - paper[_window(character)]).max(2) > _CONTRAST):
             shown.append(character)
         elif np.ptp(seen, axis=(0, 1)).max() > _CONTRAST:  # something else is printed in its place
-            return ()
-    return tuple(_spans(shown))
+            is_whole = False
+    return shown, is_whole
+
+
+def _window(character: Character) -> tuple[slice, slice]:
+    left, top, right, bottom = character.ink
+    return slice(top, bottom), slice(left, right)
 
 
 def _has_annotations(page: Any) -> bool:
@@ -89,7 +101,7 @@ def _is_scan(page: Any) -> bool:
     return bool(area > _SCAN * page.get_width() * page.get_height())
 
 
-def _characters(layer: Any, positions: Any, width: int, height: int) -> Iterator[_Character]:
+def _characters(layer: Any, positions: Any, width: int, height: int) -> Iterator[Character]:
     """Those whose middle lies on the page."""
 
     def place(index: int, loose: bool) -> Box:
@@ -98,7 +110,7 @@ def _characters(layer: Any, positions: Any, width: int, height: int) -> Iterator
         (x0, x1), (y0, y1) = map(sorted, zip(*corners, strict=True))
         return x0, y0, x1, y1
 
-    after_space = False
+    after_space, styles = False, {}
     for index in range(layer.count_chars()):
         code = raw.FPDFText_GetUnicode(layer, index)
         text = chr(code) if code < 0xD800 or 0xE000 <= code < 0x110000 else "\ufffd"
@@ -109,19 +121,30 @@ def _characters(layer: Any, positions: Any, width: int, height: int) -> Iterator
             continue
         left, top, right, bottom = map(int, place(index, loose=False))
         if 0 <= (left + right) / 2 < width and 0 <= (top + bottom) / 2 < height:
-            ink = slice(max(top, 0), bottom + 1), slice(max(left, 0), right + 1)
-            yield _Character(text, place(index, loose=True), ink, owner, after_space)
+            if owner not in styles:
+                styles[owner] = _style(layer, index)
+            ink = max(left, 0), max(top, 0), right + 1, bottom + 1
+            yield Character(text, place(index, loose=True), ink, owner, after_space, *styles[owner])
             after_space = False
 
 
-def _overlap(characters: Sequence[_Character], shape: tuple[int, int]) -> bool:
-    """Whether a letter or digit lies under or over another text object's."""
+def _style(layer: Any, index: int) -> tuple[bool, bool, bool]:
+    """Bold, italic and math, by the font's name: TeX's fonts don't set the flags reliably."""
+    buffer = ctypes.create_string_buffer(256)
+    raw.FPDFText_GetFontInfo(layer, index, buffer, len(buffer), ctypes.c_int())
+    name = buffer.value.decode("latin-1").rpartition("+")[2].removesuffix("-Identity-H")
+    return bool(_BOLD.search(name)), bool(_ITALIC.search(name)), bool(_MATH.search(name))
+
+
+def _overlapping(characters: Sequence[Character], shape: tuple[int, int]) -> set[Character]:
+    """The letters and digits that lie under or over another text object's."""
     numbers = {owner: number for number, owner in enumerate({c.owner for c in characters}, 1)}
     drawn = [c for c in characters if unicodedata.category(c.text) not in ("Mn", "Sk", "Lm")]
     first, last = np.zeros(shape, np.uint16), np.zeros(shape, np.uint16)
     for early, late in zip(reversed(drawn), drawn, strict=True):
-        first[early.ink], last[late.ink] = numbers[early.owner], numbers[late.owner]
-    return any((first[c.ink] != last[c.ink]).mean() > 0.5 for c in drawn if c.text.isalnum())
+        first[_window(early)], last[_window(late)] = numbers[early.owner], numbers[late.owner]
+    differs = first != last
+    return {c for c in drawn if c.text.isalnum() and differs[_window(c)].mean() > 0.5}
 
 
 def _fills(ink: NDArray[np.bool_]) -> bool:
@@ -133,7 +156,7 @@ def _fills(ink: NDArray[np.bool_]) -> bool:
     )
 
 
-def _spans(characters: Sequence[_Character]) -> Iterator[Span]:
+def _spans(characters: Sequence[Character]) -> Iterator[Span]:
     """Characters joined until a line ends or a gap wider than their height comes."""
     text, box = "", (0.0, 0.0, 0.0, 0.0)
     for character in characters:

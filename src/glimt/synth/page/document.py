@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from string import ascii_letters
 
 from glimt.layout.network import Kind
 from glimt.synth.formula.faces import Style
@@ -20,7 +21,7 @@ _TEXT_FONTS = (
     "TeX Gyre Schola", "TeX Gyre Bonum", "Liberation Serif", "Liberation Sans", "Caladea",
     "Carlito", "Open Sans", "DejaVu Sans", "Latin Modern Roman", "Latin Modern Sans",
 )  # fmt: skip
-_MOST_CHARACTERS = 420  # of a paragraph
+_MOST_CHARACTERS = 600  # of a paragraph
 _RULES = f"""
 #let colour(n) = rgb(0, calc.rem(n, {LEVELS}) * 17, calc.quo(n, {LEVELS}) * 17)
 #let o(n, body) = text(fill: colour(n), body)
@@ -61,7 +62,7 @@ class Document:
         self._place = "left" if rng.chance(0.25) else "center"
         prose.begin_page()
         kinds = {
-            self._paragraph: 36, self._equations: 34, self._led_formula: 10, self._heading: 5,
+            self._paragraph: 46, self._equations: 30, self._led_formula: 10, self._heading: 5,
             self._list: 4, self._figure: 4, self._table: 3, self._rule: 2, self._margin: 2,
         }  # fmt: skip
         blocks = [block() for block in rng.choices(list(kinds), list(kinds.values()), k=9)]
@@ -103,6 +104,11 @@ class Document:
             else:
                 words = text[:most].split(" ")
                 at = rng.randrange(len(words))
+                if len(words) > 8 and rng.chance(0.25):  # a lone symbol, which is easily missed
+                    markup += _text(" ".join(words[:4]) + " ") + self._add(
+                        f"${self._symbol()}$", Kind.INLINE
+                    )
+                    words, at = ["", *words[4:]], max(at - 3, 1)
                 stress = rng.pick(("emph", "strong")) if rng.chance(0.15) else "text"
                 before, after = " ".join([*words[:at], ""]), " ".join(["", *words[at + 1 :]])
                 markup += f"{_text(before)}#{stress}[{_text(words[at])}];{_text(after)}"
@@ -113,6 +119,16 @@ class Document:
             name = rng.pick(("Theorem", "Lemma", "Definition", "Satz", "Proof", "Example"))
             return f"#strong[{name} {rng.number(1)}.{rng.number(2)}.] #emph[{markup}]"
         return markup
+
+    def _symbol(self) -> str:
+        rng = self._rng
+        form = rng.one(
+            "{}|{}|{}|bold(upright({}))|bold(upright({}))|bold({})|hat({})|arrow({})|bb({})"
+        )
+        index = rng.pick(
+            ("", "", "", "_0", "_1", "_i", "^n", "'", f'_"{self._prose.parts.word()[:4]}"')
+        )
+        return form.format(rng.pick(ascii_letters + "aaAAxIi")) + index
 
     def _equations(self) -> str:
         rng, group = self._rng, len(self.objects)

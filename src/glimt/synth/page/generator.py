@@ -92,7 +92,7 @@ def _receipt(receipts: Generator) -> tuple[Picture, Gray]:
 
 def _crop(rng: Rng, page: Page) -> tuple[Picture, Gray]:
     """A formula alone or with what surrounds it, or any part of the page."""
-    kind = rng.choices((Kind.DISPLAY, Kind.INLINE, Kind.PROSE), (63, 22, 15))[0]
+    kind = rng.choices((Kind.DISPLAY, Kind.INLINE, Kind.PROSE), (50, 18, 32))[0]
     shown = [
         at for at, each in enumerate(page.objects) if each.kind == kind and page.boxes[at].any()
     ]
@@ -128,7 +128,7 @@ def _with_companions(rng: Rng, page: Page, index: int) -> list[int]:
 def _window(rng: Rng, page: Page) -> Box:
     rows, columns = page.ink.shape
     width = columns if rng.chance(0.5) else round(rng.uniform(6 * page.em, columns))
-    height = min(rows, round(page.em * rng.pick((1.3, 3, 6, 12, 18)) * rng.uniform(0.8, 1.25)))
+    height = min(rows, round(page.em * rng.pick((1.3, 3, 6, 12, 18, 26)) * rng.uniform(0.8, 1.25)))
     left, top = rng.between(0, columns - width), rng.between(0, rows - height)
     return left, top, left + width, top + height
 

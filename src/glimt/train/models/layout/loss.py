@@ -32,6 +32,7 @@ def true_sizes(poses: Tensor, rows: int, columns: int) -> Tensor:
 
 def layout_loss(logits: Tensor, sizes: Tensor, batch: Tensors) -> tuple[Tensor, dict[str, Tensor]]:
     kinds, weights = batch.kinds.long(), ink_weights(batch.ink)
+    weights = weights * (1 + (kinds == Kind.INLINE))  # a formula among words may be one letter
     # Between a weight for each picture, which small crops need, and one for each cell.
     weights = weights / (weights.sum((1, 2), keepdim=True) + 10).sqrt()
     weights = weights / weights.sum()

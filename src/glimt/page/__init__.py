@@ -1,0 +1,1 @@
+"""Paragraphs, pages and papers into Typst."""

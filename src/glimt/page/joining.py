@@ -1,0 +1,77 @@
+"""Joins text that a line, a column or a page has broken."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from glimt.page.blocks import Block, Content, Inline, Math, Text
+
+UNSPACED = "\u3000-\u30ff\u3400-\u9fff\uff00-\uffef"  # scripts that put no space between words
+
+_FLOATS = ("figure", "table", "caption")
+_MOST_FLOATS = 12  # that a paragraph may run past
+#: A hyphen before these stands for a word that is left out, as in "first- and second-order".
+_SUSPENDED = re.compile(r"(?:and|or|to|und|oder|bzw|en|och|og)\b")
+
+
+def after_break(before: Content, after: Content) -> Content:
+    """Two lines as one, with a word's hyphenation undone."""
+    if not before or not after:
+        return (*before, *after)
+    last, first = before[-1], after[0]
+    start = first.text if isinstance(first, Text) else ""
+    if isinstance(last, Text):
+        if re.search(r"[^\W\d]{2}-$", last.text) and start[:1].islower():
+            if not _SUSPENDED.match(start):
+                is_compound = bool(re.search(r"\w-\w+-$", last.text) or re.match(r"\w+-\w", start))
+                whole = replace(last, text=last.text[: None if is_compound else -1])
+                return merged((*before[:-1], whole, *after))
+        elif re.search(rf"(?:\S[-–—/]|^-|[{UNSPACED}])$", last.text):
+            return merged((*before, *after))
+    return merged((*before, Text(" "), *after))
+
+
+def merged(content: Iterable[Inline]) -> Content:
+    """With neighbours of one style as one. A space between two of one style takes it."""
+    parts: list[Inline] = []
+    for part in content:
+        match parts[-2:], part:
+            case _, Text(text=""):
+                continue
+            case [Text() as first, Text(text=" ")], Text() if _style(first) == _style(part):
+                parts[-2:] = [replace(first, text=f"{first.text} {part.text}")]
+            case [*_, Text() as last], Text() if _style(last) == _style(part):
+                parts[-1] = replace(last, text=last.text + part.text)
+            case _:
+                parts.append(part)
+    return tuple(parts)
+
+
+def flowed(blocks: Iterable[Block]) -> Iterator[Block]:
+    """The body's blocks. A broken paragraph is whole, and the floats that broke it follow it."""
+    held: list[Block] = []
+    for block in blocks:
+        if block.kind in ("margin", "footnote"):
+            continue
+        if held and block.kind in _FLOATS and len(held) <= _MOST_FLOATS:
+            held.append(block)
+        elif held and _goes_on(held[0], block):
+            held[0] = replace(held[0], content=after_break(held[0].content, block.content))
+        else:
+            yield from held
+            held = [block]
+    yield from held
+
+
+def _goes_on(before: Block, after: Block) -> bool:
+    if before.kind not in ("paragraph", "item") or after.kind != "paragraph" or not after.continues:
+        return False
+    last, first = before.content[-1], after.content[0]
+    is_open = isinstance(last, Math) or (
+        isinstance(last, Text) and not re.search(r"[.!?:。]\W{0,2}$", last.text)
+    )
+    return is_open or (isinstance(first, Text) and first.text[:1].islower())
+
+
+def _style(text: Text) -> tuple[bool, bool]:
+    return text.is_bold, text.is_italic

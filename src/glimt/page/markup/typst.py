@@ -1,0 +1,82 @@
+"""Blocks as Typst."""
+
+import re
+
+from glimt.page.blocks import Math, Picture
+from glimt.page.markup.writer import DOUBTFUL, NO_PICTURE, Writer, label
+
+_SPECIAL = re.compile(r"[\\#$@<*_`~\[\]]|/(?=[/*]|$)|-(?=[-?\d]|$)|\.(?=\.)")
+_STARTS_BLOCK = re.compile(r"(?<=^)[-+=/]|(?<=^ )[-+=/]")
+_STARTS_ITEM = re.compile(r"^( ?\d+)\.(?= |$)")
+_WIDEST = 38  # ems, on the page that the preamble sets
+
+
+class Typst(Writer):
+    opening = """\
+#set par(justify: true)
+// A formula that is labelled eq:2.1 is numbered (2.1), and so is a reference to it.
+#let number(label) = {
+  let signs = (star: "*", dagger: "†", prime: "′")
+  [(#str(label).slice(3).replace(regex(signs.keys().join("|")), name => signs.at(name.text)))]
+}
+#show math.equation.where(block: true): it => if it.has("label") {
+  grid(columns: (1fr, auto), align: horizon, it, number(it.label))
+} else { it }
+#show ref: it => if str(it.target).starts-with("eq:") { number(it.target) } else { it }
+
+"""
+
+    def escape(self, text: str, before: str) -> str:
+        markup = _SPECIAL.sub(r"\\\g<0>", text)
+        if not before.strip():
+            return _STARTS_ITEM.sub(r"\1\\.", _STARTS_BLOCK.sub(r"\\\g<0>", markup))
+        # After a call these would go on with its code, and after the others make a sign with them.
+        is_glued = re.match(r"[(;]|\.\w", markup) and before.endswith(("]", ")"))
+        is_glued = is_glued and not before.endswith("\\]") and "#" in before
+        is_pair = markup[:1] == before[-1] == "." or (markup[:1] == "/" and before[-1] in "*/")
+        is_item = markup[:1] == "." and before.strip().isdigit()
+        return f"\\{markup}" if (is_glued or is_pair or is_item) and markup[0] != "\\" else markup
+
+    def stress(self, markup: str, is_bold: bool, is_italic: bool, is_apart: bool) -> str:
+        for wanted, sign, name in ((is_italic, "_", "emph"), (is_bold, "*", "strong")):
+            if wanted:
+                markup = f"{sign}{markup}{sign}" if is_apart else f"#{name}[{markup}]"
+        return markup
+
+    def math(self, math: Math) -> str:
+        typst = math.typst.strip()
+        return (
+            f"${typst}{' zws' * typst.endswith(chr(92))}$" + f"/* {DOUBTFUL} */" * math.is_doubtful
+        )
+
+    def display(self, math: Math, number: str | None) -> str:
+        rows = math.typst.replace(" \\ ", " \\\n  ") if '"' not in math.typst else math.typst
+        labelled = f" <{label(number)}>" if number else ""
+        return f"$ {rows} ${labelled}" + f" // {DOUBTFUL}" * math.is_doubtful
+
+    def picture(self, picture: Picture, path: str | None) -> str:
+        return f"#box({_image(picture, path)}, baseline: 25%)"
+
+    def figure(self, picture: Picture, path: str | None) -> str:
+        return f"#align(center, {_image(picture, path)})" + f" // {NO_PICTURE}" * (not path)
+
+    def note(self, markup: str) -> str:
+        return f"#footnote[{markup}]"
+
+    def heading(self, markup: str, level: int) -> str:
+        return f"{'=' * level} {markup}"
+
+    def item(self, markup: str, level: int, number: str | None) -> str:
+        return f"{'  ' * (level - 1)}{f'{number}.' if number else '-'} {markup}"
+
+    def table(self, rows: list[list[str]]) -> str:
+        lines = "".join(f"  {', '.join(f'[{cell}]' for cell in row)},\n" for row in rows)
+        return f"#table(\n  columns: {len(rows[0])},\n{lines})"
+
+
+def _image(picture: Picture, path: str | None) -> str:
+    scale = min(1, _WIDEST / picture.width, 1.4 * _WIDEST / picture.height)
+    width = f"width: {scale * picture.width:.1f}em"
+    if path is None:
+        return f"rect({width}, height: {scale * picture.height:.1f}em)"
+    return f'image("{path}", {width})'
