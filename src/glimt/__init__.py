@@ -8,11 +8,15 @@ from glimt.errors import DecodingError, GlimtError, InputError, ModelError
 if TYPE_CHECKING:
     from glimt.formula.reader import FormulaReader
     from glimt.formula.result import Formula
+    from glimt.page.blocks import Block
+    from glimt.page.reader import PageReader
+    from glimt.page.result import Page
     from glimt.receipt.reader import ReceiptReader
-    from glimt.receipt.record import Answer, Evidence, Item, Receipt
+    from glimt.receipt.record import Answer, Evidence, Item, Receipt, Tax
 
 __all__ = [
     "Answer",
+    "Block",
     "DecodingError",
     "Evidence",
     "Formula",
@@ -21,16 +25,22 @@ __all__ = [
     "InputError",
     "Item",
     "ModelError",
+    "Page",
+    "PageReader",
     "Receipt",
     "ReceiptReader",
+    "Tax",
 ]
 
 # Imported on first use, so that a program pays only for the reader that it needs.
 _HOMES = {
     "Formula": "formula.result",
     "FormulaReader": "formula.reader",
+    "Block": "page.blocks",
+    "Page": "page.result",
+    "PageReader": "page.reader",
     "ReceiptReader": "receipt.reader",
-    **dict.fromkeys(("Answer", "Evidence", "Item", "Receipt"), "receipt.record"),
+    **dict.fromkeys(("Answer", "Evidence", "Item", "Receipt", "Tax"), "receipt.record"),
 }
 
 

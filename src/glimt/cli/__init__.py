@@ -14,16 +14,22 @@ from glimt.cli.eval_receipt import eval_receipt
 from glimt.cli.eval_vqa import eval_vqa
 from glimt.cli.export import export
 from glimt.cli.formula import formula
+from glimt.cli.page import page
 from glimt.cli.receipt import receipt as read_receipts
+from glimt.cli.report import report
 from glimt.cli.serve import serve
 from glimt.cli.site import site
+from glimt.cli.snip import snip
 from glimt.errors import GlimtError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 evaluate = typer.Typer(no_args_is_help=True, help="Measure a reader on labelled pictures.")
 app.command()(formula)
-app.command()(ask)
+app.command()(page)
+app.command()(snip)
 app.command("receipt")(read_receipts)
+app.command()(ask)
+app.command()(report)
 app.add_typer(evaluate, name="eval")
 evaluate.command("formula")(eval_formula)
 evaluate.command("vqa")(eval_vqa)

@@ -8,7 +8,13 @@ from typer import BadParameter, Option
 
 from glimt.cli.console import tell
 from glimt.cli.options import PrecisionOption
-from glimt.cli.receipt import DateOrderOption, HangulOption
+from glimt.cli.receipt import (
+    CountryOption,
+    CurrencyOption,
+    DateOrderOption,
+    HangulOption,
+    TaggerOption,
+)
 
 ModelsOption = Annotated[
     list[str] | None,
@@ -39,7 +45,10 @@ def serve(
     model: ModelsOption = None,
     precision: PrecisionOption = None,
     date_order: DateOrderOption = None,
+    currency: CurrencyOption = None,
+    country: CountryOption = None,
     hangul_model: HangulOption = None,
+    tagger_model: TaggerOption = None,
     workers: Annotated[
         int | None, Option(min=1, help="Pictures read at once.", show_default="one a core")
     ] = None,
@@ -50,6 +59,7 @@ def serve(
         len(token) >= _SHORTEST_TOKEN and all("!" <= char <= "~" for char in token)
     ):
         raise BadParameter(f"The token needs {_SHORTEST_TOKEN} ASCII characters, and no space.")
+    from glimt.batch.reading import Reading
     from glimt.runtime import cores
     from glimt.web.app import create_app
     from glimt.web.middleware import Limits, is_loopback
@@ -64,7 +74,8 @@ def serve(
             if token is None:
                 token = secrets.token_urlsafe(24)
                 address += f"#token={token}"
-        readers = Readers(sort_models(model or (), precision), date_order, hangul_model)
+        reading = Reading(date_order, currency, country, hangul_model, tagger_model)
+        readers = Readers(sort_models(model or (), precision), reading)
         app = create_app(readers, workers or cores(), token, Limits(queue))
         tell("Open this address in a browser. Ctrl+C stops the server.")
         print(address, flush=True)

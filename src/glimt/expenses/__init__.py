@@ -1,0 +1,1 @@
+"""Many receipts: their duplicates, their sums, and workbooks and ledgers of them."""
