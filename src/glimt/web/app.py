@@ -18,11 +18,19 @@ from starlette.requests import ClientDisconnect
 
 from glimt.batch.jobs import Row
 from glimt.errors import GlimtError, InputError
-from glimt.web import PAGE, schemas
+from glimt.page.markup.typst import Typst
+from glimt.web import PAGE, records, schemas
 from glimt.web.middleware import AccessMiddleware, Limits, refusal
 from glimt.web.preview import Previewer
-from glimt.web.readers import Readers, as_csv, as_png
-from glimt.web.uploads import FormulaUpload, PageUpload, PartUpload, QuestionUpload, Upload
+from glimt.web.readers import Readers, as_png
+from glimt.web.uploads import (
+    FormulaUpload,
+    MarkupUpload,
+    PageUpload,
+    PartUpload,
+    QuestionUpload,
+    Upload,
+)
 
 Given = TypeVar("Given")
 Made = TypeVar("Made")
@@ -59,7 +67,7 @@ def create_app(readers: Readers, workers: int, token: str | None, limits: Limits
 
     app = FastAPI(
         title="glimt",
-        summary="Formulas into Typst, and receipts into records and answers.",
+        summary="Formulas and pages into Typst, and receipts into records and answers.",
         version=version("glimt"),
         docs_url=None,  # both viewers load their scripts from another host
         redoc_url=None,
@@ -81,7 +89,7 @@ def create_app(readers: Readers, workers: int, token: str | None, limits: Limits
 
     @app.get("/settings.json", include_in_schema=False)
     async def settings() -> dict[str, Any]:
-        return {"backend": "server", "vqa": readers.has_vqa}
+        return {"backend": "server", "vqa": readers.has_vqa, "preamble": Typst.opening}
 
     mimetypes.add_type("text/javascript", ".js")  # Windows' registry often says text/plain
     app.mount("/", StaticFiles(directory=PAGE, html=True))
@@ -109,6 +117,12 @@ def _api(readers: Readers, workers: Workers, previewer: Previewer) -> APIRouter:
         upload = await FormulaUpload.read(request)
         return _unless_failed(await workers.run(request, readers.formula, upload))[0]
 
+    @post("/page", schemas.Page, MarkupUpload)
+    async def read_page(request: Request) -> Row:
+        """What `glimt page --json` prints for a picture, or for the `page` named."""
+        upload = await MarkupUpload.read(request)
+        return _unless_failed(await workers.run(request, readers.page, upload))[0]
+
     @post("/receipt", schemas.Receipt, PartUpload)
     async def read_receipt(request: Request) -> Row:
         """What `glimt receipt --json` prints for a file of one receipt, or for the `part` named."""
@@ -132,15 +146,31 @@ def _api(readers: Readers, workers: Workers, previewer: Previewer) -> APIRouter:
         """Answer from a record, corrected or not, without reading its picture again."""
         return _unless_failed(await workers.run(request, readers.ask_record, asked))[0]
 
+    @post("/record/correct", schemas.Corrected)
+    def correct_record(asked: schemas.Corrections) -> Row:
+        """Put what a person typed into a record, check its sums, and say what is left to review."""
+        return records.corrected(asked)
+
     @post("/record/csv", "text/csv")
-    async def write_csv(request: Request, table: schemas.Table) -> Response:
+    def write_csv(table: schemas.Table) -> Response:
         """Records as the table of `glimt receipt --csv`, or of `--items`."""
-        return Response(await workers.run(request, as_csv, table), media_type="text/csv")
+        return Response(records.as_csv(table), media_type="text/csv")
+
+    @post("/report", schemas.Summary)
+    def add_up(books: schemas.Books) -> Row:
+        """The sums of `glimt report`, with the duplicates and what else it lists."""
+        return records.summary(books)
+
+    @post("/report/file", "application/octet-stream")
+    def write_books(books: schemas.BooksFile) -> Response:
+        """What `glimt report --output` writes."""
+        content, kind = records.as_file(books)
+        return Response(content, media_type=kind)
 
     @post("/typeset", schemas.Typeset)
     async def typeset(source: schemas.Source) -> dict[str, Any]:
-        """Typst math as SVG, LaTeX and MathML. Code is refused."""
-        return await previewer.typeset(source.typst)
+        """Typst math as SVG, LaTeX and MathML, or markup as SVG. Code is refused."""
+        return await previewer.typeset(source.typst, source.markup)
 
     @post("/picture", "image/png", PageUpload)
     async def show_page(request: Request) -> Response:

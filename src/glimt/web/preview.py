@@ -10,7 +10,7 @@ from typing import Any
 
 from glimt.errors import GlimtError, InputError
 
-DEADLINE = 5.0  # seconds for one formula
+DEADLINE = 5.0  # seconds for one formula or page
 _START_DEADLINE = 60.0
 _LONGEST_REPLY = 2**24
 
@@ -23,8 +23,8 @@ class Previewer:
         self._child: Process | None = None
         self._turn = asyncio.Lock()
 
-    async def typeset(self, typst: str) -> dict[str, Any]:
-        """The formula as SVG, LaTeX and MathML. Raises InputError if it can't be typeset."""
+    async def typeset(self, typst: str, is_markup: bool = False) -> dict[str, Any]:
+        """The formula as SVG, LaTeX and MathML, or markup as SVG. Raises InputError."""
         async with self._turn:
             if self._child is None or self._child.returncode is not None:
                 self._child = await _start()
@@ -32,14 +32,14 @@ class Previewer:
             assert child.stdin and child.stdout
             try:
                 async with asyncio.timeout(self.deadline):
-                    child.stdin.write(json.dumps(typst).encode() + b"\n")
+                    child.stdin.write(json.dumps([typst, is_markup]).encode() + b"\n")
                     reply: dict[str, Any] = json.loads(await child.stdout.readline())
                 self._child = child
             except TimeoutError:
-                cause = f"The formula takes more than {self.deadline:g} seconds to typeset."
+                cause = f"It takes more than {self.deadline:g} seconds to typeset."
                 raise InputError(cause) from None
             except ValueError:  # no whole line came: the child ran out of memory, or wrote too much
-                raise InputError("The formula is too large to typeset.") from None
+                raise InputError("It is too large to typeset.") from None
             finally:
                 if self._child is None:
                     await _end(child)

@@ -2,13 +2,15 @@
 
 import datetime
 from decimal import Decimal
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, create_model
 
-from glimt.receipt import record
+from glimt.page.blocks import BlockKind
+from glimt.receipt import fields, record
 
 Amount = Annotated[str, Field(pattern=r"^-?[0-9]{1,30}(\.[0-9]{1,30})?$", examples=["12.50"])]
+_Typed = Annotated[str, Field(max_length=2000)]
 
 
 class Refusal(BaseModel):
@@ -37,6 +39,22 @@ class Formula(Row):
     alternatives: list[str] = Field(description="Other readings of a doubtful formula.")
 
 
+class Block(BaseModel):
+    kind: BlockKind
+    box: tuple[float, float, float, float]
+    typst: str
+    confidence: float = Field(ge=0, le=1)
+
+
+class Page(Row):
+    page: int
+    typst: str = Field(description="Markup, with no preamble.")
+    size: tuple[float, float] = Field(description="Width and height, in pixels or points.")
+    blocks: list[Block]
+    markdown: str = ""
+    latex: str = ""
+
+
 class Evidence(BaseModel):
     box: tuple[int, int, int, int] = Field(description="Left, top, right and bottom, in pixels.")
     corners: list[tuple[int, int]] = Field(min_length=4)
@@ -56,35 +74,49 @@ class Item(BaseModel):
         return record.Item(self.name, *numbers)
 
 
-class Receipt(Row):
+class Tax(BaseModel):
+    rate: Amount | None = Field(None, description="In percent; null where none is printed.")
+    amount: Amount
+
+
+_KINDS: dict[str, Any] = {
+    "amount": Amount,
+    "date": datetime.date,
+    "digits": Annotated[str, Field(pattern="^[0-9]+$")],
+}
+if TYPE_CHECKING:
+    _Values = Row
+else:
+    _Values = create_model(
+        "Values",
+        __base__=Row,
+        **{
+            name: (_KINDS.get(field.kind, str) | None, Field(None, description=field.description))
+            for name, field in fields.FIELDS.items()
+        },
+    )
+
+
+class Receipt(_Values):
     """What was not found is null."""
 
-    store: str | None = None
-    address: str | None = None
-    phone: str | None = Field(None, pattern="^[0-9]+$")
-    date: datetime.date | None = None
-    time: str | None = None
-    currency: str | None = None
-    subtotal: Amount | None = None
-    discount: Amount | None = None
-    tax: Amount | None = None
-    tip: Amount | None = None
-    total: Amount | None = None
-    payment: str | None = None
-    paid: Amount | None = None
-    change: Amount | None = None
+    taxes: list[Tax] = Field([], max_length=100)
     items: list[Item] = Field([], max_length=2000)
     text: str = ""
     evidence: dict[str, Evidence] = Field({}, description="By field, or items.0, items.1, ...")
     part: int | None = Field(None, ge=1, description="Its place among the file's receipts.")
     pages: list[int] | None = None
+    review: list[str] = Field([], description="The fields that a person should check.")
+    corrected: list[str] = Field([], description="The fields that a person changed.")
+    confirmed: list[str] = Field([], description="Those that a person found right.")
 
     def restored(self) -> record.Receipt:
-        values = {name: getattr(self, name) for name in record.FIELDS}
-        for name in ("subtotal", "discount", "tax", "tip", "total", "paid", "change"):
-            values[name] = _decimal(values[name])
+        values = {name: getattr(self, name) for name in fields.FIELDS}
+        values |= {name: _decimal(values[name]) for name in fields.AMOUNTS}
         return record.Receipt(
             **values,
+            taxes=tuple(record.Tax(_decimal(tax.rate), Decimal(tax.amount)) for tax in self.taxes),
+            review=tuple(self.review),
             items=tuple(item.restored() for item in self.items),
             text=self.text,
             evidence={
@@ -127,8 +159,61 @@ class Table(BaseModel):
     rows: Literal["receipts", "items"] = "receipts"
 
 
+class TypedItem(BaseModel):
+    read: int | None = Field(None, description="Its place among the record's items; null if new.")
+    texts: dict[str, _Typed] = {}
+
+
+class Corrections(BaseModel):
+    record: Receipt
+    texts: dict[str, _Typed] = Field({}, description="What a person typed, by field.")
+    items: list[TypedItem] | None = Field(None, max_length=2000, description="Null if untouched.")
+    confirmed: list[str] = Field([], description="The fields that the person found right.")
+
+
+class Corrected(BaseModel):
+    record: Receipt
+    faults: dict[str, str] = Field(
+        description="Why a text can't be used, by field or items.0.total."
+    )
+    suggestions: dict[str, str] = Field(description="Another value that a field may have.")
+    adds_up: bool | None = Field(description="Null where there is no sum to check.")
+
+
+class Books(BaseModel):
+    records: list[Receipt]
+    by: list[Literal["month", "store", "category"]] = ["month"]
+
+
+class BooksFile(Books):
+    format: Literal["xlsx", "beancount", "csv"]
+
+
+class Duplicate(BaseModel):
+    record: int
+    of: int
+    reason: str
+
+
+class Notice(BaseModel):
+    record: int
+    text: str
+    counted: bool
+
+
+class Summary(BaseModel):
+    """Records are named by their places in the request."""
+
+    sums: list[dict[str, str | int | None]] = Field(
+        description="The rows of `glimt report --json`."
+    )
+    duplicates: list[Duplicate]
+    notices: list[Notice]
+
+
 class Source(BaseModel):
     typst: str = Field(description="Typst math, without `$`.")
+    markup: bool = Field(False, description="Whether it is a page's markup instead.")
 
 
 class Typeset(BaseModel):

@@ -23,6 +23,7 @@ from glimt.formula import (
     text,
     words,
 )
+from glimt.formula.compiler import math_names
 from glimt.formula.graphs import Graphs
 from glimt.formula.release import TOKENS_FILE, find_release
 from glimt.layout import network, pieces, straightening
@@ -73,6 +74,7 @@ def write_site(folder: Path, models: Models) -> int:
     files |= {f"runtime/{name}": content for name, content in fetch_runtime().items()}
     for path in filter(Path.is_file, PAGE.rglob("*")):
         files[path.relative_to(PAGE).as_posix()] = path.read_bytes()
+    files["device/names.json"] = json.dumps(math_names()).encode()
     files["device/constants.js"] = _constants().encode()
     files["_headers"] = "".join(["/*\n", *(f"  {k}: {v}\n" for k, v in HEADERS.items())]).encode()
     # The settings come first, since they mark the folder as one that may be written again.

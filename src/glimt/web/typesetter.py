@@ -6,9 +6,11 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from glimt.errors import InputError
-from glimt.formula.compiler import render
+from glimt.formula.compiler import CompileError, render, render_markup
 from glimt.formula.latex import to_latex
 from glimt.formula.mathml import to_mathml
+from glimt.page.markup.confining import confined
+from glimt.page.markup.typst import Typst
 
 MEMORY_BYTES = 512 * 2**20
 
@@ -23,12 +25,27 @@ def main() -> None:
     render("x", "svg")  # loads the fonts, which is no part of any formula's deadline
     print("ready", flush=True)
     for line in sys.stdin:
-        print(json.dumps(_typeset(json.loads(line))), flush=True)
+        print(json.dumps(_typeset(*json.loads(line))), flush=True)
 
 
-def _typeset(typst: str) -> dict[str, str | None]:
+def _typeset(typst: str, is_markup: bool) -> dict[str, str | None]:
     try:
+        if is_markup:
+            svg = render_markup(confined(typst), Typst.opening).decode()
+            return {"svg": svg, "latex": None, "mathml": None}
         svg = render(typst, "svg").decode()
+    except CompileError as error:
+        line, column = error.place or (0, 0)
+        place = (
+            f"line {line}"
+            if is_markup
+            else f"line {line}, column {column}"
+            if line > 1
+            else f"character {column}"
+        )
+        is_inside = 0 < line <= typst.count("\n") + 1
+        hints = "".join(f" Hint: {hint.removeprefix('or ')}." for hint in error.hints)
+        return {"error": f"{error}{f' See {place}.' * is_inside}{hints}"}
     except InputError as error:
         return {"error": str(error)}
     return {

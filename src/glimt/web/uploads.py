@@ -1,7 +1,7 @@
 """Multipart forms, held in memory only. FastAPI's own would spool a large picture to disk."""
 
 import sys
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from fastapi import HTTPException, Request
 from fastapi.exceptions import RequestValidationError
@@ -56,6 +56,10 @@ class Upload(BaseModel):
 
 class PageUpload(Upload):
     page: int | None = Field(None, ge=1, description="Of a PDF or a TIFF, from 1.")
+
+
+class MarkupUpload(PageUpload):
+    to: Literal["typst", "markdown", "latex"] = Field("typst", description="A key to add.")
 
 
 _Box = Annotated[

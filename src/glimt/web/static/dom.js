@@ -44,11 +44,28 @@ export function counted(count, noun) {
 
 let toastTimer;
 
-export function toast(text) {
+/** One with a button stays longer. */
+export function toast(text, action, onclick) {
   const box = document.querySelector("#toast");
-  box.textContent = text;
+  const clear = () => box.replaceChildren();
+  box.replaceChildren(text);
+  if (action) {
+    const button = box.appendChild(element("button", { class: "quiet", onclick: clear }, action));
+    button.addEventListener("click", onclick);
+  }
   clearTimeout(toastTimer);
-  toastTimer = setTimeout(() => box.replaceChildren(), 2500);
+  toastTimer = setTimeout(clear, action ? 12_000 : 2500);
+}
+
+/** The second click of a double click lands on whatever has taken the first one's place. */
+export function isRepeat(event) {
+  return event.detail > 1;
+}
+
+/** A button for each other view that could read the picture. */
+export function showOffers(target, views, take) {
+  const offer = (view) => element("button", { onclick: () => take(view) }, `Read it as a ${view}`);
+  target.replaceChildren(...views.map(offer));
 }
 
 /** Whether it worked. A page on plain HTTP beyond localhost has only the older way. */

@@ -1,9 +1,11 @@
 // Starts the page: chooses where the models run, and hands incoming files to the view in front.
 
-import { say, setCurrent } from "./dom.js";
+import { onAction, say, setCurrent } from "./dom.js";
 import { FormulaView } from "./formula/view.js";
 import { listenForFiles } from "./intake.js";
+import { PageView } from "./page/view.js";
 import { ReceiptView } from "./receipt/view.js";
+import { Store } from "./store.js";
 
 async function start() {
   const settings = await (await fetch("settings.json", { cache: "no-cache" })).json();
@@ -15,14 +17,24 @@ async function start() {
   for (const part of document.querySelectorAll("[data-needs]"))
     part.hidden = !has[part.dataset.needs];
   document.querySelector("#choose").accept = onServer
-    ? "image/*,.pdf,.heic,.heif,.tif,.tiff"
+    ? "image/*,.pdf,.heic,.heif,.tif,.tiff,.json,.jsonl"
     : "image/*";
 
-  const views = {
-    formula: new FormulaView(document.querySelector("#formula-view"), backend),
-    receipt: new ReceiptView(document.querySelector("#receipt-view"), backend),
+  const store = await Store.open();
+  onAction(document, "clear", () => {
+    if (confirm("Delete every picture, reading and correction from this browser?")) store.clear();
+  });
+  const handOver = (name, file) => {
+    location.hash = name;
+    views[name].add([file]);
   };
-  const inFront = () => (location.hash === "#receipt" ? "receipt" : "formula");
+  const kinds = { formula: FormulaView, ...(onServer && { page: PageView }), receipt: ReceiptView };
+  const views = {};
+  for (const [name, View] of Object.entries(kinds))
+    views[name] = new View(document.querySelector(`#${name}-view`), backend, store, handOver);
+  await Promise.all(Object.values(views).map((view) => view.load()));
+  const inFront = () =>
+    Object.keys(views).find((name) => location.hash === `#${name}`) ?? "formula";
   const showView = () => {
     for (const [name, view] of Object.entries(views)) {
       view.root.hidden = name !== inFront();

@@ -38,7 +38,7 @@ async function decode(blob) {
 }
 
 /** A canvas with a box of the image, no larger than `most` pixels a side. */
-export function draw(image, box, most = Infinity) {
+function draw(image, box, most) {
   const { left, top, width, height } = box ?? {
     left: 0,
     top: 0,
@@ -56,8 +56,8 @@ export function draw(image, box, most = Infinity) {
   return canvas;
 }
 
-export async function cut(image, box) {
-  const blob = await new Promise((resolve) => draw(image, box).toBlob(resolve, "image/png"));
+export async function cut(image, box, most = Infinity) {
+  const blob = await new Promise((resolve) => draw(image, box, most).toBlob(resolve, "image/png"));
   if (!blob) throw new Error("The selection is too large for this browser.");
   return blob;
 }

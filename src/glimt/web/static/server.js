@@ -8,12 +8,17 @@ export class Backend {
 
   constructor(settings) {
     this.hasVqa = settings.vqa;
+    this.preamble = settings.preamble;
     takeTokenFromAddress();
     addEventListener("hashchange", takeTokenFromAddress);
   }
 
   async readFormula(picture, tell) {
     return (await this.#post("formula", form(picture), tell)).json();
+  }
+
+  async readPage(file, page, to = "typst") {
+    return (await this.#post("page", form(file, { page, to }))).json();
   }
 
   async readReceipts(file) {
@@ -29,12 +34,24 @@ export class Backend {
     return (await this.#post("record/ask", json({ record, question }), tell)).json();
   }
 
+  async correct(corrections) {
+    return (await this.#post("record/correct", json(corrections))).json();
+  }
+
+  async report(records, by) {
+    return (await this.#post("report", json({ records, by }))).json();
+  }
+
+  async reportFile(records, by, format) {
+    return (await this.#post("report/file", json({ records, by, format }))).blob();
+  }
+
   async table(records, rows) {
     return (await this.#post("record/csv", json({ records, rows }))).blob();
   }
 
-  async typeset(typst) {
-    return (await this.#post("typeset", json({ typst }))).json();
+  async typeset(typst, markup = false) {
+    return (await this.#post("typeset", json({ typst, markup }))).json();
   }
 
   async renderPage(file, page) {
@@ -47,7 +64,7 @@ export class Backend {
       const token = sessionStorage.getItem("token");
       const headers = token ? { Authorization: `Bearer ${token}` } : {};
       const response = await fetch(`v1/${path}`, { method: "POST", headers, body }).catch(() => {
-        throw new Error("The server does not answer. Is glimt serve still running?");
+        throw outage("The server does not answer. Is glimt serve still running?");
       });
       if (response.ok) return response;
       if (response.status === 401) {
@@ -59,7 +76,8 @@ export class Backend {
         waited += seconds;
       } else {
         const refusal = await response.json().catch(() => ({}));
-        throw new Error(refusal.error ?? `The server failed, with status ${response.status}.`);
+        const message = refusal.error ?? `The server failed, with status ${response.status}.`;
+        throw response.status < 500 ? new Error(message) : outage(message);
       }
     }
   }
@@ -72,7 +90,7 @@ export class Backend {
       dialog.returnValue = input.value = "";
       dialog.onclose = () => {
         this.#tokenRequest = null;
-        if (!dialog.returnValue) return reject(new Error("The server needs its token."));
+        if (!dialog.returnValue) return reject(outage("The server needs its token."));
         sessionStorage.setItem("token", input.value.trim());
         resolve();
       };
@@ -80,6 +98,11 @@ export class Backend {
     });
     return this.#tokenRequest;
   }
+}
+
+/** A failure that is no fault of what was sent. */
+function outage(message) {
+  return Object.assign(new Error(message), { isOutage: true });
 }
 
 /** A fragment is never sent to a server; and once taken, it leaves the address bar. */

@@ -1,5 +1,7 @@
 // The models on this device. They run in a worker, so that the page stays responsive.
 
+import { findFault } from "./syntax.js";
+
 export class Backend {
   onServer = false;
   #settings;
@@ -19,6 +21,13 @@ export class Backend {
 
   readFormula(picture, tell) {
     return this.#call({ model: "formula", picture }, tell);
+  }
+
+  /** There is no Typst here, so this only refuses what is plainly wrong. */
+  async typeset(typst) {
+    const fault = await findFault(typst);
+    if (fault) throw new Error(fault);
+    return {};
   }
 
   askPicture(picture, question, tell) {

@@ -20,7 +20,8 @@ export class Cropper {
     this.#root = root;
     this.#image = root.querySelector("img");
     this.#selection = root.querySelector(".selection");
-    root.addEventListener("pointerdown", (event) => this.#drag(event, choose));
+    // A drag may start on the margin round the picture.
+    root.parentElement.addEventListener("pointerdown", (event) => this.#drag(event, choose));
     root.addEventListener("keydown", (event) => this.#press(event, choose));
   }
 
@@ -32,6 +33,18 @@ export class Cropper {
     this.#root.classList.toggle("document", isDocument);
     this.#chosen = box;
     this.#draw(box);
+    if (box && isDocument)
+      this.#image.decode().then(
+        () => this.#scrollToBox(),
+        () => {},
+      );
+  }
+
+  #scrollToBox() {
+    const [stage, box] = [this.#root.parentElement, this.#selection.getBoundingClientRect()];
+    const view = stage.getBoundingClientRect();
+    if (box.top < view.top || box.bottom > view.bottom)
+      stage.scrollBy(0, box.y + box.height / 2 - view.y - view.height / 2);
   }
 
   #draw(box) {
@@ -54,9 +67,12 @@ export class Cropper {
   }
 
   #drag(down, choose) {
-    if (down.button !== 0 || !down.isPrimary) return;
+    const root = this.#root.parentElement;
+    const isOnScrollbar =
+      down.target === root &&
+      (down.offsetX >= root.clientWidth || down.offsetY >= root.clientHeight);
+    if (down.button !== 0 || !down.isPrimary || !this.#picture || isOnScrollbar) return;
     const start = this.#point(down);
-    const root = this.#root;
     root.setPointerCapture(down.pointerId);
     root.onpointermove = (event) => {
       const { x, y } = this.#point(event);

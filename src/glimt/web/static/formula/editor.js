@@ -2,31 +2,32 @@
 
 import { element } from "../dom.js";
 
-/** A row's doubts, which count code points, as `{start, end}` in a string's own units. */
-export function doubtsOf(row) {
-  const characters = [...row.typst];
+const MOST_COMPARED = 4e6; // pairs of characters
+
+/** The doubts of a row that stand untouched in this text, as `{start, end}` in a string's units. */
+export function doubtsIn(text, row) {
+  const characters = [...row.typst]; // a row counts code points
   const offset = (index) => characters.slice(0, index).join("").length;
-  return row.doubts.map(([start, end]) => ({ start: offset(start), end: offset(end) }));
+  const places = placesIn(text, row.typst);
+  return row.doubts.flatMap(([first, last]) => {
+    const own = places.slice(offset(first), offset(last));
+    const isWhole = own.length && own.every((place, at) => place === own[0] + at && place >= 0);
+    return isWhole ? [{ start: own[0], end: own[0] + own.length }] : [];
+  });
 }
 
 export class Editor {
   #area;
   #marks;
-  #text = "";
   #doubts = [];
 
   constructor(root, edited) {
     this.#area = root.querySelector("textarea");
     this.#marks = root.querySelector(".marks");
-    this.#area.addEventListener("input", () => {
-      const text = this.#area.value;
-      this.show(text, surviving(this.#doubts, this.#text, text));
-      edited(text, this.#doubts);
-    });
+    this.#area.addEventListener("input", () => edited(this.#area.value));
   }
 
   show(text, doubts) {
-    this.#text = text;
     this.#doubts = doubts;
     if (this.#area.value !== text) this.#area.value = text;
     const parts = [];
@@ -46,15 +47,24 @@ export class Editor {
   }
 }
 
-function surviving(doubts, before, after) {
-  const shorter = Math.min(before.length, after.length);
-  let head = 0;
-  while (head < shorter && before[head] === after[head]) head++;
-  let tail = 0;
-  while (tail < shorter - head && before.at(-1 - tail) === after.at(-1 - tail)) tail++;
-  const shift = after.length - before.length;
-  return doubts.flatMap(({ start, end }) => {
-    if (end <= head) return [{ start, end }];
-    return start >= before.length - tail ? [{ start: start + shift, end: end + shift }] : [];
-  });
+/** Where each character of `before` now is, or -1: by their longest common subsequence. */
+function placesIn(after, before) {
+  const places = Array(before.length).fill(-1);
+  let [head, end, last] = [0, before.length, after.length];
+  for (; head < Math.min(end, last) && before[head] === after[head]; head++) places[head] = head;
+  while (Math.min(end, last) > head && before[end - 1] === after[last - 1]) places[--end] = --last;
+  const [rows, columns] = [end - head, last - head];
+  if (rows * columns > MOST_COMPARED) return places;
+  const lengths = Array.from({ length: rows + 1 }, () => new Uint16Array(columns + 1));
+  const isSame = (i, j) => before[head + i] === after[head + j];
+  for (let i = rows - 1; i >= 0; i--)
+    for (let j = columns - 1; j >= 0; j--)
+      lengths[i][j] = isSame(i, j)
+        ? lengths[i + 1][j + 1] + 1
+        : Math.max(lengths[i + 1][j], lengths[i][j + 1]);
+  for (let i = 0, j = 0; i < rows && j < columns;)
+    if (isSame(i, j)) places[head + i++] = head + j++;
+    else if (lengths[i + 1][j] >= lengths[i][j + 1]) i++;
+    else j++;
+  return places;
 }

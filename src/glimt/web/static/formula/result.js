@@ -1,7 +1,7 @@
 // The card under the picture: the typeset formula, its editable text, warnings and copying.
 
 import { copy, counted, element, note, onAction, say, showBlob, toast } from "../dom.js";
-import { Editor } from "./editor.js";
+import { Editor, doubtsIn } from "./editor.js";
 
 const NOTATIONS = { typst: "Typst", latex: "LaTeX", mathml: "MathML" };
 const TYPING_PAUSE = 120; // milliseconds
@@ -20,14 +20,15 @@ export class Result {
   constructor(root, backend, edited) {
     this.#root = root;
     this.#backend = backend;
-    this.#changed = (text, doubts) => {
-      Object.assign(this.#reading, { text, doubts });
+    this.#changed = (text) => {
+      this.#reading.text = text;
       this.#describe();
       edited(this.#reading);
       clearTimeout(this.#timer);
       this.#timer = setTimeout(() => this.#preview(), TYPING_PAUSE);
     };
     this.#editor = new Editor(root.querySelector(".editor"), this.#changed);
+    onAction(root, "revert", () => this.#changed(this.#reading.row.typst));
     onAction(root, "doubt", () => this.#editor.selectNextDoubt());
     for (const button of root.querySelectorAll("[data-copy]")) {
       button.addEventListener("click", () => this.#copy(button.dataset.copy));
@@ -45,19 +46,20 @@ export class Result {
     this.#typeset = { text: null, done: null };
     this.#problem = null;
     if (!reading) return;
-    this.#root.querySelector(".piece").hidden = !reading.piece;
-    showBlob(this.#root.querySelector(".piece img"), reading.piece);
+    this.#root.querySelector(".piece").hidden = !reading.box;
+    showBlob(this.#root.querySelector(".piece img"), reading.box && reading.thumbnail);
     showBlob(this.#root.querySelector(".preview img"), null);
-    this.#root.querySelector(".preview").classList.remove("stale");
-    this.#editor.show(reading.text, reading.doubts);
+    this.#root.querySelector(".preview").classList.remove("stale", "faulty");
     this.#describe();
     this.#preview();
   }
 
   /** What the reader said of its own text no longer holds once that is edited. */
   #describe() {
-    const { row, text, doubts } = this.#reading;
-    const isAsRead = text === row.typst;
+    const { row, text } = this.#reading;
+    const [isAsRead, doubts] = [text === row.typst, doubtsIn(text, row)];
+    this.#editor.show(text, doubts);
+    this.#root.querySelector("[data-action=revert]").hidden = isAsRead;
     const confidence = `${Math.round(100 * row.confidence)}% confidence`;
     say(this.#root.querySelector(".confidence"), isAsRead ? confidence : "Edited");
     say(
@@ -65,7 +67,7 @@ export class Result {
       doubts.length ? counted(doubts.length, "doubtful symbol") : null,
     );
     say(this.#root.querySelector(".number"), row.number ? `Numbered (${row.number})` : null);
-    const others = row.alternatives?.length ? [row.typst, ...row.alternatives] : [];
+    const others = row.alternatives ?? [];
     this.#root
       .querySelector(".alternatives")
       .replaceChildren(
@@ -78,19 +80,18 @@ export class Result {
   }
 
   #offer(text) {
-    const onclick = () => {
-      this.#editor.show(text, []);
-      this.#changed(text, []);
-    };
+    const onclick = () => this.#changed(text);
     return element("button", { onclick }, "Or ", element("code", {}, text));
   }
 
-  /** Gives the notations of the text as it is now, or `{problem}`. */
+  /** Gives the notations of the text as it is now, or `{problem, isOutage}`. */
   async #preview() {
-    if (!this.#backend.onServer || !this.#reading) return {};
+    if (!this.#reading) return {};
     const { text } = this.#reading;
     if (text === this.#typeset.text) return this.#typeset.done;
-    const done = this.#backend.typeset(text).catch((error) => ({ problem: error.message }));
+    const done = this.#backend
+      .typeset(text)
+      .catch((error) => ({ problem: error.message, isOutage: error.isOutage }));
     const request = (this.#typeset = { text, done });
     const outcome = await done;
     if (request !== this.#typeset) return outcome;
@@ -98,6 +99,7 @@ export class Result {
     this.#problem = outcome.problem;
     const figure = this.#root.querySelector(".preview");
     figure.classList.toggle("stale", !outcome.svg);
+    figure.classList.toggle("faulty", !outcome.svg && !outcome.isOutage);
     if (outcome.svg)
       showBlob(figure.querySelector("img"), new Blob([outcome.svg], { type: "image/svg+xml" }));
     this.#describe();
@@ -107,7 +109,8 @@ export class Result {
   async #copy(notation) {
     const name = NOTATIONS[notation];
     const forms = notation === "typst" ? { typst: this.#reading.text } : await this.#preview();
-    if (forms.problem) toast(`Only a formula that compiles can be copied as ${name}.`);
+    if (forms.isOutage) toast(forms.problem);
+    else if (forms.problem) toast(`Only a formula that compiles can be copied as ${name}.`);
     else if (forms[notation] == null) toast(`This formula has no ${name} form.`);
     else
       toast((await copy(forms[notation])) ? `Copied as ${name}` : "The browser refused to copy.");

@@ -1,111 +1,186 @@
-// A draft as inputs: its fields, its items, and under them the checks and warnings.
+// A receipt as inputs: its fields, its items, and under them the verdict on it.
 
-import { element, note, onAction } from "../dom.js";
-import { DETAILS } from "./draft.js";
+import { element, isRepeat, note, onAction } from "../dom.js";
+import { offerUndo } from "../shelf.js";
+import { AMOUNTS, COLUMNS, DETAILS, OTHERS, faultsOf, itemsOf, recordOf, textOf } from "./draft.js";
 
-const title = (name) => name[0].toUpperCase() + name.slice(1).replace("_", " ");
+const TITLES = { tax_id: "Tax number", taxes: "Tax by rate", number: "Receipt number" };
+const NUMBERS = new Set([...AMOUNTS, "paid", "change", "quantity", "unit_price"]);
+
+const title = (name) => TITLES[name] ?? name[0].toUpperCase() + name.slice(1).replace("_", " ");
 
 export class RecordForm {
   #root;
   #edited;
   #point;
-  #draft = null;
-  #inputs = new Map(); // by cell
+  #entry = null;
+  #inputs = new Map(); // by field, or as in items.3.total; each {input, evidence, isCorrected}
 
-  /** `point` is told the evidence of the value that has the focus. */
+  /** `edited` is told the entry, and `point` the evidence of the value that has the focus. */
   constructor(root, { edited, point }) {
     this.#root = root;
     this.#edited = edited;
     this.#point = point;
     onAction(root, "add-item", () => {
-      this.#draft.addItem();
-      this.show(this.#draft);
-      this.#inputs.get(this.#draft.items.at(-1)[0]).focus();
+      this.#setItems(this.#entry, [...itemsOf(this.#entry), { read: null, texts: {} }]);
+      this.#inputs.get(`items.${this.#entry.items.length - 1}.name`).input.focus();
     });
   }
 
-  show(draft) {
-    this.#draft = draft;
-    this.#root.hidden = !draft;
+  show(entry) {
+    this.#entry = entry?.row ? entry : null;
+    this.#root.hidden = !this.#entry;
     this.#inputs.clear();
-    if (!draft) return;
-    const labelled = (cell) =>
-      element(
-        "label",
-        { class: cell.name },
-        element("span", {}, title(cell.name)),
-        this.#input(cell),
-      );
-    const [details, amounts] = this.#root.querySelectorAll(".fields");
-    details.replaceChildren(...draft.fields.slice(0, DETAILS.length).map(labelled));
-    amounts.replaceChildren(...draft.fields.slice(DETAILS.length).map(labelled));
-    this.#root
-      .querySelector("tbody")
-      .replaceChildren(...draft.items.map((cells, index) => this.#row(cells, index)));
-    this.#showChecks();
+    if (!this.#entry) return;
+    for (const [at, names] of [DETAILS, AMOUNTS, OTHERS].entries())
+      this.#root
+        .querySelectorAll(".fields")
+        [at].replaceChildren(...names.map((name) => this.#field(name)));
+    const rows = itemsOf(entry).map((item, index) => this.#row(item, index));
+    this.#root.querySelector("tbody").replaceChildren(...rows);
+    this.showVerdict();
   }
 
   focus(evidence) {
-    [...this.#inputs].find(([cell]) => cell.evidence === evidence)?.[1].focus();
+    const place = String(evidence.corners);
+    [...this.#inputs.values()]
+      .find((each) => String(each.evidence?.corners) === place)
+      ?.input.focus();
   }
 
-  #row(cells, index) {
-    const onclick = () => {
-      this.#draft.items.splice(index, 1);
-      this.show(this.#draft);
-      this.#root.querySelector("[data-action=add-item]").focus();
-      this.#edited();
+  /** The first field that is to be checked. */
+  focusDoubt() {
+    this.#root.querySelector("[aria-invalid=true], .doubted input")?.focus();
+  }
+
+  /** What the server made of the corrections. `outage` says why it has not seen the latest. */
+  showVerdict(outage = null) {
+    const entry = this.#entry;
+    if (!entry) return;
+    const { review = [], warnings, corrected = [] } = recordOf(entry);
+    const { faults = {}, suggestions = {}, adds_up: addsUp } = entry.checked ?? {};
+    for (const [key, { input, isCorrected }] of this.#inputs) {
+      input.classList.toggle("corrected", isCorrected?.() ?? corrected.includes(key));
+      input.setAttribute("aria-invalid", key in faults);
+      if (isCorrected) continue;
+      if (!(key in entry.texts)) input.value = textOf({ row: recordOf(entry), texts: {} }, key);
+      input.parentElement.classList.toggle("doubted", review.includes(key));
+      const offers = this.#offers(key, review.includes(key), suggestions[key], input);
+      input.nextElementSibling.replaceChildren(...offers);
+    }
+    this.#root
+      .querySelector(".checks")
+      .replaceChildren(
+        ...(outage ? [note(`${outage} What you typed is kept.`, "error")] : []),
+        ...faultsOf(entry).map((fault) => note(fault, "error")),
+        ...warnings.map((warning) => note(warning)),
+        ...(addsUp && !faultsOf(entry).length
+          ? [element("p", { class: "good" }, "The sums add up.")]
+          : []),
+      );
+  }
+
+  #offers(name, isDoubted, suggestion, input) {
+    const entry = this.#entry;
+    const offer = (label, text, change) => {
+      const onclick = () => {
+        change();
+        input.focus();
+        this.#edited(entry);
+      };
+      return element("button", { class: "quiet", "aria-label": label, onclick }, text);
+    };
+    const accept = () => (input.value = entry.texts[name] = suggestion);
+    const canConfirm = isDoubted && (input.value || !["date", "total", "currency"].includes(name));
+    return [
+      canConfirm &&
+        offer(`Confirm the ${name}`, input.value ? "✓ Right" : "✓ None", () =>
+          entry.confirmed.push(name),
+        ),
+      suggestion && offer(`Use ${suggestion}`, `Use ${suggestion}`, accept),
+    ].filter(Boolean);
+  }
+
+  #field(name) {
+    const entry = this.#entry;
+    const input = this.#input(
+      name,
+      name,
+      textOf(entry, name),
+      entry.row.evidence?.[name],
+      (text) => {
+        entry.texts[name] = text;
+      },
+    );
+    input.id = `field-${name}`;
+    const label = element("label", { for: input.id }, title(name));
+    return element("div", { class: name }, label, input, element("div", { class: "offers" }));
+  }
+
+  #row(item, index) {
+    const entry = this.#entry;
+    const read = entry.row.items[item.read] ?? {};
+    const inputs = COLUMNS.map((name) => {
+      const key = `items.${index}.${name}`;
+      const evidence = entry.row.evidence?.[`items.${item.read}`];
+      const input = this.#input(
+        key,
+        name,
+        item.texts[name] ?? read[name] ?? "",
+        evidence,
+        (text) => {
+          (entry.items = itemsOf(entry))[index].texts[name] = text;
+        },
+      );
+      input.setAttribute("aria-label", `${title(name)} of item ${index + 1}`);
+      this.#inputs.get(key).isCorrected = () => input.value !== (read[name] ?? "");
+      return input;
+    });
+    const onclick = (event) => {
+      if (isRepeat(event)) return;
+      const removed = itemsOf(entry)[index];
+      this.#setItems(entry, itemsOf(entry).toSpliced(index, 1));
+      this.#root.querySelector("[data-action=add-item]").focus({ preventScroll: true });
+      offerUndo(`Item ${index + 1} was removed.`, () =>
+        this.#setItems(entry, itemsOf(entry).toSpliced(index, 0, removed)),
+      );
     };
     const remove = element(
       "button",
       { class: "quiet", "aria-label": `Remove item ${index + 1}`, onclick },
       "×",
     );
-    const inputs = cells.map((cell) =>
-      this.#input(cell, `${title(cell.name)} of item ${index + 1}`),
-    );
     return element("tr", {}, ...[...inputs, remove].map((part) => element("td", {}, part)));
   }
 
-  #input(cell, label) {
-    const mark = () => {
-      input.classList.toggle("corrected", cell.isCorrected);
-      input.setAttribute("aria-invalid", cell.value === undefined);
-    };
-    const input = element("input", {
-      type: cell.name === "date" ? "date" : "text",
-      value: cell.text,
-      inputmode: cell.isNumber && "decimal",
-      "aria-label": label,
-      title: cell.evidence && `Printed: ${cell.evidence.text}`,
-      placeholder: "–",
-      autocomplete: "off",
-      spellcheck: "false",
-      onfocus: () => this.#point(cell.evidence ? [cell.evidence] : []),
-      oninput: () => {
-        cell.text = input.value;
-        mark();
-        this.#showChecks();
-        this.#edited();
-      },
-    });
-    mark();
-    this.#inputs.set(cell, input);
-    return input;
+  #setItems(entry, items) {
+    entry.items = items;
+    if (entry === this.#entry) this.show(entry);
+    this.#edited(entry);
   }
 
-  #showChecks() {
-    const { faults, checks, warnings } = this.#draft;
-    const isSaidBelow = (warning) =>
-      warning.includes("add up") && checks.some((check) => !check.holds);
-    this.#root
-      .querySelector(".checks")
-      .replaceChildren(
-        ...faults.map((fault) => note(fault, "error")),
-        ...warnings.filter((warning) => !isSaidBelow(warning)).map((warning) => note(warning)),
-        ...checks.map(({ holds, text }) =>
-          holds ? element("p", { class: "good" }, text) : note(text),
-        ),
-      );
+  #input(key, name, value, evidence, typed) {
+    const entry = this.#entry;
+    const input = element("input", {
+      type: name === "date" ? "date" : "text",
+      value,
+      inputmode: NUMBERS.has(name) && "decimal",
+      list: ["category", "payment"].includes(name) && `${name}-choices`,
+      title: evidence && `Printed: ${evidence.text}`,
+      placeholder: "–",
+      maxlength: 500,
+      autocomplete: "off",
+      spellcheck: "false",
+      onfocus: () => {
+        input.scrollIntoView({ block: "nearest" }); // from under the picture, on a phone
+        this.#point(evidence ? [evidence] : []);
+      },
+      oninput: () => {
+        typed(input.value);
+        this.#edited(entry);
+      },
+    });
+    this.#inputs.set(key, { input, evidence });
+    return input;
   }
 }

@@ -1,222 +1,322 @@
 // The receipt view: a shelf of receipts, and the chosen one's picture, record and questions.
 
-import { counted, download, element, onAction, say, setCurrent } from "../dom.js";
+import { counted, element, isRepeat, onAction, say, setCurrent, showOffers } from "../dom.js";
 import { openPicture } from "../pictures.js";
-import { answerItem } from "./answers.js";
-import { Draft } from "./draft.js";
+import { Sheet } from "../sheet.js";
+import { Shelf } from "../shelf.js";
+import { Questions } from "./answers.js";
+import { Books, isResults, readResults } from "./books.js";
+import { check, drafted, needsLook, recordOf } from "./draft.js";
 import { RecordForm } from "./form.js";
-import { Sheet } from "./sheet.js";
 
 const AT_ONCE = 3; // uploads; a browser has six connections, and the other requests need some
+const TYPING_PAUSE = 200; // milliseconds
+const STATES = { waiting: "Waiting", reading: "Reading…", failed: "Could not be read" };
 
 export class ReceiptView {
   #backend;
+  #handOver;
+  #shelf; // each entry has a `state`, and once it is read what `drafted` gives
   #sheet;
   #form;
-  #receipts = []; // each {file, state, draft, error, answers, button}
+  #questions;
+  #books;
   #chosen = null;
-  #hasUnsavedCorrections = false;
+  #reading = new Set();
+  #buttons = new WeakMap();
+  #timers = new WeakMap();
 
-  constructor(root, backend) {
+  /** `handOver` gives a file to another view. */
+  constructor(root, backend, store, handOver) {
     this.root = root;
     this.#backend = backend;
-    this.#sheet = new Sheet(this.#part(".sheet"), backend, (evidence) =>
-      this.#form.focus(evidence),
-    );
+    this.#handOver = handOver;
+    this.#shelf = new Shelf(store, "receipt", (entry) => this.#changed(entry));
+    this.#sheet = new Sheet(this.#part(".sheet"), backend, {
+      picked: (box) => this.#form.focus(box),
+    });
     this.#form = new RecordForm(this.#part(".record"), {
       point: (evidence) => this.#sheet.point(evidence),
-      edited: () => {
-        this.#hasUnsavedCorrections = true;
-        say(this.#part(".refusal"), null);
-        label(this.#chosen);
-      },
+      edited: (entry) => this.#edited(entry),
     });
-    onAction(root, "remove", () => this.#remove(this.#chosen));
+    this.#questions = new Questions(this.#part(".questions"), (...asked) => this.#answer(...asked));
+    this.#books = new Books(root, backend, this.#shelf, {
+      changed: () => this.#showShelf(),
+      choose: (entry) => this.#choose(entry),
+    });
+    onAction(root, "remove", (event) => isRepeat(event) || this.#remove(this.#chosen));
     onAction(root, "retry", () => this.#enqueue([this.#chosen]));
-    for (const button of root.querySelectorAll("[data-download]")) {
-      button.addEventListener("click", () => this.#download(button.dataset.download));
+    onAction(root, "retry-all", () => this.#enqueue(this.#inState("failed")));
+    onAction(root, "previous", () => this.#step(-1));
+    onAction(root, "next", () => this.#step(1));
+    onAction(root, "confirm", (event) => isRepeat(event) || this.#confirm());
+    onAction(root, "queue", ({ currentTarget: button }) => {
+      button.setAttribute("aria-pressed", !this.#isQueue);
+      if (this.#isQueue && !needsLook(this.#chosen)) this.#step(1);
+      this.#showShelf();
+    });
+    addEventListener("keydown", (event) => root.hidden || this.#press(event));
+  }
+
+  async load() {
+    await this.#shelf.load();
+    this.#choose(this.#shelf.entries[0]);
+    this.#readMore();
+  }
+
+  /** A picture that an opened record names joins that record, and is not read again. */
+  async add(files) {
+    const added = [];
+    for (const file of files.filter(isResults)) added.push(...(await this.#reopen(file)));
+    for (const file of files.filter((each) => !isResults(each))) {
+      const kept = this.#shelf.keep(file);
+      const bare = this.#shelf.entries.filter(({ fileId, name }) => !fileId && name === file.name);
+      for (const entry of bare) this.#shelf.save(entry, kept);
+      added.push(bare[0] ?? this.#shelf.add({ ...kept, state: "waiting" }));
     }
-    this.#part(".questions form").addEventListener("submit", (event) => {
-      event.preventDefault();
-      const question = event.target.question.value.trim();
-      if (question) this.#ask(this.#chosen, question);
-      event.target.reset();
-    });
-    addEventListener("beforeunload", (event) => {
-      if (this.#hasUnsavedCorrections && this.#receipts.length) event.preventDefault();
-    });
+    this.#choose(added[0] ?? this.#chosen);
+    this.#readMore();
   }
 
-  add(files) {
-    const added = files.map((file) => this.#shelve(file));
-    this.#part(".shelf ol").append(...added.map(({ button }) => button.parentElement));
-    this.#receipts.push(...added);
-    this.#enqueue(added);
-    this.#choose(added[0]);
-  }
-
-  #shelve(file, state = "waiting", draft = null) {
-    const receipt = { file, state, draft, error: null, answers: [] };
-    receipt.button = element("button", { onclick: () => this.#choose(receipt) });
-    element("li", {}, receipt.button);
-    return receipt;
-  }
-
-  /** A file's further receipts follow its first on the shelf. */
-  #addParts(first, rows) {
-    const at = this.#receipts.indexOf(first);
-    if (at < 0) return; // it was removed while it was being read
-    const parts = rows.map((row) => this.#shelve(first.file, "read", new Draft(row)));
-    parts.forEach(label);
-    first.button.parentElement.after(...parts.map(({ button }) => button.parentElement));
-    this.#receipts.splice(at + 1, 0, ...parts);
+  async #reopen(file) {
+    try {
+      if (!this.#backend.onServer) throw new Error("Only glimt serve opens records.");
+      const entries = [];
+      for (const row of await readResults(file)) {
+        const name = row.image.split(/[\\/]/).at(-1);
+        const entry = row.error
+          ? { state: "failed", error: row.error }
+          : drafted({ items: [], ...row });
+        await check(this.#backend, entry);
+        entries.push({ ...entry, name });
+      }
+      return entries.map((entry) => this.#shelf.add(entry));
+    } catch (error) {
+      return [this.#shelf.add({ name: file.name, state: "failed", error: error.message })];
+    }
   }
 
   #part(selector) {
     return this.root.querySelector(selector);
   }
 
-  #inState(...states) {
-    return this.#receipts.filter((receipt) => states.includes(receipt.state));
+  get #isQueue() {
+    return this.#part("[data-action=queue]").getAttribute("aria-pressed") === "true";
   }
 
-  #enqueue(receipts) {
-    for (const receipt of receipts)
-      label(Object.assign(receipt, { state: "waiting", error: null }));
+  #inState(state) {
+    return this.#shelf.entries.filter((entry) => entry.state === state);
+  }
+
+  #enqueue(entries) {
+    for (const entry of entries.filter(({ fileId }) => fileId))
+      this.#shelf.save(entry, { state: "waiting", error: null });
+    this.#choose(this.#chosen);
     this.#readMore();
   }
 
   #readMore() {
-    const room = AT_ONCE - this.#inState("reading").length;
-    for (const receipt of this.#inState("waiting").slice(0, room)) this.#read(receipt);
+    const waiting = this.#inState("waiting").filter((entry) => !this.#reading.has(entry));
+    for (const entry of waiting.slice(0, AT_ONCE - this.#reading.size)) this.#read(entry);
     this.#showShelf();
+    this.#books.update();
   }
 
-  async #read(receipt) {
-    this.#update(receipt, { state: "reading" });
+  /** A file's further receipts follow its first on the shelf. */
+  async #read(entry) {
+    this.#reading.add(entry);
+    const { id, fileId, name } = entry;
     try {
-      if (this.#backend.onServer) {
-        const [row, ...others] = await this.#backend.readReceipts(receipt.file);
-        receipt.draft = new Draft(row);
-        this.#addParts(receipt, others);
-      } else await openPicture(this.#backend, receipt.file);
-      this.#update(receipt, { state: "read" });
+      const file = await this.#shelf.file(entry);
+      if (!file) throw new Error("The picture is no longer stored: add it again.");
+      const read = this.#backend.onServer
+        ? (await this.#backend.readReceipts(file)).map(drafted)
+        : await openPicture(this.#backend, file).then(() => [{ state: "read" }]);
+      for (const each of read) await check(this.#backend, each).catch(() => {});
+      if (entry.state === "waiting" && this.#shelf.has(entry)) {
+        this.#shelf.save(entry, read[0]);
+        for (const [at, part] of read.slice(1).entries())
+          this.#shelf.add({ ...part, fileId, name, id: `${id}-${String(at).padStart(3, "0")}` });
+      }
     } catch (error) {
-      this.#update(receipt, { state: "failed", error: error.message });
+      if (entry.state === "waiting")
+        this.#shelf.save(entry, { state: "failed", error: error.message });
     }
+    this.#reading.delete(entry);
+    if (entry === this.#chosen) this.#choose(entry);
     this.#readMore();
   }
 
-  #update(receipt, change) {
-    label(Object.assign(receipt, change));
-    if (receipt === this.#chosen) this.#choose(receipt);
+  #changed(entry) {
+    if (!this.#chosen || entry === this.#chosen)
+      this.#choose(this.#shelf.has(entry) ? entry : this.#shelf.entries[0]);
+    this.#showShelf();
+    this.#books.update();
+  }
+
+  #edited(entry) {
+    this.#shelf.save(entry);
+    say(this.#part(".refusal"), null);
+    clearTimeout(this.#timers.get(entry));
+    this.#timers.set(
+      entry,
+      setTimeout(() => this.#check(entry), TYPING_PAUSE),
+    );
+  }
+
+  async #check(entry) {
+    let outage = null;
+    try {
+      if (await check(this.#backend, entry)) this.#shelf.save(entry);
+      if (!this.#backend.hasVqa) this.#questions.askAgain(entry);
+    } catch (error) {
+      outage = error.message;
+    }
+    if (entry === this.#chosen) this.#form.showVerdict(outage);
+    this.#showShelf();
+    this.#books.update();
+  }
+
+  async #answer(entry, question, tell, isNew) {
+    if (this.#backend.hasVqa)
+      return this.#backend.askPicture(await this.#shelf.file(entry), question, tell);
+    await check(this.#backend, entry);
+    const row = await this.#backend.askRecord(recordOf(entry), question, tell);
+    if (isNew && entry === this.#chosen) this.#sheet.point(row.evidence);
+    return row;
+  }
+
+  #press(event) {
+    const isTyping = event.target.matches("input, textarea, select");
+    const letter = isTyping || event.ctrlKey || event.metaKey ? null : { j: 1, k: -1 }[event.key];
+    const step = (event.altKey ? { ArrowDown: 1, ArrowUp: -1 }[event.key] : null) ?? letter;
+    if (step) this.#step(step);
+    else if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) this.#confirm();
+    else return;
+    event.preventDefault();
+  }
+
+  /** To the next receipt; in the queue, to the next that needs a look. */
+  #step(by, isQueue = this.#isQueue) {
+    const { entries } = this.#shelf;
+    const at = entries.indexOf(this.#chosen);
+    const after = [...entries.slice(at + 1), ...entries.slice(0, Math.max(at, 0))];
+    const next = (by > 0 ? after : after.toReversed()).find(
+      (entry) => !isQueue || needsLook(entry),
+    );
+    if (!next) return;
+    this.#choose(next);
+    this.#buttons.get(next).scrollIntoView({ block: "nearest" });
+    if (isQueue) this.#form.focusDoubt();
+  }
+
+  async #confirm() {
+    const entry = this.#chosen;
+    if (!entry?.row) return;
+    await this.#check(entry);
+    entry.confirmed.push(
+      ...recordOf(entry).review.filter((name) => !entry.confirmed.includes(name)),
+    );
+    this.#shelf.save(entry);
+    await this.#check(entry);
+    if (needsLook(entry)) this.#form.focusDoubt();
+    else if (entry === this.#chosen) this.#step(1, true);
+  }
+
+  #remove(entry) {
+    const index = this.#shelf.entries.indexOf(entry);
+    this.#shelf.remove(entry, `${entry.name} was removed.`, () => {
+      this.#choose(entry);
+      this.#readMore();
+    });
+    this.#choose(this.#shelf.entries[index] ?? this.#shelf.entries.at(-1));
+    this.#books.update();
+  }
+
+  async #choose(entry) {
+    this.#chosen = entry ?? null;
+    this.#showShelf();
+    if (!entry) return;
+    const { state, row, error } = entry;
+    this.#form.show(entry);
+    this.#questions.show(entry);
+    say(this.#part(".column > .progress"), state === "waiting" ? "Reading…" : null);
+    this.#part(".failure").hidden = !error;
+    this.#part(".failure span").textContent = error;
+    this.#part("[data-action=retry]").hidden = !entry.fileId;
+    if (row) this.#check(entry);
+    const file = await this.#shelf.file(entry);
+    if (entry !== this.#chosen) return;
+    const evidence = Object.values(row?.evidence ?? {});
+    this.#sheet.show(
+      entry.name,
+      file,
+      [...new Map(evidence.map((e) => [String(e.corners), e])).values()],
+      row?.pages?.[0],
+    );
+    const isOther = file && row && row.total === null && row.date === null;
+    showOffers(this.#part(".elsewhere"), isOther ? ["formula", "page"] : [], (view) => {
+      this.#remove(entry);
+      this.#handOver(view, file);
+    });
   }
 
   #showShelf() {
-    const [all, pending] = [this.#receipts.length, this.#inState("waiting", "reading").length];
-    const failed = this.#inState("failed").length;
-    this.#part(".welcome").hidden = all > 0;
-    this.#part(".bench").hidden = all === 0;
-    const count = pending ? `Reading: ${all - pending} of ${all} done` : counted(all, "receipt");
+    const { entries } = this.#shelf;
+    const [pending, failed] = ["waiting", "failed"].map((state) => this.#inState(state).length);
+    const done = entries.length - pending;
+    this.#part(".welcome").hidden = entries.length > 0;
+    this.#part(".bench").hidden = entries.length === 0;
+    const count = pending ? `Reading: ${done} of ${entries.length} done` : counted(done, "receipt");
     this.#part(".count").textContent = failed ? `${count}, ${failed} failed` : count;
-    Object.assign(this.#part("progress"), {
-      max: all || 1,
-      value: all - pending,
-      hidden: !pending || all < 2,
-    });
+    const progress = {
+      max: entries.length || 1,
+      value: done,
+      hidden: !pending || entries.length < 2,
+    };
+    Object.assign(this.#part("progress"), progress);
+    this.#part("[data-action=retry-all]").hidden = !this.#inState("failed").some(
+      ({ fileId }) => fileId,
+    );
+    this.#part("[data-action=queue]").textContent =
+      `To review: ${entries.filter(needsLook).length}`;
+    this.#part("[data-action=confirm]").disabled = !this.#chosen || !needsLook(this.#chosen);
+    const duplicate = this.#books.duplicates.get(this.#chosen);
+    say(this.#part(".duplicate"), duplicate && `It is ${duplicate}. The sums count it once.`);
     for (const button of this.root.querySelectorAll("[data-download]"))
       button.disabled = pending > 0;
-  }
-
-  #choose(receipt) {
-    if (this.#chosen) setCurrent(this.#chosen.button, false);
-    this.#chosen = receipt;
-    setCurrent(receipt.button, true);
-    const { file, state, draft, error, answers } = receipt;
-    const cells = draft ? [...draft.fields, ...draft.items.flat()] : [];
-    const evidence = [...new Set(cells.map((cell) => cell.evidence).filter(Boolean))];
-    this.#sheet.show(file, evidence, draft?.pages[0]);
-    this.#form.show(draft);
-    say(
-      this.#part(".column > .progress"),
-      { waiting: "Waiting for its turn…", reading: "Reading…" }[state],
+    const shown = entries.filter(
+      (each) => !this.#isQueue || needsLook(each) || each === this.#chosen,
     );
-    this.#part(".failure").hidden = !error;
-    this.#part(".failure span").textContent = error;
-    this.#part(".questions").hidden = state !== "read";
-    this.#part(".questions ol").replaceChildren(...answers);
-  }
-
-  #remove(receipt) {
+    const [list, items] = [
+      this.#part(".shelf ol"),
+      shown.map((entry) => this.#button(entry).parentElement),
+    ];
     if (
-      receipt.draft?.corrected.length &&
-      !confirm("Remove this receipt and your corrections to it?")
+      items.length !== list.children.length ||
+      items.some((item, at) => item !== list.children[at])
     )
-      return;
-    const index = this.#receipts.indexOf(receipt);
-    this.#receipts.splice(index, 1);
-    receipt.button.parentElement.remove();
-    const next = this.#receipts[index] ?? this.#receipts.at(-1);
-    if (next) this.#choose(next);
-    else this.#chosen = null;
-    this.#showShelf();
+      list.replaceChildren(...items);
   }
 
-  #ask(receipt, question) {
-    const item = answerItem(question, async (tell) => {
-      if (this.#backend.hasVqa) return this.#backend.askPicture(receipt.file, question, tell);
-      const row = await this.#backend.askRecord(receipt.draft.toRecord(), question, tell);
-      if (receipt === this.#chosen) this.#sheet.point(row.evidence);
-      return row;
-    });
-    receipt.answers.unshift(item);
-    this.#part(".questions ol").prepend(item);
-    item.parentElement.scrollTop = 0;
-  }
-
-  /** A receipt that failed has its row too, as in the command's output. */
-  async #download(kind) {
-    const faulty = this.#receipts.find((receipt) => receipt.draft?.faults.length);
-    try {
-      if (faulty) {
-        this.#choose(faulty);
-        throw new Error(`${faulty.file.name}: ${faulty.draft.faults[0]}`);
-      }
-      const records = this.#receipts.map(
-        ({ file, draft, error }) => draft?.toRecord() ?? Draft.failed(file.name, error),
-      );
-      if (kind === "json") {
-        download(
-          "receipts.json",
-          new Blob([JSON.stringify(records, null, 2)], { type: "application/json" }),
-        );
-      } else {
-        const brief = records.map(({ text, evidence, ...rest }) => ({
-          ...rest,
-          evidence: { phone: evidence?.phone },
-        }));
-        download(`${kind}.csv`, await this.#backend.table(brief, kind));
-      }
-      this.#hasUnsavedCorrections = false;
-      say(this.#part(".refusal"), null);
-    } catch (error) {
-      say(this.#part(".refusal"), error.message);
+  /** A receipt's place on the shelf says what it is, and whether it needs a look. */
+  #button(entry) {
+    if (!this.#buttons.has(entry)) {
+      const parts = ["span", "strong", "small"].map((tag) => element(tag));
+      const button = element("button", { onclick: () => this.#choose(entry) }, ...parts);
+      this.#buttons.set(entry, element("li", {}, button).firstChild);
     }
+    const [button, { store, total, date }] = [this.#buttons.get(entry), recordOf(entry)];
+    const state = this.#reading.has(entry) ? "reading" : entry.state;
+    const remark = this.#books.duplicates.has(entry)
+      ? "duplicate"
+      : needsLook(entry) && "needs a look";
+    const about = [entry.row ? (date ?? "No date") : "Ready", remark].filter(Boolean).join(" · ");
+    button.className = remark ? "unsure" : state;
+    button.title = entry.name;
+    setCurrent(button, entry === this.#chosen);
+    for (const [at, text] of [store ?? entry.name, total ?? "", STATES[state] ?? about].entries())
+      if (button.children[at].textContent !== text) button.children[at].textContent = text;
+    return button;
   }
-}
-
-/** A receipt's place on the shelf says what it is, and whether it needs a look. */
-function label({ file, state, draft, button }) {
-  const isUnsure =
-    draft &&
-    [...draft.faults, ...draft.warnings, ...draft.checks.filter((check) => !check.holds)].length;
-  const about = draft ? (draft.field("date").value ?? "No date") : "Ready";
-  const status = { waiting: "Waiting", reading: "Reading…", failed: "Could not be read" }[state];
-  button.className = isUnsure ? "unsure" : state;
-  button.title = file.name;
-  button.replaceChildren(
-    element("span", {}, draft?.field("store").value ?? file.name),
-    element("strong", {}, draft?.field("total").value),
-    element("small", {}, status ?? (isUnsure ? `${about} · needs a look` : about)),
-  );
 }

@@ -1,6 +1,6 @@
 // The operations that derive an answer from a value: a port of glimt/receipt/operations.py.
 
-import { Decimal } from "../../decimal.js";
+import { Decimal } from "../decimal.js";
 import { operations } from "../constants.js";
 import { pattern, words } from "./patterns.js";
 
