@@ -3,7 +3,9 @@
 import calendar
 import datetime
 import re
-from collections.abc import Sequence
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -18,13 +20,14 @@ from glimt.cli.receipt import (
     HangulOption,
     TaggerOption,
 )
-from glimt.errors import GlimtError, InputError
+from glimt.errors import GlimtError
 
 if TYPE_CHECKING:
+    from glimt.batch.jobs import Row
     from glimt.batch.reading import Reading
     from glimt.cli.running import Batch
     from glimt.expenses.expense import Expense
-    from glimt.expenses.report import Report
+    from glimt.expenses.report import Report, Sum
 
 _DAY = "as 2026-04-01, 2026-04 or 2026."
 
@@ -59,35 +62,35 @@ def report(
     from glimt.batch.formats import to_json
     from glimt.batch.reading import Reading
     from glimt.cli.running import Batch
-    from glimt.expenses.report import make_report
+    from glimt.expenses.report import check_groups, make_report
+    from glimt.expenses.saving import check_output, save
     from glimt.expenses.settings import read_rates, read_rules
+    from glimt.receipt.record import as_text
 
     groups = [name.strip().lower() for name in by.split(",") if name.strip()]
     period = _day(start, is_last=False), _day(until, is_last=True)
     if period[0] and period[1] and period[0] > period[1]:
         raise BadParameter("--from is after --until.")
-    settings = read_rules(rules) if rules else (), read_rates(rates) if rates else None
-    make_report([], groups)  # its faults, and the output's, show before any picture is read
-    if output:
-        _check_output(output, inputs, force)
+    own_rules, own_rates = read_rules(rules) if rules else (), read_rates(rates) if rates else None
     reading = Reading(date_order, currency, country, hangul_model, tagger_model)
+    sources = list(map(Path, inputs))
+    check_groups(groups)  # these faults show before any picture is read
+    if output:
+        check_output(output, sources, force)
     expenses, has_failed = _gather(inputs, reading, Batch(None, workers, ray))
-    made = make_report(expenses, groups, period, *settings)
-    for each in made.sums() if as_json else ():
-        converted = {"converted": each.converted and f"{each.converted:f}"} if made.rates else {}
-        print(to_json(each.to_dict() | converted))
-    if not as_json:
+    made = make_report(expenses, groups, period, own_rules, own_rates)
+    if as_json:
+        for each in made.sums():
+            converted = {"converted": as_text(each.converted)} if own_rates else {}
+            print(to_json(each.to_dict() | converted))
+    else:
         _show(made)
-    for notice in made.notices:
-        tell(
-            f"{notice.expense.name}: {notice.text}"
-            + " It is not counted." * (not notice.is_counted)
-        )
-    outside = f", {made.outside} outside the period" * bool(made.outside)
-    left = len({notice.expense for notice in made.notices if not notice.is_counted})
-    tell(f"{len(made.counted)} counted, {left} not counted{outside}.")
-    if output and expenses:
-        _write(made, output, inputs, force)
+    sys.stdout.flush()
+    _tell_notices(made)
+    if output and has_failed and all(each.error for each in expenses):
+        tell(f"Nothing was read, so {output} was not written.")
+    elif output:
+        tell(save(made, output, sources, force))
     if has_failed:
         raise Exit(1)
 
@@ -95,112 +98,81 @@ def report(
 def _day(text: str | None, is_last: bool) -> datetime.date | None:
     if text is None:
         return None
-    found = re.fullmatch(r"(\d{4})(?:-(\d\d?)(?:-(\d\d?))?)?", text)
-    try:
-        year, month = (
-            int(found[1] if found else ""),
-            int((found and found[2]) or (12 if is_last else 1)),
-        )
-        days = calendar.monthrange(year, month)[1]
-        return datetime.date(year, month, int((found and found[3]) or (days if is_last else 1)))
-    except ValueError:
-        raise BadParameter(f"{text!r} is not a day written {_DAY}") from None
+    if found := re.fullmatch(r"(\d{4})(?:-(\d\d?)(?:-(\d\d?))?)?", text):
+        year, month = int(found[1]), int(found[2] or (12 if is_last else 1))
+        with suppress(ValueError):
+            day = found[3] or (calendar.monthrange(year, month)[1] if is_last else 1)
+            return datetime.date(year, month, int(day))
+    raise BadParameter(f"{text!r} is not a day written {_DAY}")
 
 
 def _gather(
     inputs: Sequence[str], reading: "Reading", batch: "Batch"
 ) -> "tuple[list[Expense], bool]":
     """The expenses, and whether any input failed."""
-    from dataclasses import replace
-
-    from glimt.batch.receipts import ReceiptTask, receipt_jobs
-    from glimt.cli.running import stream
-    from glimt.expenses.expense import Expense, from_row
-    from glimt.expenses.files import SUFFIXES, read_results
+    from glimt.expenses.expense import Expense, from_row, with_picture
+    from glimt.expenses.files import is_results, read_results
     from glimt.receipt.record import Receipt
 
-    files = [
-        name for name in inputs if Path(name).suffix.lower() in SUFFIXES and not Path(name).is_dir()
-    ]
-    jobs = receipt_jobs([name for name in inputs if name not in files])
-    expenses = [
-        from_row(row, folder=Path()) for row in stream(ReceiptTask(reading), jobs, batch, True)
-    ]
-    has_failed = any(each.error for each in expenses)
-    for name in files:
+    expenses: list[Expense] = []
+    pictures, has_failed, currency = [], False, reading.checked().currency
+    for name in inputs:
         try:
-            expenses += read_results(Path(name), reading.date_order)
+            if is_results(Path(name)):
+                expenses += read_results(Path(name), reading.date_order, currency)
+            else:
+                pictures.append(name)
         except GlimtError as error:
             expenses.append(Expense(name, Receipt(), str(error)))
             has_failed = True
-    currency = reading.checked().currency
-    given = (
-        replace(e, receipt=replace(e.receipt, currency=e.receipt.currency or currency))
-        for e in expenses
-    )
-    return list(given), has_failed
+    for row in _read(pictures, reading, batch) if pictures else ():
+        try:
+            expense = from_row(row, currency=currency)
+        except GlimtError as cause:
+            expense = Expense(row["image"], Receipt(), f"Its reading {cause}.")
+        expenses.append(with_picture(expense))
+        has_failed |= bool(expense.error)
+    return expenses, has_failed
+
+
+def _read(pictures: Sequence[str], reading: "Reading", batch: "Batch") -> "Iterator[Row]":
+    from glimt.batch.receipts import ReceiptTask, receipt_jobs
+    from glimt.cli.running import stream
+
+    return stream(ReceiptTask(reading), receipt_jobs(pictures), batch, with_bar=True)
 
 
 def _show(report: "Report") -> None:
-    from rich import box
-    from rich.console import Console
-    from rich.table import Column, Table
+    """The groups, and then each currency's sum. No cell is cut, however narrow the terminal."""
+    from rich.cells import cell_len
 
+    sums, whole = report.sums(), report.sums(())
     converted = [f"in {report.rates.currency}"] if report.rates else []
-    numbers = (
-        Column(title, justify="right", no_wrap=True)
-        for title in ("count", "total", "tax", *converted)
-    )
-    texts = (Column(title, overflow="fold") for title in (*report.by, "currency"))
-    table, whole = Table(*texts, *numbers, box=box.SIMPLE_HEAD), report.sums(())
-    for sums in (report.sums(), whole) if len(report.sums()) > len(whole) else (report.sums(),):
-        for each in sums:
-            names = [*each.group.values()] or ["all", *[""] * len(report.by)][: len(report.by)]
-            amounts = each.total, each.tax, *(each.converted for _ in converted)
-            cells = (harmless("?" if name is None else name) for name in (*names, each.currency))
-            table.add_row(
-                *cells, str(each.count), *("?" if a is None else f"{a:,f}" for a in amounts)
-            )
-        table.add_section()
-    if whole:
-        Console(markup=False, emoji=False, highlight=False).print(table)
+
+    def cells(each: "Sum") -> list[str]:
+        names = [*each.group.values()] or ["" if at else "all" for at in range(len(report.by))]
+        amounts = each.total, each.tax, *(each.converted for _ in converted)
+        texts = [harmless("?" if name is None else name) for name in (*names, each.currency)]
+        return [*texts, str(each.count), *("?" if a is None else f"{a:,f}" for a in amounts)]
+
+    rows = [[*report.by, "currency", "count", "total", "tax", *converted], *map(cells, sums)]
+    if len(sums) > len(whole):
+        rows += [[""] * len(rows[0]), *map(cells, whole)]
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    for row in rows if sums else ():
+        gaps = [" " * (width - cell_len(cell)) for cell, width in zip(row, widths, strict=True)]
+        padded = (
+            cell + gaps[at] if at <= len(report.by) else gaps[at] + cell
+            for at, cell in enumerate(row)
+        )
+        say("  ".join(padded).rstrip())
     if report.rates and len(whole) > 1 and all(each.converted is not None for each in whole):
-        say(f"In all: {sum(each.converted or 0 for each in whole):,f} {report.rates.currency}")
+        say(f"\nIn all: {sum(each.converted or 0 for each in whole):,f} {report.rates.currency}")
 
 
-def _check_output(path: Path, inputs: Sequence[str], force: bool) -> None:
-    if path.suffix.lower() not in (".xlsx", ".beancount", ".bean", ".csv"):
-        raise BadParameter("--output must end in .xlsx, .beancount or .csv.")
-    if path.exists() and any(Path(name).exists() and path.samefile(name) for name in inputs):
-        raise InputError(f"{path} is one of the inputs: name another file.")
-    if path.exists() and not force:
-        raise InputError(f"{path} exists already: name another file, or add --force to replace it.")
-    if not path.parent.is_dir():
-        raise InputError(f"There is no folder {path.parent}.")
-
-
-def _write(report: "Report", path: Path, inputs: Sequence[str], force: bool) -> None:
-    from glimt.expenses import ledgers
-
-    suffix = path.suffix.lower()
-    if suffix == ".xlsx":
-        from glimt.expenses.workbook import to_workbook
-
-        files = {path: to_workbook(report, path.parent)}
-    elif suffix == ".csv":
-        tables = ledgers.to_statements(report)
-        files = {
-            path if len(tables) == 1 else path.with_stem(f"{path.stem}-{code}"): table
-            for code, table in tables.items()
-        }
-    else:
-        files = {path: ledgers.to_beancount(report)}
-    for file in files:
-        _check_output(file, inputs, force)
-    for file, content in files.items():
-        partial = file.with_name(f".{file.name}.glimt-part")
-        partial.write_bytes(content)
-        partial.replace(file)
-    tell(f"Wrote {', '.join(map(str, files))}.")
-    if suffix != ".xlsx" and (left := len(report.counted) - len(ledgers.bookable(report))):
-        tell(f"{left} with no date or no currency could not be entered.")
+def _tell_notices(report: "Report") -> None:
+    for notice in report.notices:
+        tell(f"{notice.expense.name}{'' if notice.is_counted else ' (not counted)'}: {notice.text}")
+    left = sum(not notice.is_counted for notice in report.notices)
+    outside = f", {report.outside} outside the period" if report.outside else ""
+    tell(f"{len(report.counted)} counted, {left} not counted{outside}.")

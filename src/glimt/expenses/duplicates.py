@@ -1,119 +1,232 @@
 """Which receipts are one purchase: a copy, a second photo, or a bill and its card slip."""
 
 import re
-from collections import defaultdict
-from collections.abc import Sequence
+from collections import defaultdict, deque
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from decimal import Decimal
+from typing import Literal
 
 from rapidfuzz import fuzz
 
-from glimt.expenses.expense import Expense
+from glimt.expenses.expense import Expense, Trust
 from glimt.expenses.stores import store_key
 from glimt.receipt.record import Receipt
+from glimt.receipt.sums import add
 
-_TO_PAY = 45  # minutes between a bill and its card slip, at most
+#: Minutes between a bill and its card slip: if the bill shows that it was paid, and if not.
+_PAID, _UNPAID = 10, 60
+_NEAREST = 24  # receipts compared under one key, so that a pile of like ones takes linear time
+_ALIKE = str.maketrans("OILSB", "01158")
+#: What the receipt that is counted may take from its duplicate, if it lacks it.
+_LENT = ("store", "currency", "category", "tax", "payment", "card")
 
 
 @dataclass(frozen=True)
 class Duplicate:
     expense: Expense
     of: Expense
-    reason: str
+    reason: Literal["the same file", "the same sale", "its card slip"]
 
 
 def find_duplicates(expenses: Sequence[Expense]) -> list[Duplicate]:
-    """Those that are not to be counted. The one that a person may have corrected is."""
-    found, paid = [], set[Expense]()
-    files: dict[str, Expense] = {}
-    sales: defaultdict[object, list[Expense]] = defaultdict(list)
-    for each in sorted(expenses, key=lambda each: (-each.trust, not each.has_items)):
-        receipt = each.receipt
-        first = files.setdefault(each.content, each) if each.content else each
-        # A person may have split a row in two, and each half has the file's fingerprint.
-        is_split = (
-            first.trust == each.trust == 2
-            and first.image == each.image
-            and first.receipt.total != receipt.total
-        )
-        if first is not each and not is_split:
-            found.append(Duplicate(each, first, "the same file"))
-            continue
-        if receipt.total is None or (receipt.date is None and receipt.number is None):
-            continue
-        keys = list(
-            dict.fromkeys((receipt.date, receipt.total - tip) for tip in (0, receipt.tip or 0))
-        )
-        for other in (other for key in keys for other in sales[key]):
-            if _is_slip(each, other) and other not in paid:
-                found.append(Duplicate(each, other, "its card slip"))
-                paid.add(other)
-                break
-            if _is_same_sale(receipt, other.receipt):
-                found.append(Duplicate(each, other, "the same sale"))
-                break
-        else:
-            sales[keys[0]].append(each)
+    """Those that are not to be counted. Of equally good ones, the first is."""
+    found: list[Duplicate] = []
+    left = sorted(expenses, key=_rank)
+    for find in (_same_files, _same_sales, _slips):
+        found += find(left)
+        gone = {each.expense for each in found}
+        left = [each for each in left if each not in gone]
     return found
 
 
-def with_tip(duplicate: Duplicate) -> Receipt:
-    """The bill, with the tip that only its card slip shows."""
-    bill, slip = duplicate.of.receipt, duplicate.expense.receipt
-    is_tipped = duplicate.reason == "its card slip" and slip.total != bill.total
+def find_lookalikes(expenses: Iterable[Expense]) -> Iterator[tuple[Expense, Expense]]:
+    """Each with an earlier one of its minute and total: two purchases, or one that was misread."""
+    firsts: dict[Hashable, Expense] = {}
+    for each in expenses:
+        own = each.receipt
+        if own.total and own.date and own.time:
+            first = firsts.setdefault((own.total, own.date, own.time[:5]), each)
+            if first is not each and not _is_split(each, first):
+                yield each, first
+
+
+def completed(kept: Expense, duplicate: Duplicate) -> Expense:
+    """With what only its duplicate shows, such as the tip. What a person emptied stays empty."""
+    own, other = kept.receipt, duplicate.expense.receipt
+    if kept.trust < Trust.TABLE or duplicate.reason == "its card slip":
+        lent = {name: getattr(other, name) for name in _LENT if getattr(own, name) is None}
+        review = (name for name in own.review if lent.get(name) is None or name in other.review)
+        own = replace(own, **lent, review=tuple(review))
+    if duplicate.reason == "its card slip" and other.total != own.total:
+        own = replace(own, tip=add([own.tip, other.tip]), total=other.total)
+    if kept.has_items and not own.items:  # a table has only their number
+        own = replace(own, items=other.items)
+    return replace(kept, receipt=own, picture=kept.picture or duplicate.expense.picture)
+
+
+class _Index:
+    """The last few receipts under each key."""
+
+    def __init__(self) -> None:
+        self._lists: defaultdict[Hashable, deque[Expense]] = defaultdict(
+            lambda: deque(maxlen=_NEAREST)
+        )
+
+    def add(self, expense: Expense, keys: Iterable[Hashable]) -> None:
+        for key in keys:
+            self._lists[key].append(expense)
+
+    def under(self, keys: Iterable[Hashable]) -> list[Expense]:
+        return list(dict.fromkeys(each for key in keys for each in self._lists.get(key, ())))
+
+
+def _rank(each: Expense) -> tuple[int, ...]:
+    receipt = each.receipt
+    is_idle = each.trust < Trust.TABLE and receipt.total is None
+    return is_idle, -each.trust, not each.has_items, len(receipt.review)
+
+
+def _same_files(expenses: Sequence[Expense]) -> Iterator[Duplicate]:
+    index = _Index()
+    for each in expenses:
+        keys = [key for key in (each.content, each.picture) if key]
+        same = [other for other in index.under(keys) if _is_same_file(each, other)]
+        if first := next((other for other in same if not _is_split(each, other)), None):
+            yield Duplicate(each, first, "the same file")
+        else:
+            index.add(each, keys)
+
+
+def _is_same_file(one: Expense, other: Expense) -> bool:
+    """A row without a fingerprint has only its name, which may have passed to another picture."""
+    if one.content and other.content:
+        return one.content == other.content
+    own, others = one.receipt, other.receipt
+    pairs = (own.date, others.date), (_minute(own), _minute(others)), (own.total, others.total)
+    agree = [None if None in pair else pair[0] == pair[1] for pair in pairs]
+    return one.source != other.source and any(agree[:2]) and agree.count(False) < 2
+
+
+def _is_split(one: Expense, other: Expense) -> bool:
+    """Whether a person has parted one receipt into these rows."""
+    own, others = one.receipt, other.receipt
     return (
-        replace(bill, tip=(bill.tip or Decimal()) + (slip.tip or 0) or None, total=slip.total)
-        if is_tipped
-        else bill
+        one.trust >= Trust.TABLE
+        and one.source is not None
+        and (one.source, one.name, one.content) == (other.source, other.name, other.content)
+        and (own.total, own.category) != (others.total, others.category)
     )
+
+
+def _same_sales(expenses: Sequence[Expense]) -> Iterator[Duplicate]:
+    index = _Index()
+    for each in sorted(expenses, key=lambda each: each.receipt.date is None):
+        own = each.receipt
+        if own.total is None:
+            continue
+        marks = [mark for mark in (_number(own), _minute(own)) if mark is not None]
+        undated = [(own.total, mark) for mark in marks]
+        dated = [(own.total, own.date, mark) for mark in (*marks, None) if own.date]
+        same = (
+            other
+            for other in index.under(dated or undated)
+            if _is_same_sale(own, other.receipt) and not _is_split(each, other)
+        )
+        if first := next(same, None):
+            yield Duplicate(each, first, "the same sale")
+        else:
+            index.add(each, [*dated, *undated])
 
 
 def _is_same_sale(one: Receipt, other: Receipt) -> bool:
-    if one.total != other.total or not _agree(one, other):
+    """Of two with one total, and with no two dates."""
+    times = sorted(filter(None, (one.time, other.time)))
+    if (times and not times[-1].startswith(times[0])) or _differ(one, other):
         return False
-    numbers = [re.sub(r"\W", "", each.number).lstrip("0") for each in (one, other) if each.number]
-    if _minutes_apart(one, other) or len(set(numbers)) == 2:
+    numbers = sorted(filter(None, map(_number, (one, other))), key=len)
+    if numbers and numbers[0] != numbers[-1]:
         return False
-    if one.time and other.time and len(one.time) == len(other.time) and one.time != other.time:
-        return False
+    clues = (len(times) == 2) + (len(numbers) == 2)
+    is_one_store = _is_one_store(one, other)
+    if not (one.date and other.date):
+        return bool(is_one_store)
+    if clues:
+        return clues == 2 or is_one_store is not False
     prices = [sorted(item.total for item in each.items) for each in (one, other) if each.items]
-    is_told = len(numbers) == 2 or bool(one.time and other.time)
-    is_named = bool(one.store and other.store and one.date)
-    return is_told or (is_named and prices[:1] == prices[-1:])
+    return bool(is_one_store) and prices[:1] == prices[-1:]
 
 
-def _is_slip(slip: Expense, bill: Expense) -> bool:
+def _slips(expenses: Sequence[Expense]) -> Iterator[Duplicate]:
+    """Each slip goes with the nearest bill, and each bill has one."""
+    bills, taken, pairs = _Index(), set[Expense](), []
+    dated = [each for each in expenses if each.receipt.date and each.receipt.total]
+    for bill in (each for each in dated if each.has_items or each.receipt.tax):
+        own = bill.receipt
+        bills.add(bill, [(own.total, when) for when in _spans(own, [0])])
+    for slip in (each for each in dated if not each.has_items and _is_by_card(each.receipt)):
+        own = slip.receipt
+        totals = own.total, add([own.total]) - add([own.tip])
+        near = bills.under((total, when) for total in totals for when in _spans(own, [-1, 0, 1]))
+        pairs += [(gap, slip, bill) for bill in near if (gap := _wait(slip, bill)) is not None]
+    for _, slip, bill in sorted(pairs, key=lambda pair: pair[0]):
+        if taken.isdisjoint((slip, bill)):
+            taken |= {slip, bill}
+            yield Duplicate(slip, bill, "its card slip")
+
+
+def _spans(receipt: Receipt, steps: Sequence[int]) -> list[Hashable]:
+    """Its day, and the spans of time that are so many steps from its own."""
+    moment = _moment(receipt)
+    return [receipt.date, *(moment // _UNPAID + step for step in steps if moment)]
+
+
+def _is_by_card(receipt: Receipt) -> bool:
+    return receipt.payment != "cash" and bool(receipt.card or receipt.tip or receipt.payment)
+
+
+def _wait(slip: Expense, bill: Expense) -> int | None:
+    """The minutes between them, if that can be the slip of this bill."""
     own, other = slip.receipt, bill.receipt
-    is_by_card = (
-        bool(own.card or own.tip or own.payment not in (None, "cash")) and other.payment != "cash"
-    )
-    is_bare = bill.has_items and not slip.has_items and own.date is not None
-    is_one_card = not (own.card and other.card and own.card != other.card)
-    return (
-        is_by_card
-        and is_bare
-        and is_one_card
-        and _agree(own, other)
-        and _minutes_apart(own, other) <= _TO_PAY
-    )
+    if (own.tax and not bill.has_items) or other.payment == "cash" or _differ(own, other):
+        return None
+    paid, billed = _moment(own), _moment(other)
+    if not (paid and billed):
+        return _UNPAID if _is_one_store(own, other) else None
+    gap = abs(paid - billed)
+    if gap > (_PAID if other.card or other.payment or not bill.has_items else _UNPAID):
+        return None
+    # A slip may name the company behind the store.
+    is_one_card = own.card is not None and own.card == other.card
+    return gap if is_one_card or _is_one_store(own, other) is not False else None
 
 
-def _agree(one: Receipt, other: Receipt) -> bool:
-    """Whether nothing says that they are of two stores, or in two currencies."""
-    if one.currency and other.currency and one.currency != other.currency:
-        return False
-    if any(
-        getattr(one, name) and getattr(one, name) == getattr(other, name)
-        for name in ("tax_id", "phone")
-    ):
+def _differ(one: Receipt, other: Receipt) -> bool:
+    """Whether they are in two currencies, or were paid with two cards."""
+    pairs = (one.currency, other.currency), (one.card, other.card)
+    return any(own and others and own != others for own, others in pairs)
+
+
+def _is_one_store(one: Receipt, other: Receipt) -> bool | None:
+    """None if nothing says."""
+    if (one.tax_id and one.tax_id == other.tax_id) or (one.phone and one.phone == other.phone):
         return True
     if not (one.store and other.store):
-        return True
-    return fuzz.partial_ratio(store_key(one.store), store_key(other.store)) >= 85
+        return None
+    keys = store_key(one.store), store_key(other.store)
+    numbers = [own for key in keys if (own := re.findall(r"\d+", key))]
+    return numbers[:1] == numbers[-1:] and fuzz.partial_ratio(*keys) >= 85
 
 
-def _minutes_apart(one: Receipt, other: Receipt) -> int:
-    """0 unless both have a time."""
-    clocks = [re.match(r"(\d\d?):(\d\d)", each.time or "") for each in (one, other)]
-    minutes = [60 * int(clock[1]) + int(clock[2]) for clock in clocks if clock]
-    return max(minutes) - min(minutes) if minutes else 0
+def _number(receipt: Receipt) -> str | None:
+    plain = re.sub(r"\W", "", receipt.number.upper()) if receipt.number else ""
+    return plain.translate(_ALIKE).lstrip("0") or None
+
+
+def _minute(receipt: Receipt) -> int | None:
+    clock = re.match(r"(\d\d?):(\d\d)", receipt.time or "")
+    return 60 * int(clock[1]) + int(clock[2]) if clock else None
+
+
+def _moment(receipt: Receipt) -> int | None:
+    minute = _minute(receipt)
+    return None if minute is None or not receipt.date else 1440 * receipt.date.toordinal() + minute

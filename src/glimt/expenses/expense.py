@@ -2,18 +2,32 @@
 
 import datetime
 import json
+import os
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass
-from decimal import Decimal, InvalidOperation
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from enum import IntEnum
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
+
+from babel.numbers import get_currency_precision
 
 from glimt.errors import InputError
 from glimt.receipt.fields import AMOUNTS, FIELDS
 from glimt.receipt.record import Item, Receipt, Tax
 
-_LARGEST = Decimal(10) ** 18
+_LARGEST, _MOST_PLACES = 10**15, 9  # so that sums and conversions stay within Decimal's digits
+
+
+class Trust(IntEnum):
+    """Of two rows for one purchase, the more trusted is counted."""
+
+    READ = 0
+    STORED = 1
+    TABLE = 2  # a person may have corrected it
+    CORRECTED = 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +37,8 @@ class Expense:
     error: str | None = None
     content: str | None = None  # the file's digest and the part, which a copy shares
     has_items: bool = False  # a table says only how many
-    trust: int = 0  # 0 if it was just read, 1 if it was stored, 2 if a person may have corrected it
+    trust: int = Trust.READ
+    source: Path | None = None  # the file of results that it is from
     picture: Path | None = None
     account: str | None = None  # in a ledger, by the user's rules
 
@@ -32,63 +47,69 @@ class Expense:
         return self.image + f", part {self.receipt.part}" * (self.receipt.part > 1)
 
 
-def from_row(row: Mapping[str, Any], trust: int = 0, folder: Path | None = None) -> Expense:
-    """`row` is spelt as JSON results are. A picture is sought in `folder`, and then from here."""
-    try:
-        receipt = _receipt(row)
-    except (ValueError, TypeError, KeyError, AttributeError):
-        raise InputError("has a value that is not written as in a receipt's record") from None
-    image, items = str(row.get("image") or ""), row.get("items")
-    mark = re.match(r"sha256:\w+(?: part \d+)?", str(row.get("fingerprint")))
-    places = [folder / image, Path(image)] if folder and image else []
+def from_row(
+    row: Mapping[str, Any],
+    trust: int = Trust.READ,
+    source: Path | None = None,
+    currency: str | None = None,
+) -> Expense:
+    """`row` is spelt as JSON results are. `currency` is for one that has none."""
+    receipt = _receipt({**row, "currency": row.get("currency") or currency})
+    items, mark = row.get("items"), row.get("fingerprint")
+    content = re.match(r"sha256:\w+(?: part \d+)?", mark) if isinstance(mark, str) else None
     return Expense(
-        image,
+        str(row.get("image") or ""),
         receipt,
-        error=None if receipt.total is not None else row.get("error") or None,
-        content=mark[0] if mark else None,
+        error=_text(row.get("error")) if receipt.total is None else None,
+        content=content[0] if content else None,
         has_items=bool(receipt.items) or (isinstance(items, int) and items > 0),
-        trust=2 if row.get("corrected") else trust,
-        picture=next((path.absolute() for path in places if _is_file(path)), None),
+        trust=Trust.CORRECTED if row.get("corrected") else trust,
+        source=source,
     )
 
 
-def _is_file(path: Path) -> bool:
-    try:
-        return path.is_file()
-    except OSError:  # such as a name that is too long
-        return False
+def with_picture(expense: Expense) -> Expense:
+    """It is sought beside the file of results, and then from the working folder."""
+    folders = [expense.source.parent, Path()] if expense.source else [Path()]
+    names = dict.fromkeys((expense.image, expense.image.replace("\\", "/")))
+    paths = (folder / name for folder in folders for name in names)
+    found = next(filter(os.path.isfile, paths), None)  # which takes any name, however long
+    return replace(expense, picture=found.parent.resolve() / found.name) if found else expense
 
 
 def _receipt(row: Mapping[str, Any]) -> Receipt:
-    values: dict[str, Any] = {name: _text(row.get(name)) for name in FIELDS}
-    values |= {name: _amount(values[name]) for name in AMOUNTS}
-    values["date"] = values["date"] and datetime.date.fromisoformat(values["date"])
-    values["currency"] = values["currency"] and values["currency"].upper()
-    values["category"] = values["category"] and values["category"].lower()
-    items = (
-        Item(
-            str(each["name"]),
-            _amount(each.get("quantity")),
-            _amount(each.get("unit_price")),
-            _sure(each["total"]),
-        )
-        for each in _listed(row.get("items"))
-    )
+    def value(name: str, convert: Callable[[Any], Any]) -> Any:
+        try:
+            return None if row.get(name) in (None, "") else convert(row[name])
+        except (ValueError, TypeError, KeyError, AttributeError, ArithmeticError, RecursionError):
+            raise InputError(f"has {row[name]!r:.60} as its {name}, which can't be used") from None
+
+    currency = value("currency", _currency)
+    money = partial(_money, currency=currency)
+    values = {name: value(name, money if name in AMOUNTS else _text) for name in FIELDS}
+    values |= {name: values[name].lower() for name in ("category", "payment") if values[name]}
+    values |= {"currency": currency, "date": value("date", _date)}
+    taxes = value("taxes", lambda lines: tuple(map(_tax, _listed(lines)))) or ()
+    if (values["total"] or 0) < 0 < (values["tax"] or 0):  # a refund gives its tax back
+        values["tax"], taxes = -values["tax"], tuple(Tax(t.rate, -abs(t.amount)) for t in taxes)
+    review = value("review", _texts)
     return Receipt(
         **values,
-        items=tuple(items),
-        taxes=tuple(
-            Tax(_amount(each.get("rate")), _sure(each["amount"]))
-            for each in _listed(row.get("taxes"))
-        ),
-        review=tuple(map(str, _listed(row.get("review")))),
-        warnings=tuple(map(str, _listed(row.get("warnings")))),
-        part=int(row.get("part") or 1),
+        items=value("items", lambda items: tuple(map(_item, _listed(items)))) or (),
+        taxes=taxes,
+        review=review or (),
+        # An empty review says that no warning needs a person. Early rows have no review.
+        warnings=() if review == () else value("warnings", _texts) or (),
+        part=value("part", int) or 1,
     )
 
 
 def _text(value: object) -> str | None:
     return None if value is None else " ".join(str(value).split()) or None
+
+
+def _texts(value: object) -> tuple[str, ...]:
+    return tuple(filter(None, map(_text, _listed(value))))
 
 
 def _listed(value: object) -> list[Any]:
@@ -97,15 +118,44 @@ def _listed(value: object) -> list[Any]:
     return value if isinstance(value, list) else []
 
 
-def _amount(value: object) -> Decimal | None:
-    return None if value is None else _sure(value)
+def _date(value: object) -> datetime.date:
+    return datetime.datetime.fromisoformat(str(value).strip()).date()
 
 
-def _sure(value: object) -> Decimal:
-    try:
-        amount = Decimal(str(value))
-    except InvalidOperation:
-        raise ValueError(value) from None
-    if not amount.is_finite() or abs(amount) >= _LARGEST or int(amount.as_tuple().exponent) < -9:
+def _currency(value: str) -> str:
+    if not re.fullmatch("[A-Za-z]{3}", value.strip()):
         raise ValueError(value)
-    return amount
+    return value.strip().upper()
+
+
+def _item(item: Mapping[str, Any]) -> Item:
+    quantity, price = (_optional(item.get(name)) for name in ("quantity", "unit_price"))
+    return Item(_text(item["name"]) or "", quantity, price, _number(item["total"]))
+
+
+def _tax(line: Mapping[str, Any]) -> Tax:
+    return Tax(_optional(line.get("rate")), _number(line["amount"]))
+
+
+def _money(value: object, currency: str | None) -> Decimal:
+    """With its currency's decimals, as a spreadsheet drops the last zeros or adds some."""
+    amount = _number(value)
+    is_whole = currency is None and amount.as_tuple().exponent == 0
+    usual = amount if is_whole else amount.quantize(smallest_unit(currency))
+    return usual if usual == amount else amount
+
+
+@cache
+def smallest_unit(currency: str | None) -> Decimal:
+    return Decimal(1).scaleb(-get_currency_precision(currency) if currency else -2)
+
+
+def _optional(value: object) -> Decimal | None:
+    return None if value is None else _number(value)
+
+
+def _number(value: object) -> Decimal:
+    number = Decimal(str(value))
+    if abs(number) >= _LARGEST or int(number.as_tuple().exponent) < -_MOST_PLACES:
+        raise ValueError(value)
+    return number + 0  # never -0, nor 1E+3

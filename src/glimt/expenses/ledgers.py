@@ -4,38 +4,31 @@ import csv
 import io
 import re
 from collections.abc import Iterator
-from decimal import Decimal
 
 from glimt.expenses.expense import Expense
 from glimt.expenses.report import Report
 from glimt.receipt.locales.words import fold
+from glimt.receipt.sums import add
 from glimt.spreadsheets import inert
 
 _CASH, _CARD, _UNKNOWN = "Assets:Cash", "Liabilities:Card", "Equity:Unknown-Payment"
 
 
-def bookable(report: Report) -> list[Expense]:
-    """An entry needs its date and its currency."""
-    return [
-        e
-        for e in report.counted
-        if e.receipt.date and re.fullmatch("[A-Z]{3}", e.receipt.currency or "")
-    ]
+def is_bookable(expense: Expense) -> bool:
+    return bool(expense.receipt.date and expense.receipt.currency)
 
 
 def to_beancount(report: Report) -> bytes:
     """A receipt that is to be checked is flagged with `!`. One that is left out is a comment."""
-    entries = bookable(report)
+    entries = list(filter(is_bookable, report.counted))
     accounts = sorted({account for each in entries for account in _accounts(each)})
     lines = [f"{entries[0].receipt.date} open {account}" for account in accounts]
     for each in entries:
         lines += ["", *_transaction(each)]
-    booked = {each.name for each in entries}
-    left = [n for n in report.notices if not n.is_counted or n.expense.name not in booked]
-    lines += [""] * bool(left) + [
-        f"; Left out: {_quoted(f'{n.expense.name}. {n.text}')}" for n in left
-    ]
-    return "".join(f"{line}\n" for line in lines).encode("utf-8", "backslashreplace")
+    left = [n for n in report.notices if not (n.is_counted and is_bookable(n.expense))]
+    if left:
+        lines += ["", *(_plain(f"; Left out: {n.expense.name}: {n.text}") for n in left)]
+    return "".join(f"{line}\n" for line in lines).encode()
 
 
 def _transaction(expense: Expense) -> Iterator[str]:
@@ -48,9 +41,9 @@ def _transaction(expense: Expense) -> Iterator[str]:
         yield f"  number: {_quoted(receipt.number)}"
     if receipt.tax is not None:
         yield f"  tax: {receipt.tax:f} {receipt.currency}"
-    total = receipt.total or Decimal(0)
+    total = add([receipt.total])
     yield f"  {spent}  {total:f} {receipt.currency}"
-    yield f"  {paid}  {0 - total:f} {receipt.currency}"
+    yield f"  {paid}  {-total:f} {receipt.currency}"
 
 
 def _accounts(expense: Expense) -> tuple[str, str]:
@@ -63,33 +56,34 @@ def _accounts(expense: Expense) -> tuple[str, str]:
     )
 
 
+def _plain(text: str) -> str:
+    return "".join(char if char.isprintable() else " " for char in text)
+
+
 def _quoted(text: str) -> str:
-    plain = "".join(char if char.isprintable() else " " for char in text)
-    return '"' + plain.replace("\\", "\\\\").replace('"', '\\"') + '"'
+    return '"' + _plain(text).replace("\\", "\\\\").replace('"', '\\"') + '"'
 
 
 def to_statements(report: Report) -> dict[str, bytes]:
-    """A CSV for each currency, as an account has only one. The user's rates make fewer."""
+    """A CSV for each currency, the commonest first, as an account has only one.
+
+    With the user's rates, what has a rate is converted. QuickBooks takes no further columns.
+    """
     tables: dict[str, list[list[str]]] = {}
-    for each in bookable(report):
+    for each in filter(is_bookable, report.counted):
         receipt, converted = each.receipt, report.converted(each)
-        currency = (
-            report.rates.currency
-            if report.rates and converted is not None
-            else str(receipt.currency)
-        )
-        amount = receipt.total or Decimal(0) if converted is None else converted
-        original = f"{receipt.total} {receipt.currency}" * (currency != receipt.currency)
-        about = " - ".join(filter(None, (receipt.store, receipt.category, original))) or each.name
-        texts = about, receipt.store or "", receipt.number or each.name
-        description, payee, reference = (inert(" ".join(text.split())) for text in texts)
-        tables.setdefault(currency, []).append(
-            [str(receipt.date), description, f"{0 - amount:f}", payee, reference]
-        )
-    return {currency: _csv(rows) for currency, rows in (tables or {"": []}).items()}
+        amount, currency = add([receipt.total]), str(receipt.currency)
+        about = [receipt.store or each.name, receipt.category, receipt.number]
+        if report.rates and converted is not None and currency != report.rates.currency:
+            about.append(f"{amount:f} {currency}")
+            amount, currency = converted, report.rates.currency
+        description = inert(_plain(" - ".join(filter(None, about))))
+        tables.setdefault(currency, []).append([str(receipt.date), description, f"{-amount:f}"])
+    commonest = sorted(tables.items(), key=lambda table: -len(table[1]))
+    return {currency: _csv(rows) for currency, rows in commonest or [("", [])]}
 
 
 def _csv(rows: list[list[str]]) -> bytes:
     text = io.StringIO()
-    csv.writer(text).writerows([["Date", "Description", "Amount", "Payee", "Reference"], *rows])
-    return text.getvalue().encode("utf-8", "backslashreplace")
+    csv.writer(text).writerows([["Date", "Description", "Amount"], *rows])
+    return text.getvalue().encode()

@@ -7,12 +7,12 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 
 from glimt.errors import InputError
-from glimt.expenses.duplicates import Duplicate, find_duplicates, with_tip
+from glimt.expenses.duplicates import Duplicate, completed, find_duplicates, find_lookalikes
 from glimt.expenses.expense import Expense
-from glimt.expenses.settings import Rates, Rule, ruled
+from glimt.expenses.settings import Rates, Rule
 from glimt.expenses.stores import one_spelling
 from glimt.receipt.record import as_text
-from glimt.receipt.sums import add
+from glimt.receipt.sums import ZERO, add
 
 GROUPS = ("month", "store", "category")
 
@@ -73,19 +73,17 @@ class Report:
     def _sum(
         self, group: dict[str, str | None], currency: str | None, own: Sequence[Expense]
     ) -> Sum:
-        total, converted = (
-            sum(e.receipt.total or 0 for e in own) + Decimal(0),
-            list(map(self.converted, own)),
-        )
-        tax = add(each.receipt.tax for each in own) + 0 * total  # with as many places
+        total = sum((each.receipt.total for each in own if each.receipt.total is not None), ZERO)
+        tax = add(each.receipt.tax for each in own) + (total - total)  # with as many places
+        converted = [self.converted(each) for each in own]
         return Sum(
-            group,
-            currency,
-            len(own),
-            total,
-            tax or abs(tax),  # never -0
-            None if None in converted else add(converted),
+            group, currency, len(own), total, tax, None if None in converted else add(converted)
         )
+
+
+def check_groups(by: Sequence[str]) -> None:
+    if unknown := [name for name in by if name not in GROUPS]:
+        raise InputError(f"Sums are by month, store or category, not by {unknown[0]!r}.")
 
 
 def make_report(
@@ -96,76 +94,78 @@ def make_report(
     rates: Rates | None = None,
 ) -> Report:
     """`period` is the first and the last day to count."""
-    if unknown := [name for name in by if name not in GROUPS]:
-        raise InputError(f"Sums are by month, store or category, not by {unknown[0]!r}.")
-    read = {each.image for each in expenses if not each.error}
-    expenses = [each for each in expenses if not (each.error and each.image in read)]
-    duplicates = find_duplicates(expenses)
-    again, tipped = (
-        {d.expense for d in duplicates},
-        {d.of: with_tip(d) for d in duplicates if with_tip(d) != d.of.receipt},
-    )
+    check_groups(by)
     first, last = period[0] or datetime.date.min, period[1] or datetime.date.max
-    own = [each for each in expenses if each not in again]
-    inside = [each for each in own if first <= (each.receipt.date or first) <= last]
+
+    def is_inside(expense: Expense) -> bool:
+        return first <= (expense.receipt.date or first) <= last
+
+    # A file of results keeps the row of a failure after a later run has read the picture.
+    read = {(each.source, each.image) for each in expenses if not each.error}
+    expenses = [e for e in expenses if not (e.error and e.source and (e.source, e.image) in read)]
+    duplicates = find_duplicates(expenses)
+    purchases = {each: each for each in expenses}  # as given, and as completed
+    for each in duplicates:
+        again = replace(each, expense=purchases.pop(each.expense))
+        purchases[each.of] = completed(purchases[each.of], again)
+    inside = {given: own for given, own in purchases.items() if is_inside(own)}
+    lookalikes = dict(find_lookalikes(inside))
     counted, notices = [], []
-    for each in inside:
-        is_counted = each.receipt.total is not None and bool(each.receipt.date or not any(period))
-        notices += [Notice(each, text, is_counted) for text in _faults(each, rates)]
-        counted += [replace(each, receipt=tipped.get(each, each.receipt))] * is_counted
-    duplicates = [d for d in duplicates if first <= (d.of.receipt.date or first) <= last]
-    notices += [
-        Notice(d.expense, f"It is {d.of.name} again: {d.reason}.", False) for d in duplicates
-    ]
+    for given, own in inside.items():
+        is_counted = own.receipt.total is not None and bool(own.receipt.date or not any(period))
+        if text := " ".join(_faults(own, lookalikes.get(given), rates)):
+            notices.append(Notice(given, text, is_counted))
+        if is_counted:
+            counted.append(own)
+    duplicates = [each for each in duplicates if is_inside(each.of)]
+    notices += [Notice(each.expense, _again(each), False) for each in duplicates]
     counted.sort(key=lambda each: (each.receipt.date or datetime.date.max, each.receipt.time or ""))
-    return Report(
-        tuple(dict.fromkeys(by)),
-        _named(counted, rules),
-        duplicates,
-        notices,
-        len(own) - len(inside),
-        rates,
-    )
+    groups, outside = tuple(dict.fromkeys(by)), len(purchases) - len(inside)
+    return Report(groups, _named(counted, rules), duplicates, notices, outside, rates)
 
 
 def _named(expenses: Sequence[Expense], rules: Sequence[Rule]) -> list[Expense]:
-    """A rule sees a store's name as it is printed, and as it is most often spelt."""
+    """A store takes the first rule that fits its name as printed, or else another spelling."""
     names = one_spelling(each.receipt for each in expenses)
+    fitting = {name: next((rule for rule in rules if rule.fits(name)), None) for name in names}
+    shared = {names[name]: rule for name, rule in reversed(fitting.items()) if rule}
     named = []
     for each in expenses:
-        usual = replace(
-            each, receipt=replace(each.receipt, store=names.get(each.receipt.store or ""))
-        )
-        own = ruled(each, rules)
-        is_renamed = own.receipt.store != each.receipt.store
-        named.append(
-            ruled(usual, rules)
-            if own is each
-            else own
-            if is_renamed
-            else replace(own, receipt=replace(own.receipt, store=usual.receipt.store))
-        )
+        if store := each.receipt.store:
+            rule = fitting[store] or shared.get(names[store]) or Rule(store)
+            category = rule.category or each.receipt.category
+            receipt = replace(each.receipt, store=rule.store or names[store], category=category)
+            each = replace(each, receipt=receipt, account=rule.account)
+        named.append(each)
     return named
 
 
-def _faults(expense: Expense, rates: Rates | None) -> Iterator[str]:
+def _faults(expense: Expense, lookalike: Expense | None, rates: Rates | None) -> Iterator[str]:
     receipt = expense.receipt
     if expense.error:
-        yield f"It could not be read: {expense.error}"
+        yield expense.error
         return
     missing = [name for name in ("total", "date", "currency") if getattr(receipt, name) is None]
     if missing:
         yield f"It has no {' and no '.join(missing)}."
     if doubted := [name for name in receipt.review if name not in missing]:
         yield f"Check its {', '.join(doubted)}."
-    if (
-        rates
-        and receipt.currency
-        and rates.convert(Decimal(1), receipt.currency, receipt.date) is None
-    ):
-        yield f"There is no rate for {receipt.currency}" + (
-            f" on {receipt.date}." if receipt.date else "."
-        )
+    if receipt.total is not None:
+        yield from receipt.warnings
+    if lookalike:
+        yield f"It has the minute and the total of {lookalike.name}, and both are counted."
+    if rates and receipt.currency and rates.convert(ZERO, receipt.currency, receipt.date) is None:
+        yield f"There is no rate for {receipt.currency} on {receipt.date or 'an unknown day'}."
+
+
+def _again(duplicate: Duplicate) -> str:
+    own, kept = duplicate.expense, duplicate.of
+    where = f" of {kept.source}" if kept.source and kept.source != own.source else ""
+    text = f"It is a duplicate of {kept.name}{where}: {duplicate.reason}"
+    totals = own.receipt.total, kept.receipt.total
+    if duplicate.reason == "its card slip" and totals[0] != totals[1]:
+        return f"{text}, whose tip is added there."
+    return f"{text}." if totals[0] in (None, totals[1]) else f"{text}, but with {totals[0]:f}."
 
 
 def _group(expense: Expense, name: str) -> str | None:

@@ -5,16 +5,17 @@ import re
 import tomllib
 from bisect import bisect
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from decimal import ROUND_HALF_UP, Decimal
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any
 
-from babel.numbers import get_currency_precision, is_currency
+from babel.numbers import is_currency
 
 from glimt.errors import InputError
-from glimt.expenses.expense import Expense
-from glimt.receipt.locales.words import fold
+from glimt.expenses.expense import smallest_unit
+from glimt.receipt.locales.words import UNSPACED, fold
 
 _ACCOUNT = re.compile(r"(?:Expenses|Assets|Liabilities|Income|Equity)(?::[A-Z0-9][A-Za-z0-9-]*)+")
 
@@ -28,24 +29,20 @@ class Rule:
     category: str | None = None
     account: str | None = None
 
-    def fits(self, expense: Expense) -> bool:
-        names = (
-            re.findall(r"\w+", fold(text or "")) for text in (self.match, expense.receipt.store)
-        )
-        words, store = (" ".join(each) for each in names)
-        edge = r"\b" * words.isascii()
-        return bool(words and re.search(edge + re.escape(words) + edge, store))
+    def fits(self, store: str) -> bool:
+        return bool(self._pattern.search(_plain(store)))
+
+    @cached_property
+    def _pattern(self) -> re.Pattern[str]:
+        """Whole words, in scripts that have spaces."""
+        words = _plain(self.match)
+        edge = r"\b" * (words < UNSPACED)
+        return re.compile(edge + re.escape(words) + edge)
 
 
-def ruled(expense: Expense, rules: Sequence[Rule]) -> Expense:
-    """By the first rule that fits."""
-    receipt, rule = expense.receipt, next((each for each in rules if each.fits(expense)), None)
-    if rule is None:
-        return expense
-    named = replace(
-        receipt, store=rule.store or receipt.store, category=rule.category or receipt.category
-    )
-    return replace(expense, receipt=named, account=rule.account)
+@lru_cache(maxsize=4)
+def _plain(name: str) -> str:
+    return " ".join(re.findall(r"\w+", re.sub("['’]", "", fold(name))))
 
 
 def read_rules(path: Path) -> list[Rule]:
@@ -62,7 +59,10 @@ def read_rules(path: Path) -> list[Rule]:
             raise InputError(
                 f'In {path}, the account of "{match}" must be written as Expenses:Travel.'
             )
-        rules.append(Rule(match, **given))
+        if not _plain(match):
+            raise InputError(f'In {path}, "{match}" has no word to seek in a store\'s name.')
+        category = given.get("category", "").strip().lower() or None
+        rules.append(Rule(match, given.get("store"), category, given.get("account")))
     return rules
 
 
@@ -82,8 +82,7 @@ class Rates:
         rates = self.worth.get(currency or "", ())
         if not (at := bisect(rates, day or datetime.date.min, key=lambda pair: pair[0])):
             return None
-        unit = Decimal(1).scaleb(-get_currency_precision(self.currency))
-        return (amount * rates[at - 1][1]).quantize(unit, ROUND_HALF_UP)
+        return (amount * rates[at - 1][1]).quantize(smallest_unit(self.currency), ROUND_HALF_UP)
 
 
 def read_rates(path: Path) -> Rates:
@@ -95,7 +94,8 @@ def read_rates(path: Path) -> Rates:
         try:
             dated = own if isinstance(own, dict) else {str(datetime.date.min): own}
             worth[code] = sorted(
-                (datetime.date.fromisoformat(day), +Decimal(rate)) for day, rate in dated.items()
+                (datetime.date.fromisoformat(day), +Decimal(str(rate)))
+                for day, rate in dated.items()
             )
             is_sound = is_currency(code) and all(0 < rate < 10**9 for _, rate in worth[code])
         except (ValueError, TypeError, ArithmeticError):

@@ -11,115 +11,177 @@ from typing import Any
 from glimt.errors import InputError
 from glimt.receipt.corrections import typed_taxes
 from glimt.receipt.fields import AMOUNTS
+from glimt.receipt.locales import words
 from glimt.receipt.locales.numbers import decimal_mark, typed_amount
 from glimt.receipt.parsing.dates import typed_date, typed_time
+from glimt.spreadsheets import uninert
 
 Cells = dict[str, str]
 
 _EPOCH = datetime.date(1899, 12, 30)  # of a spreadsheet's day numbers
+_ONE_COLUMN = (
+    "was opened as one column and saved again, as Excel does where decimals have commas. Write "
+    "it anew, or correct the workbook that --output writes and save its first sheet as CSV"
+)
+_A_SUM = "It has no picture, store or date, and is taken for a sum of other rows."
 
 
 def read_table(
-    path: Path, text: str, date_order: str | None
+    path: Path, text: str, date_order: str | None, currency: str | None
 ) -> Iterator[tuple[str, dict[str, Any]]]:
     """Each row's place, and its values as JSON results spell them."""
-    rows = list(_cells(path, text))
-    mark = decimal_mark([row.get(name, "") for _, row in rows for name in AMOUNTS])
-    order = date_order or _order([row.get("date", "") for _, row in rows])
+    start, separator = _find_header(path, text)
+    rows = list(_cells(path, text, start, separator))
+    amounts = [row.get(name, "") for _, row in rows for name in AMOUNTS]
+    mark = decimal_mark(amounts) or {",": ".", ";": ","}.get(separator)
+    dates = {text: _readings(text) for text in {row.get("date", "") for _, row in rows}}
+    orders = [date_order] if date_order else _orders(list(dates.values()))
     for number, row in rows:
+        if _is_sum(row):
+            yield f"Row {number}", {"total": None, "error": _A_SUM}
+            continue
         try:
-            yield f"Row {number}", _values(row, mark, order)
+            day = row.get("date") and _date(row["date"], dates[row["date"]], orders)
+            yield f"Row {number}", _values(row, mark, currency) | {"date": day}
         except InputError as cause:
             raise InputError(f"Row {number} of {path}: {cause}") from None
 
 
-def _cells(path: Path, text: str) -> Iterator[tuple[int, Cells]]:
-    header = re.search(r'(?im)(?:^|([,;\t]))[ "]*total[ "]*(?:([,;\t])|\r?$)', text)
-    if header is None:
-        raise InputError(f"{path} has no column named total, so it is no table of receipts.")
-    reader = csv.reader(
-        io.StringIO(text, newline=""), delimiter=header[1] or header[2] or ",", strict=True
-    )
-    names: list[str] = []
+def _find_header(path: Path, text: str) -> tuple[int, str]:
+    """Its line, from 0, and what is between its cells. A title may be above it."""
+    for at, line in enumerate(io.StringIO(text)):
+        for separator in ",;\t":
+            names = {_name(cell) for cell in line.split(separator)}
+            if "total" in names and names & {"image", "date", "store", "currency"}:
+                if separator == "," and re.search(r'^"[^"]*"$|;$', line.strip()):
+                    raise InputError(f"{path} {_ONE_COLUMN}.")
+                return at, separator
+    raise InputError(f"{path} has no header with the columns total, and date or store.")
+
+
+def _name(title: str) -> str:
+    name = title.strip().strip('"').strip().lower().replace(" ", "_")
+    return "image" if name == "picture" else name  # as a workbook has it
+
+
+def _cells(path: Path, text: str, start: int, separator: str) -> Iterator[tuple[int, Cells]]:
+    """Without empty rows, and the headers of tables that were pasted below."""
+    lines = io.StringIO(text).readlines()[start:]
+    reader = csv.reader(lines, delimiter=separator, strict=True, skipinitialspace=True)
+    rows: list[list[str]] = []
     try:
-        for number, line in enumerate(reader, 1):
-            cells = [re.sub(r"^'(?=\s*[-=+@＝＋－＠])", "", cell).strip() for cell in line]
-            if not names:
-                names = [cell.lower() for cell in cells] * ("total" in map(str.lower, cells))
-                _check_names(path, names)
-            elif any(cells[len(names) :]):
-                raise InputError(
-                    f"Row {number} of {path} has more cells than the header: "
-                    "a value that holds a comma needs quotation marks."
-                )
-            elif _is_receipt(row := dict(zip(names, cells, strict=False))):
-                yield number, row
+        for line in reader:
+            rows.append([uninert(cell.strip().lstrip("\ufeff")).strip() for cell in line])
     except csv.Error:
-        raise InputError(
-            f'{path} has a stray quotation mark (") near line {reader.line_num}.'
-        ) from None
+        place = f"Row {start + len(rows) + 1} of {path}"
+        raise InputError(f'{place} has a stray quotation mark (").') from None
+    names = _names(path, rows[0])
+    width = min((len(cells) for cells in rows[1:] if any(cells[1:])), default=0)
+    for number, cells in enumerate(rows[1:], start + 2):
+        if {"total", "currency"} <= set(map(str.lower, cells)) or cells == rows[0]:
+            names = _names(path, cells)
+        elif not any(cells):
+            continue
+        elif any(cells[len(names) :]) or len(cells) > max(len(names), width):
+            raise InputError(
+                f"Row {number} of {path} has more cells than the header: "
+                f"a value with {separator!r} in it needs quotation marks."
+            )
+        elif len(cells) == 1 and cells[0].count(",") >= len(names) - 1:
+            raise InputError(f"{path} {_ONE_COLUMN}.")
+        else:
+            yield number, dict(zip(names, cells, strict=False))
 
 
-def _check_names(path: Path, names: Sequence[str]) -> None:
+def _names(path: Path, titles: Sequence[str]) -> list[str]:
+    names = list(map(_name, titles))
     if "unit_price" in names:
         raise InputError(f"{path} lists items, and a report needs the table of receipts.")
     if twice := [name for name in ("total", "tax", "date", "currency") if names.count(name) > 1]:
         raise InputError(f"{path} has two columns named {twice[0]}.")
+    return names
 
 
-def _is_receipt(row: Cells) -> bool:
-    """Unlike an empty row, a second header, or a sum that the user has put under the table."""
-    named = [row.get(name, "").lower() for name in ("image", "store", "date")]
-    is_sum = (
-        not named[2] and not row.get("fingerprint") and set(named) <= {"", "total", "sum", "summe"}
-    )
-    return any(row.values()) and row.get("total", "").lower() != "total" and not is_sum
+def _is_sum(row: Cells) -> bool:
+    """Whether a row has a total, and at most a word such as Total to name it."""
+    labels = {"".join(words.split(row.get(name, ""))) for name in ("image", "store", "date")}
+    is_dated = re.search(r"\d", row.get("date", ""))
+    is_named = labels - {"", "sum"} - words.phrases("total")
+    return bool(row.get("total")) and not (is_named or is_dated or row.get("fingerprint"))
 
 
-def _order(dates: Sequence[str]) -> str | None:
-    """The one order in which all of a file's dates are dates."""
-    readings = [own for text in dates if (own := typed_date(text)) and "" not in own]
-    orders = {"dmy", "mdy"}.intersection(*readings)
-    if len(orders) == 2 and any(re.match(r"\d\d?\.\d", text) for text in dates):
-        return "dmy"  # no country puts points after the month first
-    return orders.pop() if len(orders) == 1 else None
-
-
-def _values(row: Cells, mark: str | None, order: str | None) -> dict[str, Any]:
-    values: dict[str, Any] = {name: text or None for name, text in row.items()}
-    currency = row.get("currency", "").upper()
+def _values(row: Cells, mark: str | None, currency: str | None) -> dict[str, Any]:
+    values: dict[str, Any] = dict.fromkeys(("total",)) | row
+    currency = row.get("currency", "").upper() or currency
     if currency and not re.fullmatch("[A-Z]{3}", currency):
         raise InputError(f'The currency "{row["currency"]}" must be a code such as EUR.')
     for name in AMOUNTS:
-        values[name] = typed_amount(row[name], currency, mark) if row.get(name) else None
+        is_blank = re.fullmatch(r"\W*", row.get(name, ""))  # the accounting format writes $ -
+        values[name] = None if is_blank else typed_amount(row[name], currency, mark)
     try:
         taxes = typed_taxes(row.get("taxes", ""), currency, ".")
     except InputError:
         taxes = ()
     is_current = sum(line.amount for line in taxes) == values["tax"]  # else the tax was corrected
+    # A spreadsheet takes digits for a number: it rounds long ones, and drops the first zeros.
+    for name in ("number", "tax_id"):
+        values[name] = re.sub(r"^\d[.,]?\d*E\+\d+$", "", row.get(name, ""))
     return values | {
-        "date": _date(row["date"], order) if row.get("date") else None,
-        "time": typed_time(row.get("time", "")),
+        "time": _time(row.get("time", "")),
+        "phone": re.sub(r"\D", "", row.get("phone", "")),
+        "card": row.get("card") and row["card"].zfill(4),
         "taxes": [line.to_dict() for line in taxes if is_current],
-        "items": int(row["items"]) if row.get("items", "").isdecimal() else None,
-        "review": row.get("review", "").split(),
-        "warnings": [row["warnings"]] if row.get("warnings") else [],
-        "part": row["part"] if row.get("part", "").isdecimal() else None,
+        "items": _count(row.get("items", "")),
+        "review": row["review"].split() if "review" in row else None,
+        "warnings": [row.get("warnings")],
+        "part": _count(row.get("part", "")),
     }
 
 
-def _date(text: str, order: str | None) -> str:
-    if re.fullmatch(r"[3-6][0-9]{4}", text):
-        return str(_EPOCH + datetime.timedelta(int(text)))
-    readings = typed_date(text)
-    days = {day for name, day in readings.items() if name != "ymd" or len(readings) == 1}
-    if order in readings:
-        return str(readings[str(order)])
-    if len(days) == 1:
-        return str(days.pop())
-    if days:
-        raise InputError(
-            f'The date "{text}" may be {" or ".join(map(str, sorted(days)))}; '
-            "--date-order settles it."
-        )
-    raise InputError(f'"{text}" is not a date with its day, month and year.')
+def _count(text: str) -> int | None:
+    return int(found[1]) if (found := re.fullmatch(r"(\d{1,9})(?:[.,]0+)?", text)) else None
+
+
+def _time(text: str) -> str:
+    """Without the seconds that a spreadsheet adds. Other text still tells two purchases apart."""
+    if re.fullmatch(r"0[.,]\d{3,}", text):  # as a part of the day
+        minutes, seconds = divmod(round(float(text.replace(",", ".")) * 86_400), 60)
+        text = f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"
+    clock = typed_time(re.sub(r"(?<=\d)[.h](?=\d\d)", ":", " ".join(text.split())))
+    return clock[:5] + clock[5:].removesuffix(":00") if clock else text
+
+
+def _readings(text: str) -> dict[str, datetime.date]:
+    """What a cell may mean, by order."""
+    if found := re.fullmatch(r"([3-6][0-9]{4})(?:[.,]\d+)?", text):
+        return {"": _EPOCH + datetime.timedelta(int(found[1]))}
+    readings = typed_date(" ".join(text.split()))
+    if "dmy" in readings and re.match(r"\d\d?\.", text):  # no country puts a point after the month
+        readings.pop("mdy", None)
+    return readings
+
+
+def _orders(dates: Sequence[dict[str, datetime.date]]) -> list[str]:
+    """Those in which all of a file's dates are dates, and likely ones."""
+    dates = [readings for readings in dates if readings and "" not in readings]
+    years = {
+        order: [readings[order].year for readings in dates]
+        for order in ("dmy", "mdy", "ymd")
+        if dates and all(order in readings for readings in dates)
+    }
+    latest = datetime.date.today().year + 1
+    years = {order: own for order, own in years.items() if max(own) <= latest} or years
+    # Days taken for years are mostly long past: 14/03/25 is not of 2014.
+    if "ymd" in years and min(years["ymd"]) + 3 < max(map(min, years.values())):
+        del years["ymd"]
+    return list(years)
+
+
+def _date(text: str, readings: dict[str, datetime.date], orders: Sequence[str]) -> datetime.date:
+    days = {readings[order] for order in orders if order in readings} or set(readings.values())
+    if len(days) > 1:
+        spelt = " or ".join(map(str, sorted(days)))
+        raise InputError(f'The date "{text}" may be {spelt}; --date-order settles it.')
+    if not days:
+        raise InputError(f'"{text}" is not a date with its day, month and year.')
+    return days.pop()

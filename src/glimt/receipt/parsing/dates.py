@@ -147,7 +147,7 @@ def typed_date(text: str) -> dict[str, datetime.date]:
     """What such a date may mean, by order; under "" if its form leaves no doubt."""
     for match, forms, _ in _matches(text):
         readings = {n: day for n, ymd in forms.items() if (day := _date(ymd, _TYPED_LANGUAGES))}
-        if readings and not re.search(r"\d", text[: match.start()]):
+        if readings and not re.search(r"\d", text[: match.start()] + text[match.end() :][:1]):
             return readings
     return {}
 
