@@ -13,11 +13,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import till
 from safetensors.torch import load_file
 
 from glimt.formula.graphs import Graphs
 from glimt.formula.release import find_release
 from glimt.layout.network import LayoutNetwork
+from glimt.receipt.parsing.layout import arrange
+from glimt.receipt.tagging.tagger import Tagger
 from glimt.receipt.vqa.model import VqaModel
 from glimt.runtime import Graph
 from glimt.train import runs
@@ -33,6 +36,7 @@ KINDS = {
     "glyphs": ("receipt", "glyphs"),
     "hangul": ("hangul", "hangul"),
     "layout": ("layout", "layout"),
+    "tagger": ("tagger", "tagger"),
 }
 TOKENS = (1, 70, 45, 102, 46, 300)
 
@@ -50,6 +54,9 @@ def outputs(kind, release, precision):
     if kind == "layout":
         cells = LayoutNetwork(release).run((255 * pattern(32, 64)).astype(np.uint8))
         return np.dstack([np.log(cells.kinds), cells.sizes])
+    if kind == "tagger":
+        tagged = Tagger(release).tag(arrange(till.lines("qzx 12.50\nvwk  jjq 7\nxxz -3.05"), 1))
+        return np.log([word.roles for words in tagged.rows.values() for word in words])
     if kind in ("receipt", "glyphs"):
         graphs = VqaModel(release, precision).graphs
         (encoded,) = graphs.encode(pattern(320, 672)[None, None], [[40, 50, 60, 2]], [1])

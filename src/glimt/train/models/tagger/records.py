@@ -38,7 +38,7 @@ def read_records(paths: Iterable[Path]) -> list[Example]:
             if record.get("error"):
                 continue
             try:
-                pages = _pages(scanner, line.resolve(record["image"]), file.parent / CACHE)
+                pages = cached_pages(scanner, line.resolve(record["image"]), file.parent / CACHE)
                 example = _example(scanner, pages, record)
             except GlimtError as error:
                 raise line.error(unusable(error)) from None
@@ -61,7 +61,8 @@ def _example(scanner: Scanner, pages: list[list[Line]], record: Mapping[str, Any
     return from_record(parts[record["part"] - 1], record)
 
 
-def _pages(scanner: Scanner, picture: Path, cache: Path) -> list[list[Line]]:
+def cached_pages(scanner: Scanner, picture: Path, cache: Path) -> list[list[Line]]:
+    """The lines of each page, which are read only the first time."""
     content = images.load(picture)
     file = cache / f"{images.digest(content)}.json"
     if not file.exists():

@@ -1,0 +1,129 @@
+"""Tax lines and numbers, the hints, `review`, and several receipts in one picture."""
+
+from dataclasses import replace
+from decimal import Decimal
+
+import pytest
+import till
+from till import CAFE, lines, record
+
+from glimt import InputError, ReceiptReader, Tax
+from glimt.receipt.locales.country import described
+from glimt.receipt.locales.districts import correct_districts
+from glimt.receipt.locales.tax_ids import verified
+from glimt.receipt.sums import CHARGES_FAIL
+
+BAKERY = """
+        Bäckerei Reiher
+        Lindenstraße 12
+         10969 Berlin
+    USt-IdNr.: DE136695976
+    Beleg-Nr. 48213
+    14.03.2025        08:12
+    Roggenbrot        4,28 A
+    Croissant         2,14 A
+    Cappuccino        3,57 B
+    SUMME EUR         9,99
+    Kartenzahlung     9,99
+    MwSt    Netto   Steuer   Brutto
+    A  7%    6,00     0,42     6,42
+    B 19%    3,00     0,57     3,57
+    Karte: ############4417
+"""
+BARE = """
+    HERON KIOSK
+    03/04/2025
+    Tea        2.00
+    Cake       3.50
+    Total      5.50
+"""
+
+
+def test_a_vat_table_and_the_sellers_numbers():
+    found = record(BAKERY)
+    assert found.taxes == (Tax(7, Decimal("0.42")), Tax(19, Decimal("0.57")))
+    assert (found.tax, found.total, found.currency) == (Decimal("0.99"), Decimal("9.99"), "EUR")
+    assert (found.country, found.tax_id, found.card) == ("DE", "DE136695976", "4417")
+    assert (found.number, len(found.items), found.review) == ("48213", 3, ())
+
+
+def test_a_service_charge_and_rounding_are_no_items():
+    foot = "Service Charge    1.18\n    Tax  0.94\n    Rounding   -0.02\n    Total   13.85"
+    found = record(CAFE[: CAFE.index("Tax  ")] + foot)
+    assert (found.service, found.rounding) == (Decimal("1.18"), Decimal("-0.02"))
+    assert (found.total, len(found.items), found.warnings) == (Decimal("13.85"), 2, ())
+
+
+def test_a_clear_receipt_needs_no_review():
+    found = record(CAFE)
+    assert (found.review, found.category, found.country) == ((), "dining", "US")
+
+
+def test_what_is_missing_is_to_be_reviewed():
+    found = record("HERON KIOSK\nTea        2.00\nCake       3.50")
+    assert {"date", "currency"} <= set(found.review)
+    assert {"store", "date", "currency", "total"} <= set(record("Nothing to see").review)
+
+
+def test_a_sum_that_fails_is_to_be_reviewed():
+    found = record(CAFE.replace("12.69", "18.69"))
+    assert CHARGES_FAIL in found.warnings
+    assert {"total", "tax"} <= set(found.review)
+
+
+def test_a_tax_that_is_printed_but_not_read_is_to_be_reviewed():
+    found = record(CAFE.replace("0.94", "    "))
+    assert (found.tax, "tax" in found.review) == (None, True)
+
+
+def test_hints_settle_only_what_is_not_printed():
+    assert record(BARE).currency is None
+    british, in_dollars = record(BARE, country="GB"), record(BARE, currency="CAD")
+    assert (british.currency, str(british.date)) == ("GBP", "2025-04-03")
+    assert (in_dollars.currency, "currency" in in_dollars.review) == ("CAD", False)
+    assert record(BAKERY, country="US", currency="USD").currency == "EUR"
+
+
+@pytest.mark.parametrize("hint", [{"country": "England"}, {"currency": "$"}])
+def test_a_mistaken_hint_is_refused(hint):
+    with pytest.raises(InputError, match="must be a code"):
+        ReceiptReader(**hint)
+
+
+@pytest.mark.parametrize(
+    ("read", "country", "expected"),
+    [
+        ("DE136695976", "DE", ("DE136695976", True)),
+        ("DE136695975", "DE", ("DE136695975", False)),
+        ("DE13669S976", "DE", ("DE136695976", True)),
+        ("220-81-62517", "KR", ("220-81-62517", True)),
+        ("220-81-62518", "KR", ("220-81-62518", False)),
+    ],
+)
+def test_check_digits(read, country, expected):
+    assert (
+        verified(read, [each for each in described().values() if each.code == country]) == expected
+    )
+
+
+@pytest.mark.parametrize(
+    ("read", "meant"),
+    [
+        ("서울 감남구 테헤란로 12", "서울 강남구 테헤란로 12"),
+        ("겸기도 성남시 분담구 판교로 7", "경기도 성남시 분당구 판교로 7"),
+        ("서울 강남구 감남대로 1", "서울 강남구 감남대로 1"),
+        ("52 Orchard Road", "52 Orchard Road"),
+    ],
+)
+def test_korean_districts_are_corrected_and_roads_are_not(read, meant):
+    assert correct_districts(read) == meant
+
+
+@pytest.mark.parametrize(("right", "down"), [(600, 20), (30, 700)])
+def test_two_receipts_in_one_picture_are_a_row_each(right, down):
+    moved = [
+        replace(line, strip=replace(line.strip, x=line.strip.x + right, y=line.strip.y + down))
+        for line in lines(BAKERY)
+    ]
+    found = till.parts([moved + lines(CAFE)])
+    assert [(each.part, str(each.total)) for each in found] == [(1, "12.69"), (2, "9.99")]
