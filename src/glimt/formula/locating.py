@@ -11,8 +11,8 @@ from glimt.layout.pieces import Piece, area, bounds, rows_of, share
 _RECEIPT = "The picture seems to be a receipt, not a formula: use glimt receipt."
 _HANDWRITING = "The picture seems to be handwriting, and glimt reads only print: type this one."
 _FIGURE = "The picture seems to be a drawing or a photo, not a formula: crop it to one formula."
-_TEXT = "The picture seems to be text, not one formula: crop it to the formula that you want."
-_SEVERAL = "The picture seems to hold several formulas: crop it to the one that you want."
+_TEXT = "The picture seems to be text, not one formula: crop it to one, or use glimt page."
+_SEVERAL = "The picture seems to hold several formulas: crop it to one, or use glimt page."
 
 _SURE_PROSE = 0.8  # the probability at which words beside a formula are left out
 _POSSIBLE = 0.15  # that it is math, at which ink near a formula is read with it
