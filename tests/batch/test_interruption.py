@@ -67,7 +67,7 @@ def test_parquet_resumes_too(pile, glimt, tmp_path):
     glimt("formula", folder / "000.png", "--output", path)
     assert "(1 from an earlier run)" in glimt("formula", folder, "--output", path).stderr
     rows = [
-        row | {key: json.loads(row[key]) for key in ("warnings", "doubts")}
+        row | {key: json.loads(row[key]) for key in ("warnings", "doubts", "box", "alternatives")}
         for row in parquet.read_table(path).to_pylist()
     ]
     assert rows == [json.loads(line) for line in expected.splitlines()]

@@ -17,6 +17,7 @@ from glimt import InputError
 from glimt.batch.formats import JsonLines
 from glimt.batch.jobs import Job
 from glimt.batch.output import open_output
+from glimt.batch.reading import Reading
 from glimt.batch.receipts import ReceiptTask
 from glimt.batch.tables import item_table, receipt_table
 
@@ -62,7 +63,7 @@ class Canned:
 
 @pytest.mark.parametrize("kind", LAYOUTS)
 def test_a_file_cut_within_any_line_is_completed(kind):
-    task, path = ReceiptTask("dmy"), Path("results")
+    task, path = ReceiptTask(Reading("dmy")), Path("results")
     contents = {"=가,.png": till.BUNSIK, "b.png": "", "c\udcff.png": f"{DINER}\f{till.CAFE}"}
     jobs = [Job(name, text.encode()) for name, text in contents.items()]
 
@@ -73,6 +74,7 @@ def test_a_file_cut_within_any_line_is_completed(kind):
 
     run()
     whole = path.read_bytes()
+    assert all(total in whole for total in (b"7000" if kind == "items" else b"11000", b"40.00"))
     for length in range(0, len(whole), 41 if kind == "json" else 1):
         if kind == "items" and whole[:length].endswith(b"\n"):
             continue  # the same as a table whose last item was deleted on purpose
@@ -170,6 +172,10 @@ def resaved(data, change=lambda line: line, **dialect):
     return text.getvalue().encode()
 
 
+def unmarked(line):
+    return [cell for cell in line if not cell.startswith(("fingerprint", "sha256:"))]
+
+
 KEPT = {
     "a corrected last row": lambda data: data.replace(b"40.00", b"41.00"),
     "no last line end": lambda data: data.replace(b"40.00", b"41.00").rstrip(),
@@ -180,7 +186,7 @@ KEPT = {
     "Unix line ends": lambda data: resaved(data, lineterminator="\n"),
     "every cell quoted": lambda data: resaved(data, quoting=csv.QUOTE_ALL),
     "columns moved and added": lambda data: resaved(data, lambda line: ["mine", *line[::-1]]),
-    "no fingerprints": lambda data: resaved(data.replace(b"40.00", b"40"), lambda line: line[:-1]),
+    "no fingerprints": lambda data: resaved(data.replace(b"40.00", b"40"), unmarked),
 }
 
 

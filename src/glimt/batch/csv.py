@@ -55,17 +55,18 @@ class Csv:
             else:
                 found(row := cells)
                 text = last.raw
+        lacking = ", ".join(name for name in self.optional if name not in table.columns)
+        note = f"keeps its columns; a new table would also have {lacking}" if lacking else None
         if last.raw.endswith(b"\n") and last.cells is not None:
-            return Ending(table)
+            return Ending(table, note=note)
         fault = None
         if last.cells is None:
             fault = f'has a quotation mark (") in line {last.number} that is never closed'
         elif len(last.cells) < len(table.columns):
             fault = unfinished(last.number)
         end = b"\n" if last.raw.endswith(b"\r") else table.newline.encode()
-        return Ending(
-            table, end, (before + last.raw, last.raw), row["image"] if row else None, fault
-        )
+        tails = before + last.raw, last.raw
+        return Ending(table, end, tails, row["image"] if row else None, fault, note)
 
     def _adopt(self, header: "_Record") -> "Csv":
         """This table with a file's own columns, which a person may have moved or added to."""

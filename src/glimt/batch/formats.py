@@ -29,6 +29,7 @@ class Ending:
     tails: tuple[bytes, ...] = ()
     last_image: str | None = None  # whose row that may be, though it looks whole
     fault: str | None = None  # what forbids going on, unless a tail can be completed
+    note: str | None = None  # for the user, if rows are added; it follows the file's name
 
 
 class Format(Protocol):

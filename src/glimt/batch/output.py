@@ -115,6 +115,8 @@ class Output:
         ending, self._ending = self._ending, None
         if ending and ending.fault:
             raise Unusable(ending.fault)
+        if ending and ending.note:
+            self.notes.append(f"{self._path} {ending.note}.")
         return ending.missing if ending else b""
 
     def _append(self, data: bytes) -> None:
