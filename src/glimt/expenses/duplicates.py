@@ -4,6 +4,8 @@ import re
 from collections import defaultdict, deque
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from decimal import Decimal
+from itertools import product
 from typing import Literal
 
 from rapidfuzz import fuzz
@@ -32,7 +34,7 @@ def find_duplicates(expenses: Sequence[Expense]) -> list[Duplicate]:
     """Those that are not to be counted. Of equally good ones, the first is."""
     found: list[Duplicate] = []
     left = sorted(expenses, key=_rank)
-    for find in (_same_files, _same_sales, _slips):
+    for find in (_same_files, _same_sales, _slips, _misdated):
         found += find(left)
         gone = {each.expense for each in found}
         left = [each for each in left if each not in gone]
@@ -40,13 +42,18 @@ def find_duplicates(expenses: Sequence[Expense]) -> list[Duplicate]:
 
 
 def find_lookalikes(expenses: Iterable[Expense]) -> Iterator[tuple[Expense, Expense]]:
-    """Each with an earlier one of its minute and total: two purchases, or one that was misread."""
+    """Each with an earlier one of its minute, and of its total or its store.
+
+    They may be two purchases, or one of which a photo was misread.
+    """
     firsts: dict[Hashable, Expense] = {}
     for each in expenses:
         own = each.receipt
-        if own.total and own.date and own.time:
-            first = firsts.setdefault((own.total, own.date, own.time[:5]), each)
-            if first is not each and not _is_split(each, first):
+        if own.total and (moment := _moment(own)):
+            keys = [own.total, *([(store_key(own.store), own.total > 0)] if own.store else [])]
+            others = [firsts.setdefault((moment, key), each) for key in keys]
+            like = (other for other in others if other is not each and not _is_split(each, other))
+            if first := next(like, None):
                 yield each, first
 
 
@@ -163,10 +170,9 @@ def _slips(expenses: Sequence[Expense]) -> Iterator[Duplicate]:
     for bill in (each for each in dated if each.has_items or each.receipt.tax):
         own = bill.receipt
         bills.add(bill, [(own.total, when) for when in _spans(own, [0])])
-    for slip in (each for each in dated if not each.has_items and _is_by_card(each.receipt)):
+    for slip in (each for each in dated if not each.has_items and each.receipt.payment != "cash"):
         own = slip.receipt
-        totals = own.total, add([own.total]) - add([own.tip])
-        near = bills.under((total, when) for total in totals for when in _spans(own, [-1, 0, 1]))
+        near = bills.under(product(_totals(own), _spans(own, [-1, 0, 1])))
         pairs += [(gap, slip, bill) for bill in near if (gap := _wait(slip, bill)) is not None]
     for _, slip, bill in sorted(pairs, key=lambda pair: pair[0]):
         if taken.isdisjoint((slip, bill)):
@@ -180,24 +186,48 @@ def _spans(receipt: Receipt, steps: Sequence[int]) -> list[Hashable]:
     return [receipt.date, *(moment // _UNPAID + step for step in steps if moment)]
 
 
-def _is_by_card(receipt: Receipt) -> bool:
-    return receipt.payment != "cash" and bool(receipt.card or receipt.tip or receipt.payment)
-
-
 def _wait(slip: Expense, bill: Expense) -> int | None:
     """The minutes between them, if that can be the slip of this bill."""
     own, other = slip.receipt, bill.receipt
-    if (own.tax and not bill.has_items) or other.payment == "cash" or _differ(own, other):
+    is_by_card = bool(own.card or own.tip or own.payment)
+    is_barer = bill.has_items or (is_by_card and not own.tax)
+    if not is_barer or other.payment == "cash" or _differ(own, other):
         return None
-    paid, billed = _moment(own), _moment(other)
+    paid, billed, is_one_store = _moment(own), _moment(other), _is_one_store(own, other)
     if not (paid and billed):
-        return _UNPAID if _is_one_store(own, other) else None
-    gap = abs(paid - billed)
-    if gap > (_PAID if other.card or other.payment or not bill.has_items else _UNPAID):
+        return _UNPAID if is_by_card and is_one_store else None
+    is_open = bill.has_items and not (other.card or other.payment)
+    if (gap := abs(paid - billed)) > (_UNPAID if is_open and is_by_card else _PAID):
         return None
+    if is_one_store is None:
+        return gap if is_by_card else None
     # A slip may name the company behind the store.
-    is_one_card = own.card is not None and own.card == other.card
-    return gap if is_one_card or _is_one_store(own, other) is not False else None
+    return gap if is_one_store or (own.card and own.card == other.card) else None
+
+
+def _misdated(expenses: Sequence[Expense]) -> Iterator[Duplicate]:
+    """A slip seldom shows its country, so its 03/04 may have been read unlike its bill's."""
+    turned = {}
+    for each in expenses:
+        day = each.receipt.date
+        if day and day.day <= 12 and each.receipt.time and "date" in each.receipt.review:
+            other = day.replace(month=day.day, day=day.month)
+            turned[replace(each, receipt=replace(each.receipt, date=other))] = each
+    totals = {total for each in turned for total in _totals(each.receipt)}
+    sure = [each for each in expenses if "date" not in each.receipt.review and each.receipt.time]
+    left = [*(each for each in sure if totals.intersection(_totals(each.receipt))), *turned]
+    gone = set[Expense]()
+    for find in (_same_sales, _slips):
+        for pair in find([each for each in left if each not in gone]):
+            if (pair.expense in turned) != (pair.of in turned):
+                gone.add(pair.expense)
+                again, kept = (turned.get(each, each) for each in (pair.expense, pair.of))
+                yield Duplicate(again, kept, pair.reason)
+
+
+def _totals(receipt: Receipt) -> tuple[Decimal, Decimal]:
+    """With its tip, and without."""
+    return add([receipt.total]), add([receipt.total]) - add([receipt.tip])
 
 
 def _differ(one: Receipt, other: Receipt) -> bool:

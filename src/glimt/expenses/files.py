@@ -43,8 +43,13 @@ def read_results(
 def _rows(path: Path) -> Iterator[tuple[str, Any]]:
     rows = _parquet(path) if path.suffix.lower() == ".parquet" else _document(path)
     if rows is None:
-        return ((f"Line {line.number}", line.fields()) for line in jsonl.read_lines(path))
-    return ((f"Record {number}", row) for number, row in enumerate(rows, 1))
+        line = None
+        for line in jsonl.read_lines(path):
+            yield f"Line {line.number}", line.fields()
+        if line is None:
+            raise InputError(f"{path} is empty.")
+    else:
+        yield from ((f"Record {number}", row) for number, row in enumerate(rows, 1))
 
 
 def _document(path: Path) -> list[Any] | None:

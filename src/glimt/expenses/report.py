@@ -100,9 +100,7 @@ def make_report(
     def is_inside(expense: Expense) -> bool:
         return first <= (expense.receipt.date or first) <= last
 
-    # A file of results keeps the row of a failure after a later run has read the picture.
-    read = {(each.source, each.image) for each in expenses if not each.error}
-    expenses = [e for e in expenses if not (e.error and e.source and (e.source, e.image) in read)]
+    expenses = _without_past_failures(expenses)
     duplicates = find_duplicates(expenses)
     purchases = {each: each for each in expenses}  # as given, and as completed
     for each in duplicates:
@@ -122,6 +120,16 @@ def make_report(
     counted.sort(key=lambda each: (each.receipt.date or datetime.date.max, each.receipt.time or ""))
     groups, outside = tuple(dict.fromkeys(by)), len(purchases) - len(inside)
     return Report(groups, _named(counted, rules), duplicates, notices, outside, rates)
+
+
+def _without_past_failures(expenses: Sequence[Expense]) -> list[Expense]:
+    """A file of results keeps the row of a failure after a later run has read the picture."""
+
+    def place(each: Expense) -> object:
+        return each.picture or (each.source, each.image)
+
+    read = {place(each) for each in expenses if not each.error}
+    return [each for each in expenses if not (each.error and each.source and place(each) in read)]
 
 
 def _named(expenses: Sequence[Expense], rules: Sequence[Rule]) -> list[Expense]:
@@ -153,7 +161,7 @@ def _faults(expense: Expense, lookalike: Expense | None, rates: Rates | None) ->
     if receipt.total is not None:
         yield from receipt.warnings
     if lookalike:
-        yield f"It has the minute and the total of {lookalike.name}, and both are counted."
+        yield f"It is much like {lookalike.name}, of the same minute; both are counted."
     if rates and receipt.currency and rates.convert(ZERO, receipt.currency, receipt.date) is None:
         yield f"There is no rate for {receipt.currency} on {receipt.date or 'an unknown day'}."
 

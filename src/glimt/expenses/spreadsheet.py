@@ -104,10 +104,12 @@ def _names(path: Path, titles: Sequence[str]) -> list[str]:
 
 def _is_sum(row: Cells) -> bool:
     """Whether a row has a total, and at most a word such as Total to name it."""
-    labels = {"".join(words.split(row.get(name, ""))) for name in ("image", "store", "date")}
-    is_dated = re.search(r"\d", row.get("date", ""))
-    is_named = labels - {"", "sum"} - words.phrases("total")
-    return bool(row.get("total")) and not (is_named or is_dated or row.get("fingerprint"))
+    labels = filter(None, (row.get(name) for name in ("image", "store", "date")))
+    return (
+        bool(row.get("total"))
+        and not (row.get("fingerprint") or re.search(r"\d\d", row.get("date", "")))
+        and all(words.mentions(label, "total") or label.lower() == "sum" for label in labels)
+    )
 
 
 def _values(row: Cells, mark: str | None, currency: str | None) -> dict[str, Any]:

@@ -41,6 +41,8 @@ def one_spelling(receipts: Iterable[Receipt]) -> dict[str, str]:
     for name, *numbers in dict.fromkeys(named):
         key, shorter = keys[name], list(_shorter(name))
         kin = [each for each in shorter if len(key) >= _LONG_NAME and each in parents]
+        if re.search("[점店]$", name) and (bare := "".join(_words(name)[:-1])) in parents:
+            kin.append(bare)
         for number in filter(None, numbers):
             kin += [owners.setdefault((number, each), key) for each in (key, key[:8], *shorter)]
         for other in kin:

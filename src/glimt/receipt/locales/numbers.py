@@ -1,6 +1,7 @@
 """Amounts of money as countries print them: grouping, decimals and signs."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
@@ -127,7 +128,7 @@ def typed_amount(text: str, currency: str | None, mark: str | None = None) -> De
     Before three digits, a mark groups thousands unless the currency has thousandths, or it is the
     decimal `mark` of the amounts round it.
     """
-    found = _TYPED.fullmatch(plain(text).strip())
+    found = _TYPED.fullmatch(unicodedata.normalize("NFKC", plain(text)).strip())
     whole, last, cents = (
         re.split(r"([.,])(?=\d*$)|$", found["figures"], maxsplit=1) if found else "   "
     )
