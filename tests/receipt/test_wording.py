@@ -1,13 +1,14 @@
 """Questions as people put them, against one record."""
 
 import datetime
+import random
 import unicodedata
 from decimal import Decimal
 
 import pytest
 
 from glimt import Item, Receipt
-from glimt.receipt.questions.answers import NOT_UNDERSTOOD, answer_from
+from glimt.receipt.questions.answers import answer_from
 
 
 def item(name, *numbers):
@@ -210,7 +211,7 @@ ASKED = {
 }
 
 ABSENT = """
-    How much was the Monopoly?
+    How much was the Monopoly?|What's the card number?|사업자 번호는?|카드 번호 알려줘
     How much did I pay for dog food?|What is the unit price of lobster?
     How many bananas did I buy?|price of champagne|How much was the bicycle pump?
     What did the toothpaste cost?|total for hot tea|How much is the white wine?
@@ -224,11 +225,11 @@ ABSENT = """
 
 UNCLEAR = """
     What is the weather like?|Who was the cashier?|What is the fax number?|What is the tax rate?
-    ?|What's the card number?|What is the expiry date?|When does the store close?
-    Is this a good deal?|What are the total and the tax?|What is the second most expensive item?
-    What is my date of birth?|What is the average price?|What's the delivery address?
-    How much tax on the flat white?|사업자 번호는?|대표자 이름은?|영업 시간이 어떻게 돼?
-    오늘 날씨 어때?|환불은 언제까지 돼?|카드 번호 알려줘
+    ?|What is the expiry date?|When does the store close?
+    Is this a good deal?|What are the total and the tax?
+    What is my date of birth?|What's the delivery address?
+    How much tax on the flat white?|대표자 이름은?|영업 시간이 어떻게 돼?
+    오늘 날씨 어때?|환불은 언제까지 돼?
 """
 
 
@@ -249,9 +250,9 @@ def test_what_is_not_on_the_receipt_is_null():
     assert {a.question: a.answer for a in answers if a.answer is not None} == {}
 
 
-def test_an_unclear_question_is_null_and_says_what_can_be_asked():
+def test_an_unclear_question_is_null_and_says_why():
     answers = [answer_from(RECEIPT, question) for question in each(UNCLEAR)]
-    assert {a.question: a.op for a in answers if a.warnings != (NOT_UNDERSTOOD,) or a.answer} == {}
+    assert {a.question: a.op for a in answers if a.answer or not a.warnings} == {}
 
 
 def test_an_absent_field_is_null_but_understood():
@@ -287,3 +288,30 @@ def test_an_item_named_like_a_field_does_not_capture_it():
     )
     assert answer_from(receipt, "What is the total?").answer == "9"
     assert answer_from(receipt, "How much did I pay for the dates?").answer == "7"
+
+
+WORDINGS = [question for text in ASKED.values() for question in each(text)]
+
+
+def with_word(rng, question, word):
+    words = question.rstrip("?.").split()
+    words.insert(rng.randint(0, len(words)), word)
+    return " ".join(words) + "?"
+
+
+def test_an_unknown_word_never_leaves_a_confident_answer():
+    rng = random.Random(1)
+    words = "zorble|not|yesterday|half|wholesale|zz|q|§|어제|절반|도매|뷁".split("|")  # noqa: SIM905
+    asked = [with_word(rng, each, word) for each in WORDINGS for word in rng.sample(words, 3)]
+    answers = [answer_from(RECEIPT, question) for question in asked]
+    assert {a.question: a.answer for a in answers if a.confidence > 0.5 or not a.warnings} == {}
+
+
+def test_a_number_is_used_or_there_is_no_answer():
+    """Nothing here costs so much or is so far down, but one may ask what so many would cost."""
+    rng = random.Random(2)
+    for question in WORDINGS * 2:
+        number = rng.choice(["731", "86.42", "2917"])
+        answer = answer_from(RECEIPT, with_word(rng, question, number))
+        is_used = number in (answer.value or "") or answer.answer in ("no", "0")
+        assert answer.answer is None or is_used, answer

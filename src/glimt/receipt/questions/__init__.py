@@ -1,1 +1,1 @@
-"""Questions about a record: words -> terms -> a query -> its answer."""
+"""Questions about a record: words -> terms -> slots -> an intent -> a query -> its answer."""

@@ -1,65 +1,147 @@
-"""Matches the item that a question names with the names read from the receipt."""
+"""Matches the words of a question with the names read from the receipt."""
 
 from __future__ import annotations
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, takewhile
 
-from rapidfuzz import fuzz
+from rapidfuzz import process
+from rapidfuzz.distance import Levenshtein
 
-_ALIKE = 80  # of 100; one wrong letter in five
+#: No name is matched by more words than this, each Korean syllable being one.
+LONGEST = 24
+
 _LOOKALIKES = str.maketrans("01l5", "oiis")
-_PARTICLES = re.compile(r"(?<=[가-힣])(?:[은는이가을를의에도]|에는|에서)$")
+#: A sign that is more than punctuation, and so counts as a word.
+_MARK = re.compile(r"""[^\w\s.,;:'"()\[\]/&#$*?!-]""")
+_WHOLE, _PART, _SCATTERED = range(3)
+#: One letter in so many may be misread. A short word with a letter changed is another word.
+_LETTERS_PER_SLIP = {_WHOLE: 5, _PART: 7}
+#: What must be left of a name that a till or the reader cut short.
+_CLIPPED_LETTERS, _CLIPPED_SHARE = 12, 0.7
+
+#: How well words fit a name: the letters that differ, and how much of the name they are.
+Fit = tuple[int, int]
 
 
-def find_mention(question: str, names: Sequence[str]) -> tuple[int, int, int] | None:
-    """The row whose whole name occurs best in the question, and where that starts and ends."""
-    places = [index for index, char in enumerate(question) for _ in _letters(char)]
-    letters = _letters(question)
-    best: tuple[float, int, int, int] | None = None
-    for row, name in enumerate(map(_letters, names)):
-        found = fuzz.partial_ratio_alignment(name, letters, score_cutoff=90)
-        if found is None or not 2 <= len(name) <= len(letters):
-            continue
-        start, end = places[found.dest_start], places[found.dest_end - 1] + 1
-        inside_word = re.match(r"\w", question[start - 1 : start]) or re.match(
-            "(?!e?s\\b)[a-z]", question[end:]
+class Names:
+    """The names of a receipt's rows, to be found by all of their words or by some.
+
+    `text` is the receipt's. A name may go on there, in the next lines that hold no number.
+    """
+
+    def __init__(self, names: Sequence[str], text: str = "") -> None:
+        lines = text.splitlines()
+        self._words = [_words(name) for name in names]
+        self._runs: dict[str, list[tuple[int, int]]] = defaultdict(list)
+        for row, (name, words) in enumerate(zip(names, self._words, strict=True)):
+            self._runs[_key(words)].append((_WHOLE, row))
+            for longer in _continued(name, lines):
+                self._runs[_key(_words(longer))].append((_WHOLE, row))
+            for start in range(len(words)):
+                for stop in range(start + 1, min(start + LONGEST, len(words)) + 1):
+                    # Korean compounds have no spaces, so any two syllables count as a word.
+                    if stop > start + 1 or len(words[start]) > 1 or words[start] in name.split():
+                        self._runs[_key(words[start:stop])].append((_PART, row))
+        self._keys = list(self._runs)
+        self._marks = set(_MARK.findall("".join(names)))
+        self._fits: dict[str, tuple[Fit, list[int]] | None] = {}
+
+    def rows(self, wanted: str) -> list[int]:
+        """The rows, from 0, that fit `wanted` best. Often just one."""
+        found = self.fit(wanted)
+        return found[1] if found else []
+
+    def clipped(self, wanted: str) -> list[int]:
+        """The rows whose long name is most of `wanted`, cut off in the middle of a word."""
+        words = [_letters(word) for word in wanted.split()]
+        asked, breaks = "".join(words), {0, *accumulate(map(len, words))}
+        return [
+            row
+            for row, name in enumerate(_letters("".join(own)) for own in self._words)
+            if len(name) >= max(_CLIPPED_LETTERS, _CLIPPED_SHARE * len(asked))
+            and (
+                (asked.startswith(name) and len(name) not in breaks)
+                or (asked.endswith(name) and len(asked) - len(name) not in breaks)
+            )
+        ]
+
+    def is_whole(self, wanted: str) -> bool:
+        """Whether these words are all of some name."""
+        found = self.fit(wanted)
+        return found is not None and found[0][1] == _WHOLE
+
+    def fit(self, wanted: str) -> tuple[Fit, list[int]] | None:
+        """The best fit and its rows. Every word of `wanted` must be in the name."""
+        if wanted not in self._fits:
+            self._fits[wanted] = self._fit(wanted)
+        return self._fits[wanted]
+
+    def _fit(self, wanted: str) -> tuple[Fit, list[int]] | None:
+        words = _words(wanted)
+        key = _key(words)
+        if not key or not self._marks.issuperset(_MARK.findall(wanted)):
+            return None
+        most = len(key) // _LETTERS_PER_SLIP[_WHOLE] if len(key) > 5 else 0
+        near = process.extract(
+            key, self._keys, scorer=Levenshtein.distance, score_cutoff=most, limit=None
         )
-        merit = len(name) * (found.score - 60)
-        if not inside_word and (best is None or merit > best[0]):
-            best = (merit, row, start, end)
-    return best[1:] if best else None
+        fits = [
+            ((slips, share), row)
+            for run, slips, _ in near
+            for share, row in self._runs[run]
+            if slips <= len(key) // _LETTERS_PER_SLIP[share] and _spares(wanted, run, slips)
+        ]
+        if not fits:
+            sharing = {row for word in words for _, row in self._runs.get(_key([word]), ())}
+            fits = [((0, _SCATTERED), row) for row in sharing if _among(words, self._words[row])]
+        if not fits:
+            return None
+        best = min(fit for fit, _ in fits)
+        return best, sorted({row for fit, row in fits if fit == best})
 
 
-def matching_rows(wanted: str, names: Sequence[str]) -> list[int]:
-    """The rows that fit `wanted` best, as their whole name or as words of it. Often just one."""
-    forms = {wanted, _PARTICLES.sub("", wanted), re.sub(r"(?<=[a-z]{3})e?s$", "", wanted)}
-    scores = [max(_likeness(form, name) for form in forms) for name in names]
-    best = max(scores, default=0)
-    return [row for row, score in enumerate(scores) if score == best >= _ALIKE]
+def _continued(name: str, lines: Sequence[str]) -> Iterator[str]:
+    at = next((at for at, line in enumerate(lines) if name in line), len(lines))
+    for line in takewhile(lambda line: not re.search(r"\d", line), lines[at + 1 : at + 3]):
+        name = f"{name} {line}"
+        yield name
 
 
-def _likeness(wanted: str, name: str) -> float:
-    letters = _letters(wanted)
-    if not letters:
-        return 0
-    # A short word with one letter changed is another word.
-    least = 100 if len(letters) < 5 else _ALIKE if len(letters) > 7 else 83
-    whole = fuzz.ratio(letters, _letters(name), score_cutoff=least)
-    # Korean compounds have no spaces, so there any run of syllables counts as a word.
-    words = re.findall(r"[가-힣]|[^\W가-힣]+", name)
-    size = len(re.findall(r"[가-힣]|[^\W가-힣]+", wanted))
-    parts = (
-        "".join(words[start : start + count])
-        for count in range(max(1, size - 1), size + 2)
-        for start in range(len(words))
-    )
-    part = max((fuzz.ratio(letters, _letters(part)) for part in parts), default=0)
-    return max(whole, part - 8 if part >= max(least, 88) else 0)
+def _spares(wanted: str, run: str, slips: int) -> bool:
+    """Whether the slips leave something of each word, so that none is merely passed over."""
+    keys = (_letters(word) for word in wanted.split())
+    return not slips or all(len(key) > slips + 1 or key in run for key in keys)
+
+
+def _among(words: list[str], own: list[str]) -> bool:
+    """Whether the words are in a name in this order, some perhaps shortened as a till does."""
+    if not 2 <= len(words) <= len(own) or any(len(word) < 3 for word in words):
+        return False
+    rest = iter(own)
+    return all(any(_shortens(each, word) for each in rest) for word in words)
+
+
+def _shortens(short: str, word: str) -> bool:
+    letters = iter(word)
+    is_inside = len(short) > 1 and short[0] == word[0] and all(each in letters for each in short)
+    return is_inside or _key([short]) == _key([word])
+
+
+def _words(text: str) -> list[str]:
+    text = unicodedata.normalize("NFKC", text).lower().replace("&", " and ")
+    return re.findall(r"[가-힣]|[^\W_가-힣]+", re.sub(r"'(?=s\b)", "", text))
+
+
+def _key(words: Sequence[str]) -> str:
+    """The words run together, less a plural ending."""
+    return _letters(re.sub(r"(?<=[a-z]{3})(?:ies|ie|y|es|e|(?<!s)s)$", "", "".join(words)))
 
 
 def _letters(text: str) -> str:
     """Letters and digits only, with Hangul taken apart so that one wrong stroke costs little."""
-    decomposed = unicodedata.normalize("NFKD", text.lower())
+    decomposed = unicodedata.normalize("NFKD", text)
     return "".join(filter(str.isalnum, decomposed)).translate(_LOOKALIKES)

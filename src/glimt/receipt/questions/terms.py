@@ -1,30 +1,38 @@
-"""Cuts a question into terms: the words of the lexicon, numbers, and whatever else it holds."""
+"""Cuts a question into terms: known words, numbers, and whatever else it holds."""
 
 from __future__ import annotations
 
 import re
 import unicodedata
+from collections.abc import Iterator
 from decimal import Decimal
-from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from glimt.receipt.questions import lexicon
-
-UNKNOWN, PAUSE = "unknown", "pause"
+from glimt.receipt.questions.names import Names
+from glimt.receipt.questions.vocabulary import entries
 
 _ENDING = re.compile(rf"{lexicon.ENDING}(?![가-힣])")
-_PARTICLE = re.compile("[의은는이가을를]?")
-_WORD = re.compile(r"[가-힣]+|[^\W가-힣]+|.")
-_NUMBER = r"\d{1,3}(?:,\d{3}){1,3}(?:\.\d{1,4})?|\d{0,12}\.\d{1,4}|\d{1,12}"
+_WORD = re.compile(r"[가-힣]{1,40}|[^\W가-힣]+(?:'[a-z]{1,2}\b)?|.", re.DOTALL)
+_NUMBER = re.compile(
+    r"(\d{1,3}(?:,\d{3}){1,3}(?:\.\d{1,4})?|\d{0,12}\.\d{1,4}|\d{1,12})(?![.,]?\d)"
+    r"(?:(?P<nth>(?:st|nd|rd|th)\b| ?번(?!호)(?: ?째)?| ?째)|(?![a-z]))",
+    re.ASCII,
+)
+_WON = re.compile(r"(?:(\d{0,4}) ?(만))? ?(?:(\d?) ?(천))?(?= ?원)", re.ASCII)
+#: Marks that say nothing. Any other, such as < or ÷, is an unknown word.
+_PUNCTUATION = " ,.;:?!'\"“”‘`()[]-–—~/&…_·。"
 
 
 class Term(NamedTuple):
-    """A stretch of the question, its meaning, and its value if it is a number."""
+    """A stretch of the question and its meaning. `lead` is the filler that stands before it."""
 
     tag: str
     start: int
     end: int
-    number: Decimal | None = None
+    value: Any = None
+    lead: str = ""
+    text: str = ""
 
 
 def plain(text: str) -> str:
@@ -33,82 +41,66 @@ def plain(text: str) -> str:
     return " ".join(text.split())
 
 
-def split_terms(text: str) -> list[Term]:
-    """The terms of a `plain` question, in order, without filler and punctuation."""
-    terms: list[Term] = []
-    position = 0
+def split_terms(text: str, names: Names) -> list[Term]:
+    """The terms of a `plain` question, in order, with its filler but without its punctuation."""
+    cutter, terms, position = _Cutter(text, names), [], 0
     while position < len(text):
-        found = _known(text, position) or _other(text, position)
-        terms += found
+        found = cutter.known(position) or cutter.other(position)
+        terms += [term for term in found if term.tag != "ending"]
         position = found[-1].end
-    return [term for term in terms if term.tag != "filler"]
+    return terms
 
 
-@cache
-def _entries() -> list[tuple[str, re.Pattern[str], int | None]]:
-    """Each alternative of the lexicon on its own, since `re` takes the first, not the longest."""
-    entries: list[tuple[str, str, int | None]] = []
-    for count, word in enumerate(lexicon.ORDINALS, 1):
-        entries.append(("ordinal", rf"{word}\b", count))
-    for count, word in enumerate(lexicon.CARDINALS, 1):
-        entries.append(("cardinal", rf"{word}\b", count))
-    for count, word in enumerate(lexicon.NUMERALS_KO, 1):
-        entries.append(("ordinal", f"(?:{word}) ?번? ?째", count))
-        entries.append(("cardinal", f"(?:{word})(?= ?(?:자리|글자|품목|상품|항목|숫자|개))", count))
-    entries.append(("ordinal", r"(\d{1,6})(?:(?:st|nd|rd|th)\b| ?번(?: ?째)?| ?째)", None))
-    entries.append(("money", rf"(?:[$€£₩]|rm ?)({_NUMBER})", None))
-    entries.append(("money", rf"({_NUMBER}) ?(?:원|달러|won\b|dollars?\b)(?:짜리)?", None))
-    entries.append(("cardinal", rf"({_NUMBER})(?![a-z\d])", None))
-    for tag, words in lexicon.ENGLISH.items():
-        entries += [(tag, rf"{word}(?:'[a-z]{{1,2}})?(?![a-z])", None) for word in _choices(words)]
-    for tag, words in lexicon.KOREAN.items():
-        entries += [(tag, re.sub(r" (?!\?)", " ?", word), None) for word in _choices(words)]
-    return [(tag, re.compile(pattern), number) for tag, pattern, number in entries]
+class _Cutter:
+    def __init__(self, text: str, names: Names) -> None:
+        self.text, self.names = text, names
+        self._known: dict[int, list[Term]] = {}
 
+    def known(self, start: int, depth: int = 0) -> list[Term]:
+        """The terms from `start` to the end of a word, or nothing if they can't cover it."""
+        if self.text[start : start + 1] in ("", " ") or depth > 8:
+            return []
+        if start not in self._known:
+            longest = sorted(self._matches(start), key=lambda term: -term.end)
+            covers = ([term, *rest] for term in longest if (rest := self._rest(term.end, depth)))
+            self._known[start] = next(covers, [])
+        return self._known[start]
 
-def _choices(pattern: str) -> list[str]:
-    """The top-level alternatives of a regular expression."""
-    choices = [""]
-    for piece in pattern.split("|"):
-        choices[-1] += piece
-        if choices[-1].count("(") == choices[-1].count(")"):
-            choices.append("")
-        else:
-            choices[-1] += "|"
-    return choices[:-1]
+    def other(self, start: int) -> list[Term]:
+        """An unknown word, less any Korean written onto its end; or a mark, or a particle."""
+        text = self.text
+        end = start + len(_WORD.findall(text[start : start + 60])[0])
+        is_attached = start > 0 and text[start - 1] != " "
+        if text[start] in _PUNCTUATION or (is_attached and _ENDING.fullmatch(text, start, end)):
+            return [Term("ending", start, end)]
+        if not "가" <= text[start] <= "힣":
+            return [Term("unknown", start, end)]
+        stems = [stop for stop in range(start + 1, end + 1) if self._rest(stop, 0)]
+        named = [(fit[0], -stop) for stop in stems if (fit := self.names.fit(text[start:stop]))]
+        stop = -min(named)[1] if named else next((s for s in stems if s > start + 1), end)
+        return [Term("unknown", start, stop), *self._rest(stop, 0)]
 
+    def _rest(self, start: int, depth: int) -> list[Term]:
+        """What finishes the Korean word that has been read up to `start`, if anything does."""
+        if ending := _ENDING.match(self.text, start):
+            return [Term("ending", start, ending.end())]
+        rest = self.known(start, depth + 1)
+        if not rest and self.text[start] in "의은는이가을를":
+            rest = self.known(start + 1, depth + 1)
+        return rest
 
-def _known(text: str, start: int, depth: int = 0) -> list[Term]:
-    """The terms from `start` to the end of a word, or nothing if the lexicon can't cover that."""
-    if text[start] == " " or depth > 8:
-        return []
-    matches = [
-        (match, tag, number)
-        for tag, pattern, number in _entries()
-        if (match := pattern.match(text, start))
-    ]
-    for match, tag, number in sorted(matches, key=lambda found: -found[0].end())[:2]:
-        digits = match[1].replace(",", "") if match.groups() else number
-        term = Term(tag, start, match.end(), None if digits is None else Decimal(digits))
-        if ending := _ENDING.match(text, term.end):
-            return [term, Term("filler", term.end, ending.end())]
-        for skip in range(1 + len(_PARTICLE.findall(text[term.end])[0])):
-            if rest := _known(text, term.end + skip, depth + 1):
-                return [term, *rest]
-    return []
-
-
-def _other(text: str, start: int) -> list[Term]:
-    """An unknown word, less any Korean term written onto its end; or one mark of punctuation."""
-    end = start + len(_WORD.findall(text[start : start + 40] + " ")[0] or " ")
-    if not text[start].isalnum():
-        pause = text[start] in ",.;?!" and text[end : end + 1] == " "
-        return [Term(PAUSE if pause else "filler", start, end)]
-    if start and text[start - 1] != " " and _ENDING.fullmatch(text, start, end):
-        return [Term("filler", start, end)]
-    if "가" <= text[start] <= "힣":
-        for middle in range(start + 1, end - 1):
-            rest = _known(text, middle)
-            if rest and rest[0].tag in ("unit", "quantity", "price", "amount", "how_much"):
-                return [Term(UNKNOWN, start, middle), *rest]
-    return [Term(UNKNOWN, start, end)]
+    def _matches(self, start: int) -> Iterator[Term]:
+        text = self.text
+        if (won := _WON.match(text, start)) and (won[2] or won[4]):
+            parts = ((won[1], won[2], 10_000), (won[3], won[4], 1000))
+            amount = sum(int(count or 1) * size for count, unit, size in parts if unit)
+            yield Term("cardinal", start, won.end(), Decimal(amount))
+        if number := _NUMBER.match(text, start):
+            value = Decimal(number[1].replace(",", ""))
+            if not number["nth"]:
+                yield Term("money" if "." in number[1] else "cardinal", *number.span(), value)
+            elif number[1].isdigit() and value:
+                yield Term("place", *number.span(), int(value))
+        for entry in entries(text[start] if text[start].isalnum() else ""):
+            if match := entry.pattern.match(text, start):
+                yield Term(entry.tag, start, match.end(), entry.value)

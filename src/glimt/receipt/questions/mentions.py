@@ -1,0 +1,71 @@
+"""Finds where a question names an item of the receipt, or its store."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Collection, Iterator, Sequence
+
+from glimt.receipt.questions.names import LONGEST, Names
+from glimt.receipt.questions.terms import Term
+
+
+def readings(text: str, terms: list[Term], items: Names, store: Names) -> Iterator[list[Term]]:
+    """The terms with names set apart and filler gone, in each way that they can be taken.
+
+    A known word may also be in a name. "The ticket" is first taken for a row so named, and then
+    for the whole sale; "the dates" are taken for a row only if nothing else makes sense.
+    """
+    known = {term.tag for term in terms} - {"filler", "cardinal", "money"}
+    seen = []
+    for tags in ({"unknown", "whole", "vessel"}, {"unknown"}, known):
+        marked = _mark(text, terms, items, "mention", tags)
+        marked = _mark(text, marked, store, "this_store", {"unknown"})
+        reading = _without_filler(text, [_if_a_place(text, term, store) for term in marked])
+        if reading not in seen:
+            seen.append(reading)
+            yield reading
+
+
+def _mark(
+    text: str, terms: Sequence[Term], names: Names, tag: str, naming: Collection[str]
+) -> list[Term]:
+    """Each longest run that is in a name becomes one term, if one of its tags is `naming`."""
+    marked, at = [], 0
+    while at < len(terms):
+        runs = (terms[at:stop] for stop in range(min(len(terms), at + LONGEST), at, -1))
+        run = next((run for run in runs if _is_name(text, run, names, naming)), None)
+        if run:
+            start, end = run[0].start, run[-1].end
+            marked.append(Term(tag, start, end, text[start:end]))
+        else:
+            marked.append(terms[at])
+        at += len(run) if run else 1
+    return marked
+
+
+def _is_name(text: str, run: Sequence[Term], names: Names, naming: Collection[str]) -> bool:
+    words = text[run[0].start : run[-1].end]
+    if any(term.tag == "mention" for term in run):
+        return False
+    if any(term.tag in naming for term in run) and "filler" not in (run[0].tag, run[-1].tag):
+        return bool(names.rows(words))
+    return len(run) > 1 and names.is_whole(words)
+
+
+def _if_a_place(text: str, term: Term, store: Names) -> Term:
+    """Part of the store's name means the store only after "at" or "from", or before 에서."""
+    if term.tag != "this_store" or store.is_whole(term.value):
+        return term
+    is_place = re.search(r"\b(?:at|from) (?:the )?$", text[: term.start])
+    return term if is_place or text.startswith("에서", term.end) else term._replace(tag="unknown")
+
+
+def _without_filler(text: str, terms: Sequence[Term]) -> list[Term]:
+    kept: list[Term] = []
+    for term in terms:
+        if term.tag != "filler":
+            lead = text[kept[-1].end if kept else 0 : term.start].strip()
+            words = text[term.start : term.end]
+            value = words if term.tag == "unknown" else term.value
+            kept.append(term._replace(value=value, lead=lead, text=words))
+    return kept

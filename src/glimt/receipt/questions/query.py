@@ -1,0 +1,124 @@
+"""What a question asks for, once its wording is gone."""
+
+from __future__ import annotations
+
+import operator
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from typing import Any, Literal, NamedTuple
+
+_RELATIONS = {
+    ">": operator.gt,
+    ">=": operator.ge,
+    "<": operator.lt,
+    "<=": operator.le,
+    "=": operator.eq,
+}
+
+
+class Limit(NamedTuple):
+    """A test of one of an item's numbers, or of an amount: more than 5, exactly 8.50."""
+
+    relation: str
+    number: Decimal
+    column: str = "total"  # empty while nothing has said which
+
+    def admits(self, number: Decimal) -> bool:
+        return bool(_RELATIONS[self.relation](number, self.number))
+
+
+class Rank(NamedTuple):
+    """The `first` to the `last` of the rows, in order from the `end`, max or min, of a column."""
+
+    end: str
+    column: str | None = None
+    first: int = 1
+    last: int = 1
+
+
+class Span(NamedTuple):
+    """Rows or characters that follow each other. They count from 1, or from -1 at the end."""
+
+    first: int
+    last: int
+
+
+class Named(NamedTuple):
+    """An item by its name, and how many of it, if the question supposes a number."""
+
+    name: str
+    quantity: Decimal | None = None
+
+
+Pick = Named | Span
+
+
+@dataclass(frozen=True)
+class Selection:
+    """The rows `picks` (all, if none) less `without`, that are within `limits`, at a `rank`."""
+
+    picks: tuple[Pick, ...] = ()
+    without: tuple[Pick, ...] = ()
+    limits: tuple[Limit, ...] = ()
+    rank: Rank | None = None
+
+
+@dataclass(frozen=True)
+class Query:
+    """An operation on one field of a record, under the names that the model also uses.
+
+    `kind` says which code answers it, and that code reads only the attributes that it needs.
+    """
+
+    kind: str
+    family: str
+    field: str
+    op: str = "identity"
+    rows: Selection = Selection()
+    column: str = "total"
+    #: Amount fields, each with its sign. A sign of 0 says that the first one includes it.
+    operands: tuple[tuple[str, int], ...] = ()
+    limits: tuple[Limit, ...] = ()
+    #: The words that the answer depends on: a label, a way to pay, a tax's name.
+    words: str = ""
+    shape: Literal["any", "amount", "count", "name", "number"] = "any"
+    #: What the question takes for granted: the receipt's currency is in each of these.
+    currencies: tuple[frozenset[str | None], ...] = ()
+    language: str = "en"
+    #: A sentence before the question that was not used.
+    aside: str = ""
+
+    def but(self, **changes: Any) -> Query:
+        return replace(self, **changes)
+
+    @property
+    def row(self) -> int | None:
+        """The one row that is asked for by its place, from 1, or from -1 at the end."""
+        match self.rows:
+            case Selection((Span(first, last),), (), (), None) if first == last:
+                return first
+        return None
+
+
+class Unanswered(Exception):
+    """A question has no answer. The message, if there is one, is the reason."""
+
+
+#: The confidence of an answer that rests on more than the values of the record.
+UNSURE = 0.5
+
+
+@dataclass(frozen=True)
+class Finding:
+    """An answer, the value it was derived from, and the keys of the evidence for that."""
+
+    answer: str | None
+    value: str | None = None
+    sources: tuple[str, ...] = ()
+    warning: str | None = None
+    ceiling: float = 1.0
+
+
+def yes_or_no(is_so: bool) -> str:
+    """In either language, so that a program can test it."""
+    return "yes" if is_so else "no"
