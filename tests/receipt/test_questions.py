@@ -101,7 +101,7 @@ ASKED = {
     "CA": "Which country is the store in?|어느 나라 영수증이야?",
     "5, 7": "tax rate|세율은?",
     "2.50": "How much GST did I pay?|How much is the 5% tax?",
-    "6.00": "How much tax?",
+    "6.00": "How much tax?|How much VAT is included?|how much tax included|What tax was included?",
     "66.98": "total in Canadian dollars|total including tip|How much did I pay by card?",
     "58.98": "total without the tip|팁 빼면 얼마야?",
     "52.98": "total before tax and tip",
@@ -126,7 +126,7 @@ ASKED = {
         비빔밥 샀어?
         Did I buy 4 root beers?|Did anything cost less than $4?|Was this in March 2025?
         Is the wrap more expensive than the pie?|Is this from Otter Inn?|Is the tax 7%?
-        Is this in dollars?|Can you tell me if there was a discount?""",
+        Was this bought in 2025?|Is this in dollars?|Can you tell me if there was a discount?""",
     "no": """
         Did I pay cash?|현금으로 냈어?|Was it a Mastercard?|Did I pay by debit?
         Did I get any change?
@@ -161,6 +161,7 @@ def test_answers(expected):
         ("What are the first four digits of the card?", "not understood"),
         ("Didn't I pay cash?", '"didn\'t"'),
         ("현금으로 안 냈어?", '"안"'),
+        ("Is tax included?", "not understood"),
         ("What's my phone number?", '"my phone"'),
         ("Who is the owner?", 'labelled "owner"'),
         ("Did I order any drinks?", "No item matches"),

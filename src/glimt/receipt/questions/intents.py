@@ -130,7 +130,7 @@ INTENTS = (
     # Yes or no
     Intent("polar method", "pay buy store", field.is_paid_by),
     Intent("polar denomination", "pay field price amount total", field.is_in_currency),
-    Intent("polar day+|cardinal", "day+ cardinal buy date", field.is_on_day),
+    Intent("polar day+|cardinal", "day+ cardinal buy pay date", field.is_on_day),
     Intent("polar charge percent", "rate pay", field.is_taxed_at),
     Intent("polar label", "numeral called store", field.line),
     Intent("polar this_store", "buy store called store_name", field.is_this_store),

@@ -85,7 +85,8 @@ class Names:
         key = _key(words)
         if not key or not self._marks.issuperset(_MARK.findall(wanted)):
             return None
-        most = len(key) // _LETTERS_PER_SLIP[_WHOLE] if len(key) > 5 else 0
+        size = len(_letters(wanted))
+        most = size // _LETTERS_PER_SLIP[_WHOLE] if len(key) > 5 else 0
         near = process.extract(
             key, self._keys, scorer=Levenshtein.distance, score_cutoff=most, limit=None
         )
@@ -93,7 +94,7 @@ class Names:
             ((slips, share), row)
             for run, slips, _ in near
             for share, row in self._runs[run]
-            if slips <= len(key) // _LETTERS_PER_SLIP[share] and _spares(wanted, run, slips)
+            if slips <= size // _LETTERS_PER_SLIP[share] and _spares(wanted, run, slips)
         ]
         if not fits:
             sharing = {row for word in words for _, row in self._runs.get(_key([word]), ())}

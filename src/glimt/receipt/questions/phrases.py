@@ -352,8 +352,10 @@ def _one_of(terms: Terms) -> Terms | None:
 
 
 @_rule("COLUMN+ NUMBER", "count buy|buy (cardinal|count)", "money")
-def _exactly(terms: Terms) -> Terms:
+def _exactly(terms: Terms) -> Terms | None:
     (number,) = _of(terms, "cardinal", "money", "count")
+    if number.tag == "cardinal" and number.lead in ("in", "on", "at") and _of(terms, "buy", "pay"):
+        return None  # a year, a day or an hour
     column = _column([term for term in terms if term is not number]) or _implied_column([number])
     return [*_of(terms, "buy"), _as("limit", terms, (Limit("=", number.value, column),))]
 
@@ -395,6 +397,13 @@ def _except(terms: Terms) -> Terms | None:
 
 
 # Amounts
+
+
+@_rule("how_much? charge with_after")
+def _included_charge(terms: Terms) -> Terms | None:
+    """How much tax is included asks for the tax, and the total, tax included, does not."""
+    is_subject = terms[0].tag == "how_much" and terms[1].lead in ("", "of", "of the", "in")
+    return terms[:-1] if is_subject or re.search("[a-z]", terms[-1].lead) else None
 
 
 @_rule("(minus|with) (charge|total)+", "charge+ (minus_after|with_after)", "total minus_after")
