@@ -82,7 +82,7 @@ def test_a_workbook_has_real_dates_numbers_and_charts(stored, report):
     ]
     charted = [chart.series[0].val.numRef.f for chart in book["Sums"]._charts]
     assert charted == ["Sums!$D$3:$D$5", "Sums!$D$2"]
-    checks = [(row[0], row[2]) for row in values(book["To check"])]
+    checks = [row[:2] for row in values(book["To check"])]
     assert checks == [("2.png", "yes"), ("3.png", "yes"), ("4.png", "no"), ("5.png", "no")]
 
 

@@ -130,9 +130,13 @@ def test_a_sum_under_the_table_is_listed_and_not_counted(label, report):
 
 
 def test_what_a_spreadsheet_does_to_other_cells_is_undone():
-    lines = ["'=Inn,2025-03-04,9:41:00 PM,1.23457E+15,123,$ -", "B,,0.40347222,,,1", "C,,9h41,,,1"]
-    Path("t.csv").write_text("\n".join(["store,date,time,number,card,total", *lines]))
-    first, *others = (each.receipt for each in read_results(Path("t.csv")))
-    assert (first.store, first.time, first.card) == ("=Inn", "21:41", "0123")
-    assert (first.number, first.total) == (None, None)
-    assert [each.time for each in others] == ["09:41", "09:41"]
+    Path("t.csv").write_text("store,number,card,total\n'=Inn,1.23457E+15,123,$ -")
+    (read,) = (each.receipt for each in read_results(Path("t.csv")))
+    assert (read.store, read.number, read.card, read.total) == ("=Inn", None, "0123", None)
+
+
+def test_times_as_spreadsheets_spell_them():
+    times = ["9:05:00 PM", "09:05:00 nachm.", "오후 9시 05분 00초", "午後9時5分", "21h05", "21.05"]
+    lines = [f"A,{time},1" for time in (*times, "0.878472222")]
+    Path("t.csv").write_text("\n".join(["store,time,total", *lines]), "utf-8")
+    assert [each.receipt.time for each in read_results(Path("t.csv"))] == ["21:05"] * 7

@@ -169,10 +169,10 @@ def _slips(expenses: Sequence[Expense]) -> Iterator[Duplicate]:
     dated = [each for each in expenses if each.receipt.date and each.receipt.total]
     for bill in (each for each in dated if each.has_items or each.receipt.tax):
         own = bill.receipt
-        bills.add(bill, [(own.total, when) for when in _spans(own, [0])])
+        bills.add(bill, product([own.total], _spans(own, [0]), _stores(own)))
     for slip in (each for each in dated if not each.has_items and each.receipt.payment != "cash"):
         own = slip.receipt
-        near = bills.under(product(_totals(own), _spans(own, [-1, 0, 1])))
+        near = bills.under(product(_totals(own), _spans(own, [-1, 0, 1]), _stores(own)))
         pairs += [(gap, slip, bill) for bill in near if (gap := _wait(slip, bill)) is not None]
     for _, slip, bill in sorted(pairs, key=lambda pair: pair[0]):
         if taken.isdisjoint((slip, bill)):
@@ -184,6 +184,11 @@ def _spans(receipt: Receipt, steps: Sequence[int]) -> list[Hashable]:
     """Its day, and the spans of time that are so many steps from its own."""
     moment = _moment(receipt)
     return [receipt.date, *(moment // _UNPAID + step for step in steps if moment)]
+
+
+def _stores(receipt: Receipt) -> tuple[str, None]:
+    """Its own, and any."""
+    return store_key(receipt.store or ""), None
 
 
 def _wait(slip: Expense, bill: Expense) -> int | None:
@@ -225,9 +230,10 @@ def _misdated(expenses: Sequence[Expense]) -> Iterator[Duplicate]:
                 yield Duplicate(again, kept, pair.reason)
 
 
-def _totals(receipt: Receipt) -> tuple[Decimal, Decimal]:
+def _totals(receipt: Receipt) -> list[Decimal]:
     """With its tip, and without."""
-    return add([receipt.total]), add([receipt.total]) - add([receipt.tip])
+    total = add([receipt.total])
+    return [total, total - receipt.tip] if receipt.tip else [total]
 
 
 def _differ(one: Receipt, other: Receipt) -> bool:

@@ -19,6 +19,16 @@ from glimt.spreadsheets import uninert
 Cells = dict[str, str]
 
 _EPOCH = datetime.date(1899, 12, 30)  # of a spreadsheet's day numbers
+#: How spreadsheets in other languages spell the parts of a time.
+_CLOCKS = {
+    r"(?<=\d)(?:[.h]|[時时分분] ?)(?=\d)": ":",
+    "[分분秒초]$": "",
+    "vorm": "am",
+    "nachm": "pm",
+    "午前|上午": "오전",
+    "午後|下午": "오후",
+    r"(?<=[:시 ])(?=\d(?::|$))": "0",
+}
 _ONE_COLUMN = (
     "was opened as one column and saved again, as Excel does where decimals have commas. Write "
     "it anew, or correct the workbook that --output writes and save its first sheet as CSV"
@@ -149,7 +159,10 @@ def _time(text: str) -> str:
     if re.fullmatch(r"0[.,]\d{3,}", text):  # as a part of the day
         minutes, seconds = divmod(round(float(text.replace(",", ".")) * 86_400), 60)
         text = f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"
-    clock = typed_time(re.sub(r"(?<=\d)[.h](?=\d\d)", ":", " ".join(text.split())))
+    plain = " ".join(text.split())
+    for spelling, usual in _CLOCKS.items():
+        plain = re.sub(spelling, usual, plain)
+    clock = typed_time(plain)
     return clock[:5] + clock[5:].removesuffix(":00") if clock else text
 
 

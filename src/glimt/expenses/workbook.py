@@ -12,6 +12,7 @@ from typing import Any
 from urllib.parse import quote
 
 import xlsxwriter
+from rich.cells import cell_len
 
 from glimt.expenses.expense import Expense
 from glimt.expenses.report import Report, Sum
@@ -22,7 +23,7 @@ _RECEIPT = (
     *("service", "tip", "payment", "card", "number", "tax_id", "country", "address"),
 )
 _CONTEXT = ("date", "store", "currency")
-_MOST_CHARTS = 6
+_MOST_CHARTS, _WIDEST = 6, 50
 _MOST_LINKS, _FIRST_YEAR = 65_530, 1901  # Excel's limits
 #: What a link must escape. Excel does not decode escapes of other letters.
 _UNSAFE = re.compile(r"[^/\xa0-\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]+")
@@ -88,10 +89,10 @@ def _sums(report: Report, sums: Sequence[Sum]) -> Iterator[Row]:
 
 
 def _notices(report: Report) -> Iterator[Row]:
-    yield "picture", "what", "counted", *_CONTEXT, "total"
+    yield "picture", "counted", *_CONTEXT, "total", "what"
     for notice in report.notices:
         each, counted = notice.expense, "yes" if notice.is_counted else "no"
-        yield each, notice.text, counted, *_context(each), each.receipt.total
+        yield each, counted, *_context(each), each.receipt.total, notice.text
 
 
 def _context(expense: Expense) -> list[Cell]:
@@ -116,17 +117,20 @@ class _Sheets:
         else:
             sheet.autofilter(0, 0, last_row, last_column)
         sheet.freeze_panes(1, 0)
-        sheet.autofit(400)
         return sheet
 
     def _fill(self, sheet: Any, rows: Iterator[Row], first: int) -> tuple[int, int]:
         """From that column on. Returns the last row and column."""
         row, titles = 0, next(rows)
+        widths = [_width(title) + 2 for title in titles]  # with the filter's button
         for column, title in enumerate(titles, first):
             sheet.write_string(0, column, title, self._bold)
         for row, cells in enumerate(rows, 1):
             for column, cell in enumerate(cells, first):
                 self._write(sheet, row, column, cell)
+                widths[column - first] = max(widths[column - first], _width(cell))
+        for column, width in enumerate(widths, first):
+            sheet.set_column(column, column, min(width, _WIDEST) + 2)
         return row, first + len(titles) - 1
 
     def _write(self, sheet: Any, row: int, column: int, cell: Cell) -> None:
@@ -154,6 +158,13 @@ class _Sheets:
             return expense.picture.as_uri()
         path = os.path.relpath(expense.picture, self._folder).replace(os.sep, "/")
         return "external:./" + _UNSAFE.sub(lambda found: quote(os.fsencode(found[0])), path)
+
+
+def _width(cell: Cell) -> int:
+    """As it is shown. XlsxWriter's own measure leaves out separators, and Excel then shows ###."""
+    if isinstance(cell, Decimal):
+        return len(f"{cell:,f}")
+    return cell_len(cell.name if isinstance(cell, Expense) else str(cell or ""))
 
 
 def _storable(text: str) -> str:
