@@ -1,4 +1,4 @@
-"""Chromium, a static host, and the site's own backend: for the tests and benchmarks/browser.py."""
+"""Browsers, a static host and the site's own backend: for the tests and benchmarks/browser.py."""
 
 import base64
 import shutil
@@ -10,6 +10,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from playwright.sync_api import sync_playwright
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+FIREFOX = shutil.which("firefox-esr") or shutil.which("firefox")
 QUIET = [
     "--disable-gpu",
     "--disable-quic",
@@ -30,10 +31,19 @@ _CALL = """async ([data, question]) => {
 }"""
 
 
+def launch(playwright, name, downloads=None):
+    """The system's own browser, not one of Playwright's builds."""
+    if name == "firefox":
+        return playwright.firefox.launch(
+            channel="moz-firefox", executable_path=FIREFOX, downloads_path=downloads
+        )
+    return playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
+
+
 @contextmanager
 def chromium():
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=CHROMIUM, args=QUIET)
+        browser = launch(playwright, "chromium")
         yield browser
         browser.close()
 

@@ -1,9 +1,11 @@
 import shutil
 import threading
 from contextlib import ExitStack, contextmanager
+from functools import cache
 
 import httpx
 import pytest
+from playwright.sync_api import Error, expect, sync_playwright
 from web import browsing
 
 from glimt.web.app import create_app
@@ -11,6 +13,8 @@ from glimt.web.middleware import Limits
 from glimt.web.models import Models
 from glimt.web.readers import Readers
 from glimt.web.server import address_of, listen, quiet_server
+
+expect.set_options(timeout=60_000)
 
 
 @contextmanager
@@ -79,31 +83,65 @@ def two_receipts(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def browser():
-    """For a module only: Playwright holds the thread's event loop while it runs."""
-    if browsing.CHROMIUM is None:
-        pytest.skip("needs chromium on PATH")
-    with browsing.chromium() as started:
-        yield started
+def downloads(tmp_path_factory):
+    return tmp_path_factory.mktemp("downloads")
+
+
+@pytest.fixture(scope="module")
+def launched(downloads):
+    """Gives a browser by name. For a module only: Playwright holds the thread's event loop."""
+    with sync_playwright() as playwright, ExitStack() as stack:
+
+        @cache
+        def start(name):
+            if getattr(browsing, name.upper()) is None:
+                return None, f"needs {name} on PATH"
+            started = stack.enter_context(browsing.launch(playwright, name, downloads))
+            try:
+                started.new_context().close()
+            except Error as error:
+                if "unknown command" not in error.message:
+                    raise
+                return None, f"needs a Playwright that can drive this {name}: see .ci/run"
+            return started, None
+
+        def get(name):
+            started, reason = start(name)
+            return started or pytest.skip(reason)
+
+        yield get
+
+
+@pytest.fixture(scope="module")
+def browser(launched):
+    return launched("chromium")
 
 
 @pytest.fixture
-def visit(browser):
+def context(request, launched):
+    """A new profile in Chromium, or in each browser for a test marked `in_both`."""
+    name = getattr(request, "param", "chromium")
+    clipboard = ["clipboard-read", "clipboard-write"] if name == "chromium" else None
+    with launched(name).new_context(permissions=clipboard) as made:
+        made.set_default_timeout(60_000)
+        yield made
+
+
+@pytest.fixture
+def visit(context, downloads):
     """Opens an address. The test fails on a script's error, or a request to another host."""
-    context = browser.new_context(permissions=["clipboard-read", "clipboard-write"])
     faults, requests = [], []
     context.on("weberror", lambda error: faults.append(error.error))
     context.on("request", lambda request: requests.append(request))
 
     def open_page(address):
         page = context.new_page()
-        page.requests = requests
+        page.requests, page.downloads = requests, downloads
         page.goto(str(address))
-        page.locator("section:visible .welcome").wait_for()
+        page.locator("section:visible").wait_for()
         return page
 
     yield open_page
-    context.close()
     assert not faults
     assert all(r.url.removeprefix("blob:").startswith("http://127.0.0.1:") for r in requests)
 

@@ -5,6 +5,7 @@ import tempfile
 
 import pytest
 from PIL import Image
+from web.using import cafe
 
 from glimt import images
 from glimt.web import schemas
@@ -39,6 +40,14 @@ def test_a_receipt_gets_the_commands_row(till, glimt, examples):
     [expected] = glimt("receipt", "till.jpg", "--json", "--workers", 1, cwd=examples).rows
     assert till == expected and till["total"] == "89.54"
     assert follows(schemas.Receipt, till)
+
+
+def test_a_page_gets_the_commands_row(api, glimt, paper):
+    options = ("--pages", 2, "--to", "latex", "--json", "--workers", 1)
+    [expected] = glimt("page", paper.name, *options, cwd=paper.parent).rows
+    row = api.post("/v1/page", files=upload(paper), data={"page": 2, "to": "latex"}).json()
+    assert row == expected and "$ x + y = z $" in row["typst"]
+    assert follows(schemas.Page, row)
 
 
 def test_a_file_of_several_receipts(api, two_receipts):
@@ -95,7 +104,7 @@ def test_a_page_is_shown_in_the_pixels_that_evidence_refers_to(api, paper):
     assert shown.tobytes() == list(images.open_pages(paper))[1].image.tobytes()
 
 
-@pytest.mark.parametrize("path", ["formula", "receipt", "ask", "picture"])
+@pytest.mark.parametrize("path", ["formula", "page", "receipt", "ask", "picture"])
 def test_bad_pictures_are_refused_with_the_cause(api, examples, path):
     data = {"question": "What is the total?"} if path == "ask" else {}
     for content, cause in [
@@ -135,6 +144,11 @@ JSON = {"Content-Type": "application/json"}
         ("typeset", {"json": {"typst": 1}}, 422, "`typst`"),
         ("typeset", {"content": rb'{"typst": "\ud800"}', "headers": JSON}, 422, "nicode"),
         ("record/csv", {"json": {"records": [{"total": "1e9"}]}}, 422, "`records.0.total`"),
+        ("page", {"files": BLANK, "data": {"to": "docx"}}, 422, "`to`"),
+        ("record/correct", {"json": {"record": {}, "items": [{"read": 0}]}}, 422, "no item 0"),
+        ("report", {"json": {"records": [], "by": ["year"]}}, 422, "`by.0`"),
+        ("report", {"json": {"records": [{"total": "9" * 30}]}}, 422, "A record has"),
+        ("report/file", {"json": {"records": [], "format": "ods"}}, 422, "`format`"),
         ("nothing", {}, 405, "Not Allowed"),
     ],
 )
@@ -168,6 +182,68 @@ def test_a_corrected_record_answers_and_is_written_as_the_command_writes(api, ti
 
     items = api.post("/v1/record/csv", json={"records": [till], "rows": "items"}).text
     assert len(items.splitlines()) == 1 + len(till["items"])
+
+
+def correct(api, record, **corrections):
+    return api.post("/v1/record/correct", json={"record": record, **corrections}).json()
+
+
+def test_a_record_with_no_corrections_keeps_the_readers_verdict(api, till):
+    answer = correct(api, till)
+    assert {key: answer["record"][key] for key in till} == till
+    assert (answer["faults"], answer["adds_up"]) == ({}, True)
+    assert follows(schemas.Corrected, answer)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "value"),
+    [
+        ("total", "1,234.50", "1234.50"),
+        ("total", "1 234,50 €", "1234.50"),
+        ("total", "(12.00)", "-12.00"),
+        ("total", " ", None),
+        ("currency", "eur", "EUR"),
+        ("country", "gb", "GB"),
+        ("category", "Fuel", "fuel"),
+        (
+            "taxes",
+            "7% 0.35; 19% 1.60",
+            [{"rate": "7", "amount": "0.35"}, {"rate": "19", "amount": "1.60"}],
+        ),
+    ],
+)
+def test_what_is_typed_becomes_a_value(api, name, text, value):
+    record = correct(api, cafe(), texts={name: text})["record"]
+    assert record[name] == value and name in record["corrected"]
+
+
+def test_what_cannot_be_a_value_is_named_and_changes_nothing(api):
+    texts = {"phone": "call me", "date": "2025-02-30", "time": "25:99", "currency": "dollars"}
+    texts |= {"total": "1.2.3", "country": "USA", "card": "12", "taxes": "some"}
+    answer = correct(
+        api, cafe(), texts=texts, items=[{"read": 0, "texts": {"total": "x"}}, {"read": 1}]
+    )
+    assert answer["faults"].keys() == {*texts, "items.0.total"}
+    assert (answer["record"]["corrected"], answer["record"]["typed"]) == ([], {})
+
+
+def test_a_value_that_was_left_out_is_suggested(api):
+    record = cafe(number=None, warnings=['The number was left out as unsure; it may be "A-17".'])
+    assert correct(api, record)["suggestions"] == {"number": "A-17"}
+    assert correct(api, record, texts={"number": "A-17"})["record"]["warnings"] == []
+
+
+def test_the_sums_are_the_commands(api, glimt, tmp_path):
+    records = [cafe("a.png"), cafe("b.png"), cafe("c.png", date="2025-04-01", total=None)]
+    (tmp_path / "receipts.json").write_text(json.dumps(records))
+    expected = glimt("report", tmp_path / "receipts.json", "--by", "store", "--json").rows
+    summary = api.post("/v1/report", json={"records": records, "by": ["store"]}).json()
+    assert summary["sums"] == expected and expected[0]["total"] == "12.69"
+    assert [{each["record"], each["of"]} for each in summary["duplicates"]] == [{0, 1}]
+    assert {"record": 2, "text": "It has no total.", "counted": False} in summary["notices"]
+    assert follows(schemas.Summary, summary)
+    statement = api.post("/v1/report/file", json={"records": records, "format": "csv"})
+    assert statement.text.count("-12.69") == 1
 
 
 def test_the_api_describes_itself(api):

@@ -11,8 +11,8 @@ from glimt.web.preview import Previewer
 from glimt.web.typesetter import MEMORY_BYTES
 
 
-def typeset(api, typst):
-    return api.post("/v1/typeset", json={"typst": typst})
+def typeset(api, typst, **fields):
+    return api.post("/v1/typeset", json={"typst": typst, **fields})
 
 
 def test_a_formula_comes_in_every_notation(api):
@@ -73,3 +73,33 @@ def test_the_child_is_bounded_and_replaced_when_it_hangs_or_dies():
         await previewer.close()
 
     asyncio.run(check())
+
+
+def test_a_mistake_has_its_place_and_typsts_hint(api):
+    assert "See character 9." in typeset(api, "x + frac(a, b").json()["error"]
+    assert "See line 2, column 3. Hint: " in typeset(api, "a \\\n+ xy").json()["error"]
+
+
+def test_markup_is_typeset_and_a_mistake_has_its_line(api):
+    markup = "= Title\n\n*Bold* and $x^2$#footnote[A note]\n$ a = b $ <eq:1>\n- item"
+    assert typeset(api, markup, markup=True).json()["svg"].startswith("<svg")
+    assert "See line 6." in typeset(api, f"{markup}\n$alhpa$", markup=True).json()["error"]
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        '#read("diary.txt")',
+        '#image("diary.png")',
+        '#import "@preview/example:0.1.0"',
+        "#while true {}",
+        '$#read("diary.txt")$',
+        '$std.read("diary.txt")$',
+        '#strong[#include "diary.txt"]',
+        '#table(columns: 1, [a], read("diary.txt"))',
+    ],
+)
+def test_markup_is_as_confined_as_math(api, code):
+    response = typeset(api, f"Text\n{code}", markup=True)
+    assert response.status_code == 422
+    assert response.json()["error"].startswith("Line 2 is not previewed")

@@ -1,4 +1,4 @@
-"""The static site in Chromium: both models in WASM, with nothing sent anywhere."""
+"""The static site in a browser: both models in WASM, with nothing sent anywhere."""
 
 import json
 import subprocess
@@ -10,14 +10,14 @@ from formulas import encoded
 from playwright.sync_api import expect
 from vqa.conftest import prefix_release  # noqa: F401
 from web import browsing
+from web.using import in_both
 
 from glimt import FormulaReader, InputError, ReceiptReader
+from glimt.formula import compiler
 from glimt.receipt.vqa.labelled import read_labelled
 from glimt.receipt.vqa.model import WITHHELD
 from glimt.web import site as site_writer
 from glimt.web.models import Models
-
-expect.set_options(timeout=60_000)
 
 
 @pytest.fixture
@@ -33,6 +33,7 @@ def site_of(site, tmp_path, monkeypatch):
     return write
 
 
+@in_both
 def test_both_views_work_with_nothing_sent_and_no_servers_part_shown(visit, site, examples):
     with browsing.static_host(site) as address:
         page = visit(address)
@@ -41,6 +42,12 @@ def test_both_views_work_with_nothing_sent_and_no_servers_part_shown(visit, site
         expected = FormulaReader().read(examples / "formula.png").typst
         expect(page.get_by_label("Typst", exact=True)).to_have_value(expected)
         expect(page.locator("[data-copy]:visible, .preview:visible")).to_have_text(["Copy Typst"])
+        expect(page.locator("footer")).to_contain_text("no typeset preview", use_inner_text=True)
+        expect(page.get_by_role("link", name="Pages")).to_be_hidden()
+        page.get_by_label("Typst", exact=True).fill("x + alhpa")
+        expect(page.locator("#formula-warnings")).to_contain_text("does not know alhpa")
+        page.reload()
+        expect(page.get_by_label("Typst", exact=True)).to_have_value("x + alhpa")
         page.set_input_files(
             "#choose", {"name": "a.pdf", "mimeType": "application/pdf", "buffer": b"%PDF-"}
         )
@@ -55,6 +62,32 @@ def test_both_views_work_with_nothing_sent_and_no_servers_part_shown(visit, site
         expect(page.locator(".rationale")).to_contain_text("sum")
         expect(page.locator("[data-download]:visible, .record:visible")).to_have_count(0)
     assert {request.method for request in page.requests} == {"GET"}
+
+
+def test_edits_are_checked_as_far_as_can_be_without_typst(browser, site):
+    faults = {
+        "x + frac(a, b": "A bracket is not closed. See character 9.",
+        "𝔸 + xy": "put it in quotes. See character 5.",
+        'a + "b': "A string is not closed. See character 5.",
+        "a $ b": "takes no $",
+        "x^": "must follow the ^",
+    }
+    sound = [
+        "[0, 1) union (2, 3]",
+        'mat(delim: "[", 1, 2; 3, 4) "if so"',
+        "arrow.r.long plus.minus dif x + sin theta",
+        'lr(\\{ x \\}, size: #150%) #h(1em) op("rank", limits: #true)',
+        "mat(augment: #1, 1, 2) + attach(A, tl: 1, br: n)",
+        "a \\/ b' + x_1^2",
+    ]
+    check = "async (text) => (await import('./device/syntax.js')).findFault(text)"
+    with browsing.static_host(site) as address:
+        page = browsing.open_bare(browser, address)
+        for formula, fault in faults.items():
+            assert compiler.problem(formula) and fault in page.evaluate(check, formula)
+        for formula in sound:
+            assert page.evaluate(check, formula) is None, formula
+        page.close()
 
 
 def test_formulas_are_located_and_straightened_as_in_python(browser, site, examples):

@@ -67,8 +67,6 @@ def correct(
     }
     for name in evidence.keys() & {*values, *settled}:
         evidence[name] = replace(evidence[name], confidence=1.0)
-    if "phone" in evidence and "phone" in values:  # a table groups its digits as they were typed
-        evidence["phone"] = replace(evidence["phone"], text=typed["phone"])
     if items is not None:
         rows = [
             (item, each.read)

@@ -35,9 +35,13 @@ def corrected(asked: schemas.Corrections) -> Row:
         "corrected": [name for name in (*FIELDS, "taxes", "items") if name in changed],
         "confirmed": [name for name in FIELDS if name in (*record.confirmed, *asked.confirmed)],
     }
+    typed = {name: text for name, text in asked.texts.items() if name not in made.faults}
     has_sums = receipt.total is not None and (bool(receipt.items) or receipt.subtotal is not None)
     return {
-        "record": record.model_dump(mode="json") | receipt.to_dict() | names,
+        "record": record.model_dump(mode="json")
+        | receipt.to_dict()
+        | names
+        | {"typed": record.typed | typed},
         "faults": made.faults,
         "suggestions": suggestions(receipt),
         "adds_up": not check(receipt) if has_sums else None,
@@ -91,11 +95,12 @@ def _report(asked: schemas.Books) -> tuple[list[Expense], Report]:
 
 
 def _row(record: schemas.Receipt) -> Row:
-    """With the verdict on it as it stands. A phone is grouped as its evidence, if that fits."""
+    """With the verdict on it as it stands. A phone is grouped as it was typed, or printed."""
     printed = record.evidence["phone"].text if "phone" in record.evidence else ""
     row = record.model_dump(mode="json")
-    fits = re.sub(r"\D", "", printed) == row["phone"]
-    row["evidence"] = {"phone": {"text": printed if fits else row["phone"]}}
+    spellings = (record.typed.get("phone", ""), printed)
+    fitting = (text for text in spellings if re.sub(r"\D", "", text) == row["phone"])
+    row["evidence"] = {"phone": {"text": next(fitting, row["phone"])}}
     if record.error:
         return row
     checked = recheck(record.restored(), [*record.corrected, *record.confirmed])

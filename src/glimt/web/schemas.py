@@ -109,6 +109,7 @@ class Receipt(_Values):
     review: list[str] = Field([], description="The fields that a person should check.")
     corrected: list[str] = Field([], description="The fields that a person changed.")
     confirmed: list[str] = Field([], description="Those that a person found right.")
+    typed: dict[str, _Typed] = Field({}, description="What a person typed, by field.")
 
     def restored(self) -> record.Receipt:
         values = {name: getattr(self, name) for name in fields.FIELDS}

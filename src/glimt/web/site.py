@@ -31,7 +31,7 @@ from glimt.layout import reader as layout
 from glimt.receipt import operations
 from glimt.receipt.vqa import model as vqa
 from glimt.receipt.vqa import preprocessing as vqa_preprocessing
-from glimt.receipt.vqa import tokenizer
+from glimt.receipt.vqa import rationale, replies, tokenizer, windows
 from glimt.web import HEADERS, PAGE
 from glimt.web.models import Models
 from glimt.web.npm import fetch_runtime
@@ -58,6 +58,9 @@ _PORTED: dict[str, ModuleType] = {
     "reader": reader,
     "vqaPreprocessing": vqa_preprocessing,
     "vqa": vqa,
+    "rationale": rationale,
+    "replies": replies,
+    "windows": windows,
     "tokenizer": tokenizer,
     "operations": operations,
 }

@@ -35,17 +35,8 @@ def _typeset(typst: str, is_markup: bool) -> dict[str, str | None]:
             return {"svg": svg, "latex": None, "mathml": None}
         svg = render(typst, "svg").decode()
     except CompileError as error:
-        line, column = error.place or (0, 0)
-        place = (
-            f"line {line}"
-            if is_markup
-            else f"line {line}, column {column}"
-            if line > 1
-            else f"character {column}"
-        )
-        is_inside = 0 < line <= typst.count("\n") + 1
         hints = "".join(f" Hint: {hint.removeprefix('or ')}." for hint in error.hints)
-        return {"error": f"{error}{f' See {place}.' * is_inside}{hints}"}
+        return {"error": f"{error}{_pointer(error, typst, is_markup)}{hints}"}
     except InputError as error:
         return {"error": str(error)}
     return {
@@ -53,6 +44,16 @@ def _typeset(typst: str, is_markup: bool) -> dict[str, str | None]:
         "latex": _converted(to_latex, typst),
         "mathml": _converted(to_mathml, typst),
     }
+
+
+def _pointer(error: CompileError, typst: str, is_markup: bool) -> str:
+    """Confining keeps the lines of markup, but not its columns."""
+    line, column = error.place or (0, 0)
+    if not 0 < line <= typst.count("\n") + 1:
+        return ""
+    if is_markup:
+        return f" See line {line}."
+    return f" See line {line}, column {column}." if line > 1 else f" See character {column}."
 
 
 def _converted(convert: Callable[[str], str], typst: str) -> str | None:

@@ -4,7 +4,9 @@ import { onAction, say } from "./dom.js";
 import { createPager, openPicture } from "./pictures.js";
 
 const svgElement = (tag) => document.createElementNS("http://www.w3.org/2000/svg", tag);
-const place = ({ corners }) => corners.join(" ");
+
+/** The same for two boxes that lie on each other. */
+export const placeOf = ({ page, corners }) => `${page} ${corners}`;
 
 /** The quarter turns that set a box's text upright. */
 function turnsFor({ corners: [[x0, y0], [x1, y1]] }) {
@@ -77,7 +79,9 @@ export class Sheet {
     const opening = openPicture(this.#backend, this.#file, page).catch(() => null);
     this.#opening = opening;
     const picture = await opening;
-    if (opening === this.#opening) this.#showPicture(picture);
+    if (opening !== this.#opening) return;
+    if (!picture) this.#file = null; // so that the next `show` tries again
+    this.#showPicture(picture);
   }
 
   #showPicture(picture) {
@@ -105,10 +109,10 @@ export class Sheet {
     while (image.nextSibling) image.nextSibling.remove();
     for (const box of this.#boxes.filter(({ page }) => page === this.#picture.page)) {
       const polygon = group.appendChild(svgElement("polygon"));
-      polygon.setAttribute("points", place(box));
+      polygon.setAttribute("points", box.corners.join(" "));
       if (box.width) polygon.setAttribute("transform", `scale(${width / box.width})`);
       polygon.classList.toggle("doubted", Boolean(box.isDoubted));
-      polygon.classList.toggle("lit", this.#lit.map(place).includes(place(box)));
+      polygon.classList.toggle("lit", this.#lit.map(placeOf).includes(placeOf(box)));
       polygon.addEventListener("click", () => this.#picked(box));
     }
   }

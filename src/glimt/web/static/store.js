@@ -37,6 +37,7 @@ export class Store {
           request.result.createObjectStore(name, { keyPath: "id" });
       };
       store.#database = await outcome(request);
+      store.#database.onversionchange = () => location.reload(); // a newer glimt, in another tab
     } catch {
       store.#fail();
     }

@@ -10,10 +10,10 @@ export async function findFault(formula) {
   const known = await names;
   const blank = (text) => " ".repeat(text.length);
   const math = formula.replace(
-    /"(?:[^"\\]|\\.)*"|\\u\{\w*\}|\\.|#h\([^()]*\)|#\w+|\w+:(?= *["#(])/gs,
+    /"(?:[^"\\]|\\.)*"|\\u\{\w*\}|\\.|#h\([^()]*\)|#\w+|(?<=[(,;] *)[a-z-]+:(?!=)/gs,
     blank,
   );
-  const fault = (text, at) => `${text} See character ${at + 1}.`;
+  const fault = (text, at) => `${text} See character ${[...formula.slice(0, at)].length + 1}.`;
   if (math.includes('"')) return fault("A string is not closed.", math.indexOf('"'));
   if (math.includes("$")) return fault("A formula takes no $.", math.indexOf("$"));
   const open = [];

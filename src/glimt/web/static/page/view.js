@@ -2,6 +2,7 @@
 
 import {
   copy,
+  counted,
   download,
   element,
   isRepeat,
@@ -25,15 +26,17 @@ export class PageView {
   #sheet;
   #area;
   #chosen = null;
+  #boxes = [];
   #reading = new Map(); // by entry and page, the promise of its reading
   #previewed = null;
   #timer;
 
-  constructor(root, backend, store) {
+  /** `handOver` gives a file to another view. */
+  constructor(root, backend, store, handOver) {
     this.root = root;
     this.#backend = backend;
     this.#shelf = new Shelf(store, "page", () =>
-      this.#choose(this.#shelf.has(this.#chosen) ? this.#chosen : this.#shelf.entries.at(-1)),
+      this.#display(this.#shelf.has(this.#chosen) ? this.#chosen : this.#shelf.entries.at(-1)),
     );
     this.#sheet = new Sheet(this.#part(".sheet"), backend, {
       picked: (box) => this.#select(box),
@@ -44,10 +47,22 @@ export class PageView {
     });
     this.#area = this.#part("textarea");
     this.#area.addEventListener("input", () => this.#edit(this.#area.value));
+    for (const type of ["click", "keyup"])
+      this.#area.addEventListener(type, () => this.#pointAtCaret());
     onAction(root, "revert", () => this.#edit((this.#area.value = this.#current.row.typst)));
     onAction(root, "remove", (event) => isRepeat(event) || this.#remove(this.#chosen));
     onAction(root, "retry", () => this.#read(this.#chosen, this.#chosen.page));
-    onAction(root, "read-all", () => this.#readAll(this.#chosen, this.#sheet.pages));
+    onAction(root, "read-all", () => this.#readAll(this.#chosen, this.#pages));
+    onAction(root, "retry-all", async () => {
+      for (const [entry, page] of this.#failures) await this.#read(entry, page);
+    });
+    onAction(root, "as-receipt", async (event) => {
+      if (isRepeat(event)) return;
+      const entry = this.#chosen;
+      const file = await this.#shelf.file(entry);
+      this.#remove(entry);
+      handOver("receipt", file);
+    });
     onAction(root, "save", () => this.#download(this.#chosen));
     for (const button of root.querySelectorAll("[data-copy]"))
       button.addEventListener("click", () => this.#copy(button.dataset.copy));
@@ -72,6 +87,17 @@ export class PageView {
 
   get #current() {
     return this.#chosen?.read[this.#chosen.page];
+  }
+
+  /** A reading knows their number too, when the server is not there to draw the picture. */
+  get #pages() {
+    const stated = pagesRead(this.#chosen)[0]?.row.fingerprint?.match(/ part \d+ of (\d+)/);
+    return Math.max(this.#sheet.pages, stated?.[1] ?? 1);
+  }
+
+  /** Each as an entry and a page. */
+  get #failures() {
+    return this.#shelf.entries.flatMap((entry) => pagesFailed(entry).map((page) => [entry, page]));
   }
 
   /** Unless it has been read, or is being read. */
@@ -115,9 +141,13 @@ export class PageView {
     this.#choose(this.#shelf.entries.at(-1));
   }
 
-  async #choose(entry) {
+  #choose(entry) {
+    if (entry && !entry.read[entry.page]) this.#read(entry, entry.page);
+    this.#display(entry);
+  }
+
+  async #display(entry) {
     this.#chosen = entry ?? null;
-    if (entry && !this.#current) this.#read(entry, entry.page);
     const text = this.#current?.text ?? "";
     if (this.#area.value !== text) this.#area.value = text;
     this.#show();
@@ -126,7 +156,7 @@ export class PageView {
     const file = await this.#shelf.file(entry);
     if (entry !== this.#chosen) return;
     const { page, row } = { page: entry.page, ...this.#current };
-    const boxes = (row?.blocks ?? []).map(
+    this.#boxes = (row?.blocks ?? []).map(
       ({ box: [left, top, right, bottom], typst, confidence }) => ({
         corners: [
           [left, top],
@@ -140,7 +170,7 @@ export class PageView {
         typst,
       }),
     );
-    await this.#sheet.show(entry.name, file, boxes, page);
+    await this.#sheet.show(entry.name, file, this.#boxes, page);
     this.#show();
   }
 
@@ -149,6 +179,7 @@ export class PageView {
     this.#part(".welcome").hidden = entries.length > 0;
     this.#part(".bench").hidden = entries.length === 0;
     this.#part(".shelf ol").replaceChildren(...entries.map((entry) => this.#item(entry)));
+    this.#part("[data-action=retry-all]").hidden = this.#failures.length === 0;
     if (!this.#chosen) return;
     const { row, text, error } = this.#current ?? {};
     say(this.#part(".column > .progress"), this.#current ? null : "Reading…");
@@ -161,13 +192,12 @@ export class PageView {
     this.#part(".warnings").replaceChildren(
       ...(row?.warnings ?? []).map((warning) => note(warning)),
     );
-    this.#part("[data-action=read-all]").hidden =
-      pagesRead(this.#chosen).length >= this.#sheet.pages;
+    this.#part("[data-action=read-all]").hidden = pagesRead(this.#chosen).length >= this.#pages;
   }
 
   #item(entry) {
-    const failed = Object.values(entry.read).filter(({ error }) => error).length;
-    const about = `${pagesRead(entry).length} read${failed ? `, ${failed} failed` : ""}`;
+    const failed = pagesFailed(entry).length;
+    const about = `${counted(pagesRead(entry).length, "page")} read${failed ? `, ${failed} failed` : ""}`;
     const parts = [element("span", {}, entry.name), element("small", {}, about)];
     const button = element(
       "button",
@@ -178,18 +208,35 @@ export class PageView {
     return element("li", {}, button);
   }
 
-  /** A block's markup, or its start if the rest has been edited or joined to another's. */
+  /** Where each block's markup is, or its start if the rest has been edited or joined to another's. */
+  #places() {
+    const text = this.#area.value;
+    let reached = 0; // so that two blocks which read the same are told apart
+    return this.#boxes.flatMap((box) => {
+      const parts = [box.typst, box.typst.slice(0, 24)];
+      const found = parts.find((part) => part && text.includes(part));
+      if (!found) return [];
+      const start = text.indexOf(found, text.includes(found, reached) ? reached : 0);
+      reached = start + found.length;
+      return [{ box, start, end: reached }];
+    });
+  }
+
+  #pointAtCaret() {
+    const caret = this.#area.selectionStart;
+    const place = this.#places().find(({ start, end }) => start <= caret && caret <= end);
+    if (place) this.#sheet.point([place.box]);
+  }
+
   #select(box) {
     this.#sheet.point([box]);
-    const found = [box.typst, box.typst.slice(0, 24)].find((text) =>
-      this.#area.value.includes(text),
-    );
-    if (!found) return;
-    const start = this.#area.value.indexOf(found);
+    const { start, end } = this.#places().find((place) => place.box === box) ?? {};
+    if (!end) return;
     this.#area.setSelectionRange(start, start);
     this.#area.blur(); // it scrolls to the caret when it gets the focus
     this.#area.focus();
-    this.#area.setSelectionRange(start, start + found.length);
+    this.#area.setSelectionRange(start, end);
+    this.#area.scrollIntoView({ block: "nearest" }); // from under the picture, on a phone
   }
 
   async #preview() {
@@ -209,11 +256,12 @@ export class PageView {
   }
 
   async #copy(notation) {
-    const entry = this.#chosen;
+    const [entry, { row, text: typst }] = [this.#chosen, this.#current];
     const converted = async () =>
-      (await this.#backend.readPage(await this.#shelf.file(entry), entry.page, notation))[notation];
+      (await this.#backend.readPage(await this.#shelf.file(entry), row.page, notation))[notation];
     try {
-      const text = notation === "typst" ? this.#current.text : await converted();
+      // It is kept, as a browser may refuse to copy so long after the click, and take a second one.
+      const text = notation === "typst" ? typst : (row[notation] ??= await converted());
       toast(
         (await copy(text)) ? `Copied as ${NOTATIONS[notation]}` : "The browser refused to copy.",
       );
@@ -224,9 +272,11 @@ export class PageView {
 
   #download(entry) {
     const pages = Array.from(
-      { length: this.#sheet.pages },
+      { length: this.#pages },
       (_, at) => entry.read[at + 1]?.text ?? `// Page ${at + 1} was not read.`,
     );
+    const missing = pages.length - pagesRead(entry).length;
+    if (missing) toast(`The file lacks ${counted(missing, "page")}, not read yet.`);
     const document = `${this.#backend.preamble}${pages.join("\n\n")}\n`;
     download(
       `${entry.name.replace(/\.\w+$/, "")}.typ`,
@@ -236,3 +286,7 @@ export class PageView {
 }
 
 const pagesRead = (entry) => Object.values(entry.read).filter(({ row }) => row);
+const pagesFailed = ({ read }) =>
+  Object.keys(read)
+    .map(Number)
+    .filter((page) => read[page].error);

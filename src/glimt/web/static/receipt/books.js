@@ -41,6 +41,7 @@ export class Books {
     const table = this.#root.querySelector(".sums tbody");
     const left = this.#root.querySelector(".sums .hint");
     try {
+      for (const entry of entries) await check(this.#backend, entry);
       const report = await this.#backend.report(entries.map(recordOf).map(brief), [by]);
       if (turn !== this.#turn) return;
       const cells = (sum) => [
@@ -75,7 +76,7 @@ export class Books {
   async #download(kind, choose) {
     const entries = [...this.#shelf.entries];
     try {
-      for (const entry of entries) if (await check(this.#backend, entry)) this.#shelf.save(entry);
+      for (const entry of entries) await check(this.#backend, entry);
       const faulty = entries.find((entry) => faultsOf(entry).length);
       if (faulty) {
         choose(faulty);
@@ -97,6 +98,22 @@ export class Books {
 }
 
 export const isResults = ({ name }) => /\.(json|jsonl|ndjson)$/i.test(name);
+
+/** The opened records that were read from this file. One with no fingerprint goes by its name. */
+export async function ownersOf(file, entries) {
+  const bare = entries.filter(({ fileId }) => !fileId);
+  const digest = bare.length ? await sha256(file).catch(() => "") : "";
+  return bare.filter(({ row, name }) => {
+    const known = row?.fingerprint?.match(/^sha256:(\w+)/)?.[1];
+    return known ? digest.startsWith(known) : name === file.name;
+  });
+}
+
+/** Plain HTTP beyond localhost has no `crypto.subtle`, and a picture is then read anew. */
+async function sha256(file) {
+  const bytes = new Uint8Array(await crypto.subtle.digest("SHA-256", await file.arrayBuffer()));
+  return Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
+}
 
 /** The records of a download, or of `glimt receipt --json`. */
 export async function readResults(file) {

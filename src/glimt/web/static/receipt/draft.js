@@ -49,14 +49,11 @@ const corrections = ({ texts, items, confirmed }) => ({ texts, items, confirmed 
 
 export const isChecked = (entry) => entry.checked?.of === JSON.stringify(corrections(entry));
 
-/** Brings `checked` up to date, however much is typed meanwhile. Gives whether it changed. */
+/** Brings `checked` up to date, however much is typed meanwhile. */
 export async function check(backend, entry) {
-  let hasChanged = false;
   while (entry.row && !isChecked(entry)) {
     const of = JSON.stringify(corrections(entry));
     const answer = await backend.correct({ record: entry.row, ...JSON.parse(of) });
     if (of === JSON.stringify(corrections(entry))) entry.checked = { ...answer, of };
-    hasChanged = true;
   }
-  return hasChanged;
 }

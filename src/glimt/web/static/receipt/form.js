@@ -1,11 +1,13 @@
 // A receipt as inputs: its fields, its items, and under them the verdict on it.
 
 import { element, isRepeat, note, onAction } from "../dom.js";
+import { placeOf } from "../sheet.js";
 import { offerUndo } from "../shelf.js";
 import { AMOUNTS, COLUMNS, DETAILS, OTHERS, faultsOf, itemsOf, recordOf, textOf } from "./draft.js";
 
 const TITLES = { tax_id: "Tax number", taxes: "Tax by rate", number: "Receipt number" };
 const NUMBERS = new Set([...AMOUNTS, "paid", "change", "quantity", "unit_price"]);
+const INFERRED = new Set(["currency", "category", "country"]); // their evidence may be another's
 
 const title = (name) => TITLES[name] ?? name[0].toUpperCase() + name.slice(1).replace("_", " ");
 
@@ -42,10 +44,11 @@ export class RecordForm {
   }
 
   focus(evidence) {
-    const place = String(evidence.corners);
-    [...this.#inputs.values()]
-      .find((each) => String(each.evidence?.corners) === place)
-      ?.input.focus();
+    const there = [...this.#inputs].filter(
+      ([, each]) => each.evidence && placeOf(each.evidence) === placeOf(evidence),
+    );
+    const [, found] = there.find(([key]) => !INFERRED.has(key)) ?? there[0] ?? [];
+    found?.input.focus();
   }
 
   /** The first field that is to be checked. */
@@ -63,7 +66,9 @@ export class RecordForm {
       input.classList.toggle("corrected", isCorrected?.() ?? corrected.includes(key));
       input.setAttribute("aria-invalid", key in faults);
       if (isCorrected) continue;
-      if (!(key in entry.texts)) input.value = textOf({ row: recordOf(entry), texts: {} }, key);
+      const text = textOf({ row: recordOf(entry), texts: {} }, key);
+      // Setting even the same value would clear a date that is half typed.
+      if (!(key in entry.texts) && input.value !== text) input.value = text;
       input.parentElement.classList.toggle("doubted", review.includes(key));
       const offers = this.#offers(key, review.includes(key), suggestions[key], input);
       input.nextElementSibling.replaceChildren(...offers);
@@ -114,7 +119,7 @@ export class RecordForm {
     );
     input.id = `field-${name}`;
     const label = element("label", { for: input.id }, title(name));
-    return element("div", { class: name }, label, input, element("div", { class: "offers" }));
+    return element("div", {}, label, input, element("div", { class: "offers" }));
   }
 
   #row(item, index) {

@@ -2,10 +2,10 @@
 
 import { counted, element, isRepeat, onAction, say, setCurrent, showOffers } from "../dom.js";
 import { openPicture } from "../pictures.js";
-import { Sheet } from "../sheet.js";
+import { Sheet, placeOf } from "../sheet.js";
 import { Shelf } from "../shelf.js";
 import { Questions } from "./answers.js";
-import { Books, isResults, readResults } from "./books.js";
+import { Books, isResults, ownersOf, readResults } from "./books.js";
 import { check, drafted, needsLook, recordOf } from "./draft.js";
 import { RecordForm } from "./form.js";
 
@@ -64,15 +64,16 @@ export class ReceiptView {
     this.#readMore();
   }
 
-  /** A picture that an opened record names joins that record, and is not read again. */
+  /** The picture of an opened record joins that record, and is not read again. */
   async add(files) {
     const added = [];
     for (const file of files.filter(isResults)) added.push(...(await this.#reopen(file)));
     for (const file of files.filter((each) => !isResults(each))) {
+      const owners = await ownersOf(file, this.#shelf.entries);
       const kept = this.#shelf.keep(file);
-      const bare = this.#shelf.entries.filter(({ fileId, name }) => !fileId && name === file.name);
-      for (const entry of bare) this.#shelf.save(entry, kept);
-      added.push(bare[0] ?? this.#shelf.add({ ...kept, state: "waiting" }));
+      for (const entry of owners)
+        this.#shelf.save(entry, entry.row ? kept : { ...kept, state: "waiting", error: null });
+      added.push(owners[0] ?? this.#shelf.add({ ...kept, state: "waiting" }));
     }
     this.#choose(added[0] ?? this.#chosen);
     this.#readMore();
@@ -158,16 +159,15 @@ export class ReceiptView {
     this.#shelf.save(entry);
     say(this.#part(".refusal"), null);
     clearTimeout(this.#timers.get(entry));
-    this.#timers.set(
-      entry,
-      setTimeout(() => this.#check(entry), TYPING_PAUSE),
-    );
+    const checkAndSave = () => this.#check(entry).then(() => this.#shelf.save(entry));
+    this.#timers.set(entry, setTimeout(checkAndSave, TYPING_PAUSE));
   }
 
+  /** It saves nothing: a tab that only shows a receipt must not write over one that edits it. */
   async #check(entry) {
     let outage = null;
     try {
-      if (await check(this.#backend, entry)) this.#shelf.save(entry);
+      await check(this.#backend, entry);
       if (!this.#backend.hasVqa) this.#questions.askAgain(entry);
     } catch (error) {
       outage = error.message;
@@ -191,7 +191,8 @@ export class ReceiptView {
     const letter = isTyping || event.ctrlKey || event.metaKey ? null : { j: 1, k: -1 }[event.key];
     const step = (event.altKey ? { ArrowDown: 1, ArrowUp: -1 }[event.key] : null) ?? letter;
     if (step) this.#step(step);
-    else if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) this.#confirm();
+    else if (event.key === "Enter" && (event.ctrlKey || event.metaKey) && !event.repeat)
+      this.#confirm();
     else return;
     event.preventDefault();
   }
@@ -214,10 +215,8 @@ export class ReceiptView {
     const entry = this.#chosen;
     if (!entry?.row) return;
     await this.#check(entry);
-    entry.confirmed.push(
-      ...recordOf(entry).review.filter((name) => !entry.confirmed.includes(name)),
-    );
-    this.#shelf.save(entry);
+    const { review = [] } = recordOf(entry);
+    this.#shelf.save(entry, { confirmed: [...new Set([...entry.confirmed, ...review])] });
     await this.#check(entry);
     if (needsLook(entry)) this.#form.focusDoubt();
     else if (entry === this.#chosen) this.#step(1, true);
@@ -251,10 +250,11 @@ export class ReceiptView {
     this.#sheet.show(
       entry.name,
       file,
-      [...new Map(evidence.map((e) => [String(e.corners), e])).values()],
+      [...new Map(evidence.map((e) => [placeOf(e), e])).values()],
       row?.pages?.[0],
     );
-    const isOther = file && row && row.total === null && row.date === null;
+    const signs = [row?.date, row?.total, row?.currency, row?.items[0]].filter(Boolean);
+    const isOther = file && row && signs.length <= 2;
     showOffers(this.#part(".elsewhere"), isOther ? ["formula", "page"] : [], (view) => {
       this.#remove(entry);
       this.#handOver(view, file);
