@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, BadParameter, Exit, Option
 
-from glimt.cli.console import harmless, tell
+from glimt.cli.console import say, tell
 from glimt.cli.options import (
     JsonOption,
     LayoutOption,
@@ -82,9 +82,9 @@ def page(
     if output:
         write_document(output, blocks, force)
     else:
-        for piece in WRITERS[task.to]().body(blocks):
-            print(harmless(piece), end="", flush=True)
-        print()
+        for piece in filter(None, WRITERS[task.to]().body(blocks)):
+            say(piece.removeprefix("\n"))  # whole lines, as warnings may come between them
+            sys.stdout.flush()
     if failures:
         raise Exit(1)
 

@@ -6,7 +6,16 @@ from typing import Literal
 from glimt.pdf import Box
 
 BlockKind = Literal[
-    "heading", "paragraph", "item", "formula", "figure", "table", "caption", "footnote", "margin"
+    "heading",
+    "paragraph",
+    "item",
+    "formula",
+    "code",
+    "figure",
+    "table",
+    "caption",
+    "footnote",
+    "margin",
 ]
 
 
@@ -15,6 +24,7 @@ class Text:
     text: str
     is_bold: bool = False
     is_italic: bool = False
+    is_code: bool = False
 
 
 @dataclass(frozen=True)
@@ -59,6 +69,7 @@ class Block:
     number: str | None = None  # as printed: a formula's, an item's or a footnote's
     cells: tuple[tuple[Content, ...], ...] = ()  # of a table, by rows
     continues: bool = False  # whether it starts without an indent or a space
+    is_cut: bool = False  # whether its last line is about full, so that it may go on elsewhere
 
     @property
     def typst(self) -> str:

@@ -1,36 +1,23 @@
-"""Parts a page into its columns, in reading order, and finds its running head and foot."""
+"""Parts a page into its columns, in reading order."""
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
+from itertools import pairwise
 
 import numpy as np
 
 from glimt.layout.pieces import Piece, bounds, rows_of
 from glimt.page.lines import find_lines, prose_share
+from glimt.page.listings import is_typed
 
 #: In ems.
 _GUTTER, _LOWEST, _NARROWEST = 0.7, 3.5, 9.0
-_SHORTEST_PAGE = 40
-_MARGIN = 0.17  # of a page's height, within which its head or foot lies
+_MARK = 0.42  # a footnote's may hang into the gutter
+_RIVER = 8.0  # the longest that the spaces of a paragraph line up
 
 
-def find_margins(
-    pieces: Sequence[Piece], em: float, height: int
-) -> tuple[list[Piece], list[Piece]]:
-    """The rows that stand apart at the top and at the bottom of a whole page, if any do."""
-    rows = [row for row in rows_of(pieces, 0.3 * em) if max(piece.size for piece in row) > 0.4 * em]
-    if height < _SHORTEST_PAGE * em or len(rows) < 2:
-        return [], []
-    head, foot = bounds(rows[0]), bounds(rows[-1])
-    has_head = head[3] < _MARGIN * height and bounds(rows[1])[1] - head[3] > 0.8 * em
-    has_foot = foot[1] > (1 - _MARGIN) * height and foot[1] - bounds(rows[-2])[3] > 0.6 * em
-    return rows[0] * (has_head and head[3] - head[1] < 1.3 * em), rows[-1] * (
-        has_foot and foot[3] - foot[1] < 1.3 * em
-    )
-
-
-def find_columns(pieces: Sequence[Piece], em: float) -> list[list[Piece]]:
+def find_columns(pieces: Sequence[Piece], typed: Set[Piece], em: float) -> list[list[Piece]]:
     """What spans the columns, such as a title, is one of its own between them."""
-    if not pieces or not (found := _gutter(pieces, em)):
+    if not pieces or not (found := _gutter(pieces, typed, em)):
         return [list(pieces)] if pieces else []
     x, stretches = found
     columns, rest = [], list(pieces)
@@ -39,19 +26,24 @@ def find_columns(pieces: Sequence[Piece], em: float) -> list[list[Piece]]:
         rest = [piece for piece in rest if piece.y >= bottom]
         columns += [above] * bool(above)
         for side in (True, False):
-            columns += find_columns([piece for piece in beside if (piece.x < x) is side], em)
+            columns += find_columns([piece for piece in beside if (piece.x < x) is side], typed, em)
     return columns + [rest] * bool(rest)
 
 
-def _gutter(pieces: Sequence[Piece], em: float) -> tuple[float, list[tuple[int, int]]] | None:
+def _gutter(
+    pieces: Sequence[Piece], typed: Set[Piece], em: float
+) -> tuple[float, list[tuple[int, int]]] | None:
     """The place with the longest stretches of blank paper that have a column on either side."""
     left, top, right, bottom = bounds(pieces)
     boxes = np.array([(p.left, p.top, p.right, p.bottom) for p in pieces])
+    is_mark = np.array([p.size < _MARK * em for p in pieces])
     places = np.arange(left + _NARROWEST * em, right - _NARROWEST * em, em / 8)
     options = []
     for x in places.tolist():
         crossing = boxes[
-            (boxes[:, 0] < x + _GUTTER * em / 2) & (boxes[:, 2] > x - _GUTTER * em / 2)
+            (boxes[:, 0] < x + _GUTTER * em / 2)
+            & (boxes[:, 2] > x - _GUTTER * em / 2)
+            & ~(is_mark & (boxes[:, 0] > x))
         ]
         crossing = crossing[np.argsort(crossing[:, 1])]
         starts, ends = (
@@ -67,10 +59,17 @@ def _gutter(pieces: Sequence[Piece], em: float) -> tuple[float, list[tuple[int, 
         free = [
             (a, b) for a, b in free if np.count_nonzero((near[:, 1] >= a) & (near[:, 3] <= b)) >= 3
         ]
-        options.append((sum(b - a for a, b in free), x, free))
+        options.append((sum((b - a) ** 2 for a, b in free), x, free))
     for _, x, free in sorted(options, reverse=True)[:12]:
         whole = (_whole_rows(pieces, x, stretch, em) for stretch in free)
-        if stretches := [each for each in whole if each and _has_columns(pieces, x, each, em)]:
+        stretches = [
+            each
+            for each in whole
+            if each
+            and _has_columns(pieces, x, each, em)
+            and not is_typed([p for p in pieces if each[0] <= p.y < each[1]], typed)
+        ]
+        if stretches:
             return x, stretches
     return None
 
@@ -97,5 +96,9 @@ def _has_columns(pieces: Sequence[Piece], x: float, stretch: tuple[int, int], em
             if len(line.pieces) > 8 and line.right - line.left > _NARROWEST * em
         ]
         if sum(prose_share(line.pieces) > 0.4 for line in long) < 2:
+            return False
+        starts = sorted(line.left for line in long)  # spaces that happen to line up are ragged
+        is_ragged = 2 * sum(b - a < 0.15 * em for a, b in pairwise(starts)) < len(starts) - 1
+        if not side and is_ragged and stretch[1] - stretch[0] < _RIVER * em and starts[0] - x < em:
             return False
     return True

@@ -2,94 +2,110 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import groupby
-
-import numpy as np
+from statistics import fmean, median
 
 from glimt.formula.recognising import Recogniser
 from glimt.layout.network import Kind
 from glimt.layout.pieces import Piece, bounds
-from glimt.page.blocks import Block, Content, Note, Text
-from glimt.page.columns import find_columns, find_margins
-from glimt.page.displays import Display, find_displays
-from glimt.page.figures import find_figures
-from glimt.page.footnotes import find_footnotes, with_marks
+from glimt.page.blocks import Block, BlockKind, Content, Math, Note, Text
+from glimt.page.columns import find_columns
+from glimt.page.dirt import without_dirt
+from glimt.page.displays import Display
+from glimt.page.figures import box_of, find_figures, is_border
+from glimt.page.footnotes import find_footnotes, with_marks, with_notes
+from glimt.page.items import Column, Item, as_column, find_items, pieces_of, with_whole_figures
 from glimt.page.joining import merged
+from glimt.page.layer import Layer
 from glimt.page.letters import Letters, Ocr
 from glimt.page.lines import Line, as_line, find_lines, gutters, is_rule, prose_share
+from glimt.page.listings import Listing, is_typed
+from glimt.page.margins import Body, find_margins, is_running
 from glimt.page.paper import Paper
 from glimt.page.paragraphs import Group, Grouping
-from glimt.page.reading import Reading, TextLine
+from glimt.page.reading import Reading, TextLine, is_prose
 from glimt.page.tables import Table, find_tables
-from glimt.page.words import Word, find_words
-from glimt.pdf import Character
+from glimt.page.words import Word, find_words, share_read
+from glimt.pdf import Print
 
 _SAMPLE = 3  # lines that settle the script and which way is up
-_PAGE_NUMBER = re.compile(
-    r"(?i)\W*(?:(?:page|seite|p\.) ?)?(?:\d{1,4}|[ivxl]{1,6})(?: ?(?:/|of|von) ?\d+)?\W*"
+_LEGIBLE, _SURE = 0.4, 0.8  # on a page of less clarity, text of less confidence is not kept
+_ILLEGIBLE = (
+    "Some text is not legible, or is in a script that glimt can't read, and is kept as a picture."
 )
+_HALF_READ, _MOSTLY_READ = 0.6, 0.87
+_SKIPPED = "Some letters were not read: compare the text with the page."
+#: A number that stood so close to its formula that it was read with it.
+_NUMBERED = re.compile(r"(.*[^\\\s]) quad \((\d+(?:\.\d+)*)\)")
 _TABLE = "A table is not plain and ruled, so it is kept as a picture."
-
-Item = Line | Display | Table | list[Piece]  # the last is a figure
-
-
-@dataclass(frozen=True)
-class _Column:
-    items: list[Item]
-    left: float
-    right: float
 
 
 class Composer:
     """Making one lays the page out, and reads only enough of it to tell its `clarity`."""
 
-    def __init__(self, paper: Paper, ocr: Ocr, characters: Sequence[Character]) -> None:
+    def __init__(self, paper: Paper, ocr: Ocr, page: Print) -> None:
         self._paper, em = paper, paper.em
-        pieces = paper.sheet.pieces
-        tables = find_tables(paper, pieces)
-        pieces = _without(pieces, [table.pieces for table in tables])
-        figures = find_figures(
-            paper, [*pieces, *(p for p in paper.sheet.frames if p.kinds[Kind.FIGURE] > 0.5)]
-        )
-        pieces = _without(pieces, figures)
+        layer = Layer(paper, page)
+        pieces, self._typed = layer.pieces, layer.typed
+        self._has_math_font = layer.has_math_font
+        tables = [
+            each for each in find_tables(paper, pieces) if not is_typed(each.pieces, self._typed)
+        ]
+        frames = [frame for frame in paper.sheet.frames if frame.kinds[Kind.FIGURE] > 0.5]
+        pieces = _without([*pieces, *frames], [table.pieces for table in tables])
+        pieces = [piece for piece in pieces if not is_border(paper, piece, pieces)]
+        figures = find_figures(paper, pieces, layer.pictures)
+        pieces = _without(pieces, [*figures, frames])
         self._rules = [p for p in pieces if is_rule(p, em) and p.math < 0.5]
-        text = _legible(_without(pieces, [self._rules]), paper)
+        text = without_dirt(_without(pieces, [self._rules]), paper)
         #: A float goes through the columns as one piece.
-        floats: dict[Piece, Item] = {_box(each.pieces): each for each in tables}
-        floats |= {_box(figure): figure for figure in figures}
+        floats: dict[Piece, Item] = {box_of(each.pieces): each for each in tables}
+        floats |= {box_of(figure): figure for figure in figures}
         self._margins = [
             [] if set(row) & floats.keys() else row
             for row in find_margins([*text, *floats], em, len(paper.layout.ink))
         ]
         body = _without(text, self._margins)
-        self._columns = [self._column(own, floats) for own in find_columns([*body, *floats], em)]
+        if not body and not floats:
+            self._margins, body = [[], self._margins[1]], self._margins[0]
+        self._columns = [
+            as_column(own, floats, layer.typed, em)
+            for own in find_columns([*body, *floats], layer.typed, em)
+        ]
         lines = [
             item for column in self._columns for item in column.items if isinstance(item, Line)
         ]
         sample = sorted(
             lines, key=lambda line: -(line.right - line.left) * prose_share(line.pieces) ** 2
         )
-        self._letters = Letters(paper, ocr, characters, sample[:_SAMPLE])
-        self.clarity = self._letters.clarity
+        self._letters = Letters(paper, ocr, layer, sample[:_SAMPLE])
+        self.clarity, self.has_text = self._letters.clarity, bool(lines)
 
     def blocks(self, recogniser: Recogniser) -> tuple[list[Block], list[str]]:
         """In reading order; and the warnings."""
-        self._keep_text_in_margins()
-        lines = {
-            i: self._text_line(i) for c in self._columns for i in c.items if isinstance(i, Line)
-        }
+        lines = self._text_lines({})
+        self._keep_text_in_margins([word for line in lines.values() for word in line.words])
+        lines = self._text_lines(lines)
         self._reading = Reading(self._paper, recogniser, list(lines.values()))
-        parts = [part for column in self._columns for part in self._parts(column, lines)]
+        self._formulas: dict[Display, Block] = {}
+        columns = [
+            self._with_formulas(with_whole_figures(c, lines, self._paper.em), lines)
+            for c in self._columns
+        ]
+        parts = [part for column in columns for part in self._parts(column, lines)]
         footnotes = [p for p in parts if isinstance(p, Group) and p.kind == "footnote"]
         notes = [self._text_block(group, {}) for group in footnotes]
-        unplaced = {str(note.number): Note(note.content) for note in notes}
+        unplaced: dict[str, Note] = {}
+        for at, note in enumerate(notes):  # a number that comes twice has no second mark
+            key = str(note.number)
+            unplaced[f"{key} {at}" if key in unplaced else key] = Note(note.content)
         blocks = [
             self._block(part, unplaced)
             for part in parts
             if not any(part is each for each in footnotes)
         ]
-        blocks = _with_notes(
+        blocks = with_notes(
             [block for block in blocks if block.content or block.cells], list(unplaced.values())
         )
         head, foot = (
@@ -98,72 +114,70 @@ class Composer:
         )
         return [*head, *blocks, *notes, *foot], list(dict.fromkeys(self._reading.warnings))
 
-    def _column(self, pieces: Sequence[Piece], floats: dict[Piece, Item]) -> _Column:
-        em, lines = (
-            self._paper.em,
-            find_lines([p for p in pieces if p not in floats], self._paper.em),
-        )
-        left, _, right, _ = bounds(pieces)
-        if len(prose := [line for line in lines if prose_share(line.pieces) > 0.4]) > 4:
-            left = int(np.percentile([line.left for line in prose], 15, method="lower"))
-            end = np.percentile([line.right for line in prose], 85, method="higher")
-            right = int(max(end, right - em))
-        items: list[tuple[float, Item]] = [(p.y, floats[p]) for p in pieces if p in floats]
-        for item in _with_tables(find_displays(lines, left, right, em), em):
-            items.append((sum(bounds(item.pieces)[1::2]) / 2, item))
-        return _Column([item for _, item in sorted(items, key=lambda pair: pair[0])], left, right)
+    def _with_formulas(self, column: Column, lines: dict[Line, TextLine]) -> Column:
+        """Reads its displays. One that is only words, such as a centred heading, joins `lines`."""
+        items: list[Item] = []
+        for item in column.items:
+            if isinstance(item, Display):
+                block = self._formulas[item] = self._formula(item)
+                first = block.content[0]
+                if not item.number and isinstance(first, Math) and is_prose(first.typst):
+                    own = [self._as_prose(each) for each in find_lines(item.pieces, self._paper.em)]
+                    lines |= {each.line: each for each in own}
+                    items += [each.line for each in own]
+                    continue
+            items.append(item)
+        return replace(column, items=items)
+
+    def _formula(self, display: Display) -> Block:
+        number, whole = self._reading.number(display.number), display.pieces + display.number
+        content, confidence = self._reading.display(display.pieces if number else whole)
+        first = content[0]
+        if not number and isinstance(first, Math) and (found := _NUMBERED.fullmatch(first.typst)):
+            content, number = (replace(first, typst=found[1]),), found[2]
+        if not isinstance(first, Math):
+            content = (self._paper.picture(whole),)
+        box = self._paper.box(whole)
+        return Block("formula", box, content, confidence, number=number, continues=True)
 
     def _margin(self, row: Sequence[Piece]) -> TextLine:
-        line = self._text_line(as_line(row, self._paper.em))
-        return replace(line, words=[replace(word, is_math=False) for word in line.words])
+        return self._as_prose(as_line(row, self._paper.em))
 
-    def _keep_text_in_margins(self) -> None:
+    def _as_prose(self, line: Line) -> TextLine:
+        return TextLine(
+            line, [replace(word, is_math=False) for word in self._text_line(line).words]
+        )
+
+    def _text_lines(self, known: dict[Line, TextLine]) -> dict[Line, TextLine]:
+        lines = (i for column in self._columns for i in column.items if isinstance(i, Line))
+        return {line: known.get(line) or self._text_line(line) for line in lines}
+
+    def _keep_text_in_margins(self, body: Sequence[Word]) -> None:
         """What stands apart there may be a heading, a formula or a paragraph's last line."""
+        start = min((bounds(pieces_of(c.items[0]))[1] for c in self._columns if c.items), default=0)
+        weight = median([word.weight for word in body if len(word.text) > 3] or [1])
+        left = min((column.left for column in self._columns), default=0)
+        page = Body(left, start, weight, self._rules, self._paper.em, len(self._paper.layout.ink))
         for side, row in enumerate(self._margins):
-            if row and not self._is_running(self._margin(row), is_head=not side):
+            if row and not is_running(self._margin(row), not side, page):
                 self._margins[side] = []
+                near, em = self._columns[-side], self._paper.em
+                if len(self._columns) > 1 and gutters(row, 3 * em):
+                    near = as_column(row, {}, self._typed, em)
+                items = list(
+                    find_items(find_lines(row, em), near.left, near.right, self._typed, em)
+                )
                 near = self._columns[-side]
-                added = (
-                    self._column(row, {}).items
-                    if len(self._columns) > 1 and gutters(row, 3 * self._paper.em)
-                    else None
-                )
-                items = added or find_displays(
-                    find_lines(row, self._paper.em), near.left, near.right, self._paper.em
-                )
                 self._columns[-side] = replace(
                     near, items=[*near.items, *items] if side else [*items, *near.items]
                 )
 
-    def _is_running(self, line: TextLine, is_head: bool) -> bool:
-        em, own = self._paper.em, line.line
-        ends = [w.text for w in (line.words[0], line.words[-1])]
-        is_apart = bool(gutters(own.pieces, 2 * em)) and any(
-            map(_PAGE_NUMBER.fullmatch, (e for e in ends if e[:1] != "("))
-        )
-        is_tiny = own.right - own.left < 2 * em and not re.search(r"[^\W\d]{2}|[.,]", line.text)
-        if _PAGE_NUMBER.fullmatch(line.text) or is_apart or is_tiny:
-            return True
-        is_ruled = any(
-            0 < (rule.y - own.bottom) < em and rule.right - rule.left > 20 * em
-            for rule in self._rules
-        )
-        is_plain = (
-            prose_share(own.pieces) > 0.6
-            and not re.search(r"[.,:;-]$", line.text)
-            and own.size < 1.08 * em
-        )
-        is_italic = all(
-            word.slant > 0 for word in line.words if len(word.text) > 3 and word.text.isalpha()
-        )
-        is_modest = own.size < 0.9 * em or line.text.isupper()
-        is_numbered = re.match(r"[\d.]+ ", line.text) and own.left < self._columns[0].left + em
-        return is_head and is_plain and (is_ruled or ((is_modest or is_italic) and not is_numbered))
-
     def _text_line(self, line: Line) -> TextLine:
-        return TextLine(line, find_words(self._paper, line, self._letters.of(line)))
+        return TextLine(
+            line, find_words(self._paper, line, self._letters.of(line), self._has_math_font)
+        )
 
-    def _parts(self, column: _Column, lines: dict[Line, TextLine]) -> Iterator[Group | Item]:
+    def _parts(self, column: Column, lines: dict[Line, TextLine]) -> Iterator[Group | Item]:
         own = [lines[item] for item in column.items if isinstance(item, Line)]
         grouping = Grouping(own, column.left, column.right, self._reading)
         runs = [list(run) for _, run in groupby(column.items, lambda item: isinstance(item, Line))]
@@ -185,18 +199,12 @@ class Composer:
         if isinstance(part, Group):
             return self._text_block(part, notes)
         if isinstance(part, Display):
-            number = reading.number(part.number)
-            content, confidence = reading.display(
-                part.pieces if number else part.pieces + part.number
-            )
-            return Block(
-                "formula",
-                paper.box(part.pieces + part.number),
-                content,
-                confidence,
-                number=number,
-                continues=True,
-            )
+            return self._formulas[part]
+        if isinstance(part, Listing):
+            letters = [self._letters.of(line) for line in part.lines]
+            confidence = fmean([each.probability for own in letters for each in own] or [0])
+            code = Text(part.text(letters, paper.em), is_code=True)
+            return Block("code", paper.box(part.pieces), (code,), confidence)
         if isinstance(part, Table) and part.cells:
             read = [[self._cell(cell) for cell in row] for row in part.cells]
             cells = tuple(tuple(content for content, _ in row) for row in read)
@@ -226,75 +234,42 @@ class Composer:
             marked, marks = with_marks(line, set(notes)) if notes else (line, {})
             lines.append(marked)
             placed |= {word: notes.pop(number) for word, number in marks.items()}
-        content, confidence = self._reading.text(lines, placed)
+        read = share_read([word for line in lines for word in line.words], lines[0].line.size)
+        content, confidence = self._reading.text(lines, placed) if read > _HALF_READ else ((), 0)
+        if _HALF_READ < read < _MOSTLY_READ and group.kind != "margin":
+            self._reading.warnings.append(_SKIPPED)
+            confidence = min(confidence, read - _HALF_READ)
         if group.kind == "heading":
             content = merged(
-                Text(part.text) if isinstance(part, Text) else part for part in content
+                Text(part.text, is_code=part.is_code) if isinstance(part, Text) else part
+                for part in content
             )
-        box = self._paper.box([piece for each in group.lines for piece in each.line.pieces])
+        pieces = [piece for each in group.lines for piece in each.line.pieces]
+        box = self._paper.box(pieces)
+        is_lost = read <= _HALF_READ or (self.clarity < _LEGIBLE and confidence < _SURE)
+        if is_lost and group.kind != "margin":
+            self._reading.warnings.append(_ILLEGIBLE)
+            kind: BlockKind = "footnote" if group.kind == "footnote" else "figure"
+            return Block(
+                kind,
+                box,
+                (self._paper.picture(pieces), *placed.values()),
+                confidence,
+                number=group.number,
+            )
         number = None if group.kind == "paragraph" else group.number
         return Block(
-            group.kind, box, content, confidence, group.level, number, continues=group.continues
+            group.kind,
+            box,
+            content,
+            confidence,
+            group.level,
+            number,
+            continues=group.continues,
+            is_cut=group.is_cut,
         )
 
 
 def _without(pieces: Sequence[Piece], groups: Sequence[Sequence[Piece]]) -> list[Piece]:
     taken = {piece for group in groups for piece in group}
     return [piece for piece in pieces if piece not in taken]
-
-
-def _box(pieces: Sequence[Piece]) -> Piece:
-    return Piece(0, *bounds(pieces), 1, 255, np.eye(len(Kind))[Kind.FIGURE].tolist())
-
-
-def _legible(pieces: Sequence[Piece], paper: Paper) -> list[Piece]:
-    """Without slivers, specks and stray lines. Any small mark beside a letter is kept."""
-    em, (rows, columns) = paper.em, paper.layout.ink.shape
-    sure = [p for p in pieces if p.kinds[Kind.CLUTTER] < 0.5 and p.size > 0.25 * em]
-    boxes = np.array([(p.left, p.top, p.right, p.bottom) for p in sure]).reshape(-1, 4)
-
-    def is_mark(p: Piece) -> bool:
-        is_clutter = p.kinds[Kind.CLUTTER] >= 0.5
-        if is_clutter and (
-            p.size > 1.2 * em or not (p.left and p.top and p.right < columns and p.bottom < rows)
-        ):
-            return False
-        reach = (0.5 if is_clutter else 1.5) * em
-        near = (boxes[:, 0] - reach < p.x) & (p.x < boxes[:, 2] + reach)
-        near &= (boxes[:, 1] - reach / 2 < p.y) & (p.y < boxes[:, 3] + reach / 3)
-        return bool(near.any()) and p.kinds[Kind.CLUTTER] < 0.9
-
-    return sure + [piece for piece in _without(pieces, [sure]) if is_mark(piece)]
-
-
-def _with_tables(items: Sequence[Line | Display], em: float) -> Iterator[Line | Display | Table]:
-    """Three or more lines in three or more columns are a table without rules."""
-    for is_parted, group in groupby(
-        items, lambda i: isinstance(i, Line) and len(gutters(i.pieces, 1.1 * em)) > 1
-    ):
-        run = list(group)
-        pieces = [piece for item in run for piece in item.pieces]
-        if is_parted and len(run) > 2 and len(gutters(pieces, 0.8 * em)) > 1:
-            yield Table(pieces, None)
-        else:
-            yield from run
-
-
-def _with_notes(blocks: list[Block], notes: Sequence[Note]) -> list[Block]:
-    """Those whose marks were not found end the page's last paragraph that is itself ended."""
-    if not notes:
-        return blocks
-    texts = [at for at, block in enumerate(blocks) if block.kind in ("paragraph", "item")]
-    ended = [
-        at
-        for at in texts
-        if isinstance(last := blocks[at].content[-1], Text) and last.text[-1:] in ".!?"
-    ]
-    if not texts:
-        return [*blocks, Block("paragraph", (0, 0, 0, 0), tuple(notes))]
-    at = (ended or texts)[-1]
-    return [
-        *blocks[:at],
-        replace(blocks[at], content=(*blocks[at].content, *notes)),
-        *blocks[at + 1 :],
-    ]

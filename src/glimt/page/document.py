@@ -1,8 +1,8 @@
 """Pages as one document, with its pictures in a folder beside it."""
 
 import re
-from collections.abc import Iterable
-from itertools import count
+from collections.abc import Iterable, Iterator
+from itertools import chain, count, islice
 from pathlib import Path
 
 from glimt.errors import InputError
@@ -23,16 +23,25 @@ def write_document(path: Path, blocks: Iterable[Block], replace: bool = False) -
         file.write_bytes(picture.png)
         return f"{folder.name}/{file.name}"
 
-    writer = WRITERS[NOTATIONS[path.suffix.lower()]](save)
-    pieces = writer.body(blocks)
     if not replace and path.exists():
         raise InputError(f"{path} exists already: name another file, or add --force to replace it.")
-    first = next(pieces)  # a file is not replaced for a page that can't be read
-    with path.open("w" if replace else "x", encoding="utf-8", newline="\n") as file:
+    if not path.parent.is_dir():
+        raise InputError(f"{path} can't be written: its folder does not exist.")
+    rest, stops = iter(blocks), list[BaseException]()
+    first = list(islice(rest, 1))  # a file is not replaced for a page that can't be read
+
+    def until_stopped() -> Iterator[Block]:
         try:
-            file.write(writer.opening + first)
-            for piece in pieces:
-                file.write(piece)
-                file.flush()
-        finally:
-            file.write(f"\n{writer.closing}")
+            yield from chain(first, rest)
+        except (Exception, KeyboardInterrupt) as stop:
+            stops.append(stop)
+
+    writer = WRITERS[NOTATIONS[path.suffix.lower()]](save)
+    with path.open("w" if replace else "x", encoding="utf-8", newline="\n") as file:
+        file.write(writer.opening)
+        for piece in writer.body(until_stopped()):
+            file.write(piece)
+            file.flush()
+        file.write(f"\n{writer.closing}")
+    if stops:
+        raise stops[0]

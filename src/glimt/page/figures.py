@@ -15,13 +15,19 @@ from glimt.shapes import Shapes
 _SMALLEST = 3.0  # ems, both ways
 _REACH = 1.6  # ems from a figure to its labels, and to its other panels
 _LINE = 8.0  # ems; prose that runs on for so long is no label
+_FORMULA = 3.5  # and neither is a display that is so wide
 _TINT = 20
 
 
-def find_figures(paper: Paper, pieces: Sequence[Piece]) -> list[list[Piece]]:
+def find_figures(
+    paper: Paper, pieces: Sequence[Piece], embedded: Sequence[Sequence[float]]
+) -> list[list[Piece]]:
     """Each with all the pieces in its box. A photo is one more piece, as it makes none itself."""
     em = paper.em
     seeds = [piece for piece in pieces if _is_drawn(piece, em)] + _photos(paper, pieces)
+    seeds += [
+        box_of(own) for box in embedded if _is_figure(own := _inside(_as_piece(box), pieces), em)
+    ]
     if not seeds:
         return []
     figures, runs = [[seed] for seed in seeds], _runs(paper, set(pieces) - set(seeds))
@@ -32,6 +38,10 @@ def find_figures(paper: Paper, pieces: Sequence[Piece]) -> list[list[Piece]]:
         if (prose_share(run) > 0.8 or _width(run) < 0.4 * em)
         and any(_ends(run, line, em) for line in text)
     ]
+    formulas = [
+        bounds(r) for r in runs if share(r, Kind.DISPLAY) > 0.7 and _width(r) > _FORMULA * em
+    ]
+    ends += [r for r in runs if any(bounds(r)[1] < b[3] and b[1] < bounds(r)[3] for b in formulas)]
     loose = [run for run in runs if not any(run is each for each in (*text, *ends))]
     done: list[list[Piece]] = []
     while figures:
@@ -47,6 +57,28 @@ def find_figures(paper: Paper, pieces: Sequence[Piece]) -> list[list[Piece]]:
     return [_filled(figure, pieces) for figure in done if _is_figure(figure, em)]
 
 
+def box_of(pieces: Sequence[Piece]) -> Piece:
+    """One piece of a figure that covers them."""
+    return _as_piece(bounds(pieces))
+
+
+def _as_piece(box: Sequence[float]) -> Piece:
+    left, top, right, bottom = map(round, box)
+    kinds = np.eye(len(Kind))[Kind.FIGURE].tolist()
+    return Piece(0, left, top, right, bottom, (right - left) * (bottom - top), 255, kinds)
+
+
+def is_border(paper: Paper, piece: Piece, pieces: Sequence[Piece]) -> bool:
+    """Whether it is a box round text, or the part of one that a column's end has left."""
+    inset = round(0.6 * paper.em)
+    if min(piece.right - piece.left, piece.bottom - piece.top) < 2 * inset + 2:
+        return False
+    if piece.size < _LINE * paper.em or paper.sheet.mask(piece)[inset:-inset, inset:-inset].any():
+        return False
+    inside = [each for each in _inside(piece, pieces) if each is not piece]
+    return len(inside) > 8 and share(inside, Kind.FIGURE) < 0.2 and prose_share(inside) > 0.4
+
+
 def _is_drawn(piece: Piece, em: float) -> bool:
     sides = piece.right - piece.left, piece.bottom - piece.top
     if piece.kinds[Kind.FIGURE] > 0.6 and max(sides) > 2 * em:
@@ -55,7 +87,7 @@ def _is_drawn(piece: Piece, em: float) -> bool:
 
 
 def _is_figure(pieces: Sequence[Piece], em: float) -> bool:
-    left, top, right, bottom = bounds(pieces)
+    left, top, right, bottom = bounds(pieces) if pieces else (0, 0, 0, 0)
     return min(right - left, bottom - top) > _SMALLEST * em and share(pieces, Kind.DISPLAY) < 0.7
 
 
@@ -64,12 +96,11 @@ def _photos(paper: Paper, pieces: Sequence[Piece]) -> list[Piece]:
     step = max(1, round(paper.em / 4))
     ink = np.ascontiguousarray(paper.layout.ink[::step, ::step])
     shapes, photos = Shapes(wide_ink(ink, 1.2 * paper.em / step) > _TINT), []
-    kinds = np.eye(len(Kind))[Kind.FIGURE].tolist()
     for left, top, width, height in np.stack(
         [shapes.left, shapes.top, shapes.width, shapes.height], 1
     )[1:].tolist():
         box = [step * side for side in (left, top, left + width, top + height)]
-        photo = Piece(0, *box, width * height * step**2, 255, kinds)  # type: ignore[call-arg]
+        photo = _as_piece(box)
         text = area(p for p in _inside(photo, pieces) if p.kinds[Kind.PROSE] + p.math > 0.5)
         is_at_edge = not (left and top and left + width < ink.shape[1] and top + height < len(ink))
         if (
@@ -117,4 +148,4 @@ def _inside(box: Piece, pieces: Sequence[Piece]) -> list[Piece]:
 
 
 def _filled(figure: Sequence[Piece], pieces: Sequence[Piece]) -> list[Piece]:
-    return list(dict.fromkeys([*figure, *_inside(Piece(0, *bounds(figure), 0, 0, ()), pieces)]))
+    return list(dict.fromkeys([*figure, *_inside(box_of(figure), pieces)]))

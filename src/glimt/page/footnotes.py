@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from glimt.layout.pieces import Piece, bounds
+from glimt.page.blocks import Block, Note, Text
 from glimt.page.lines import Line
 from glimt.page.paragraphs import Group, Grouping
 from glimt.page.reading import TextLine
 from glimt.page.words import Word
 
-_MARK = re.compile(r"[\d¹²³⁴-⁹*∗†‡]{1,2}")
-_PLAIN = str.maketrans("¹²³⁴⁵⁶⁷⁸⁹∗", "123456789*")
+_MARK = re.compile(r"[\d¹²³⁴-⁹*∗†‡]{1,2}|['l]")  # the last are what OCR makes of a raised 1
+_PLAIN = str.maketrans("¹²³⁴⁵⁶⁷⁸⁹∗'l", "123456789*11")
 
 
 def find_footnotes(
@@ -25,7 +26,7 @@ def find_footnotes(
             0 < top - rule.y < 1.5 * em and abs(rule.left - left) < 3 * em for rule in rules
         )
         is_small = 2 * sum(map(grouping.is_small, lines[at:])) > len(lines) - at
-        if (is_ruled or is_small) and (at or is_ruled):
+        if is_ruled or (is_small and at and lines[at].text[:1] != "'"):
             ends = [each for each in starts if each >= at]
             return [_note(lines[a:b]) for a, b in zip(ends, [*ends[1:], len(lines)], strict=True)]
     return []
@@ -45,6 +46,26 @@ def with_marks(line: TextLine, numbers: set[str]) -> tuple[TextLine, dict[Word, 
         else:
             words.append(word)
     return replace(line, words=words), marks
+
+
+def with_notes(blocks: list[Block], notes: Sequence[Note]) -> list[Block]:
+    """Those whose marks were not found end the page's last paragraph that is itself ended."""
+    if not notes:
+        return blocks
+    texts = [at for at, block in enumerate(blocks) if block.kind in ("paragraph", "item")]
+    ended = [
+        at
+        for at in texts
+        if isinstance(last := blocks[at].content[-1], Text) and last.text[-1:] in ".!?"
+    ]
+    if not texts:
+        return [*blocks, Block("paragraph", (0, 0, 0, 0), tuple(notes))]
+    at = (ended or texts)[-1]
+    return [
+        *blocks[:at],
+        replace(blocks[at], content=(*blocks[at].content, *notes)),
+        *blocks[at + 1 :],
+    ]
 
 
 def _note(lines: Sequence[TextLine]) -> Group:

@@ -1,10 +1,11 @@
 """Joins text that a line, a column or a page has broken."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Set
 from dataclasses import replace
 
 from glimt.page.blocks import Block, Content, Inline, Math, Text
+from glimt.page.hyphens import is_broken_korean, is_compound, vocabulary
 
 UNSPACED = "\u3000-\u30ff\u3400-\u9fff\uff00-\uffef"  # scripts that put no space between words
 
@@ -14,17 +15,23 @@ _MOST_FLOATS = 12  # that a paragraph may run past
 _SUSPENDED = re.compile(r"(?:and|or|to|und|oder|bzw|en|och|og)\b")
 
 
-def after_break(before: Content, after: Content) -> Content:
-    """Two lines as one, with a word's hyphenation undone."""
+def after_break(before: Content, after: Content, known: Set[str]) -> Content:
+    """Two lines as one, with a word's hyphenation undone. `known` are the words round them."""
     if not before or not after:
         return (*before, *after)
     last, first = before[-1], after[0]
     start = first.text if isinstance(first, Text) else ""
+    if re.match(r"—\S", start):
+        return merged((*before, *after))
     if isinstance(last, Text):
-        if re.search(r"[^\W\d]{2}-$", last.text) and start[:1].islower():
+        if is_broken_korean(last.text, start, known):
+            return merged((*before, *after))
+        if last.is_code and re.search(r"(?:://|www\.|doi:)(?:\S*[-./_=:])?$", last.text):
+            return merged((*before, *after))
+        if re.search(r"[^\W\d_]{2}-$", last.text) and start[:1].islower() and start[0].isalpha():
             if not _SUSPENDED.match(start):
-                is_compound = bool(re.search(r"\w-\w+-$", last.text) or re.match(r"\w+-\w", start))
-                whole = replace(last, text=last.text[: None if is_compound else -1])
+                stays = last.is_code or is_compound(last.text, start, known)
+                whole = replace(last, text=last.text[: None if stays else -1])
                 return merged((*before[:-1], whole, *after))
         elif re.search(rf"(?:\S[-–—/]|^-|[{UNSPACED}])$", last.text):
             return merged((*before, *after))
@@ -56,7 +63,12 @@ def flowed(blocks: Iterable[Block]) -> Iterator[Block]:
         if held and block.kind in _FLOATS and len(held) <= _MOST_FLOATS:
             held.append(block)
         elif held and _goes_on(held[0], block):
-            held[0] = replace(held[0], content=after_break(held[0].content, block.content))
+            first, second = held[0].content, block.content
+            known = vocabulary(
+                "".join(p.text for p in own if isinstance(p, Text)) for own in (first, second)
+            )
+            content = after_break(first, second, known)
+            held[0] = replace(held[0], content=content, is_cut=block.is_cut)
         else:
             yield from held
             held = [block]
@@ -70,8 +82,8 @@ def _goes_on(before: Block, after: Block) -> bool:
     is_open = isinstance(last, Math) or (
         isinstance(last, Text) and not re.search(r"[.!?:。]\W{0,2}$", last.text)
     )
-    return is_open or (isinstance(first, Text) and first.text[:1].islower())
+    return (is_open and before.is_cut) or (isinstance(first, Text) and first.text[:1].islower())
 
 
-def _style(text: Text) -> tuple[bool, bool]:
-    return text.is_bold, text.is_italic
+def _style(text: Text) -> tuple[bool, bool, bool]:
+    return text.is_bold, text.is_italic, text.is_code

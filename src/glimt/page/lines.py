@@ -11,6 +11,7 @@ from glimt.layout.pieces import Piece, bounds, rows_of, share
 
 _LEADING = 0.85  # the least distance of two baselines
 _ASCENDER, _X_HEIGHT = 0.69, 0.45
+_LIMIT = 0.4  # the gap over a large operator
 _ATTACHED = 0.22  # the gap to an accent, a limit or an index that no other ink bridges
 
 
@@ -56,6 +57,7 @@ def find_lines(pieces: Sequence[Piece], em: float) -> list[Line]:
     for upper, lower in pairwise(bands):
         _hand_over(upper, lower, em)
         _hand_over(lower, upper, em)
+        _hand_down_accents(upper, lower, em)
     at = 0
     while at < len(bands) > 1:
         others = [other for other in (at - 1, at + 1) if 0 <= other < len(bands)]
@@ -73,7 +75,7 @@ def _hand_over(band: list[Piece], other: list[Piece], em: float) -> None:
     for x in gutters(band, 2 * em)[-1:]:
         end = [piece for piece in band if piece.x > x]
         if (
-            _apart(end, other) < _ATTACHED * em
+            _apart(end, other) < _LIMIT * em
             and _is_fragment(end, other, em)
             and share(end, Kind.NUMBER) < 0.3
         ):
@@ -127,12 +129,15 @@ def _baselines(letters: Sequence[Piece], em: float) -> list[tuple[float, float]]
 def _split(band: list[Piece], em: float) -> list[list[Piece]]:
     """Lines of text whose ascenders and descenders overlap."""
     _, top, _, bottom = bounds(band)
+    heights = [piece.bottom - piece.top for piece in band if piece.kinds[Kind.PROSE] > 0.7]
+    if len(heights) > 40:  # small print is set closer
+        em = min(em, float(np.percentile(heights, 85)) / (0.9 * _ASCENDER))
     letters = [piece for piece in band if 0.3 * em < piece.bottom - piece.top < 1.1 * em]
     if bottom - top < 1.6 * em or not letters or share(band, Kind.DISPLAY) > 0.7:
         return [band]
     words = [piece for piece in letters if piece.kinds[Kind.PROSE] > 0.7]
     levels = [level for level, width in _baselines(words, em) if width > 0.8 * em]
-    wide = [level for level, width in _baselines(letters, em) if width > 5 * em]
+    wide = [level for level, width in _baselines(letters, em) if width > 3.5 * em]
     levels += [
         level
         for level in wide
@@ -147,14 +152,35 @@ def _split(band: list[Piece], em: float) -> list[list[Piece]]:
     return list(filter(None, parts))
 
 
+def _hand_down_accents(upper: list[Piece], lower: list[Piece], em: float) -> None:
+    """One over a capital reaches up between the descenders of the line above."""
+    if len(upper) > 8 and share(upper, Kind.DISPLAY) < 0.5:
+        baseline = as_line(upper, em).baseline
+        accents = [piece for piece in upper if _is_accent(piece, baseline, lower, em)]
+        upper[:] = [piece for piece in upper if piece not in accents]
+        lower += accents
+
+
+def _is_accent(piece: Piece, baseline: float, below: Sequence[Piece], em: float) -> bool:
+    """Whether it hangs under a line's baseline, and sits on a letter of the next."""
+    return (
+        piece.top > baseline + 0.08 * em
+        and piece.bottom - piece.top < min(0.33 * em, piece.right - piece.left)
+        and any(
+            p.left < piece.x < p.right and -0.05 * em <= p.top - piece.bottom < 0.2 * em
+            for p in below
+        )
+    )
+
+
 def _apart(one: Sequence[Piece], other: Sequence[Piece]) -> float:
     """Up and down, between the pieces that stand over each other."""
     left, top, right, bottom = bounds(one)
     facing = [
         p for p in other if p.left < right + (bottom - top) and p.right > left - (bottom - top)
     ]
-    _, start, _, end = bounds(facing or other)
-    return max(top - end, start - bottom)
+    first, start, last, end = bounds(facing or other)
+    return max(top - end, start - bottom, *(() if facing else (left - last, first - right)))
 
 
 def _is_fragment(band: Sequence[Piece], other: Sequence[Piece], em: float) -> bool:

@@ -15,7 +15,7 @@ from glimt.layout.pieces import Piece, bounds
 from glimt.layout.reader import Layout, LayoutReader
 from glimt.layout.straightening import Matrix
 from glimt.page.blocks import Picture
-from glimt.pdf import Box, Character
+from glimt.pdf import Box
 
 _LEAST_TILT = 0.12  # degrees; over a page's width, a fifteenth of an em
 _MARGIN = 0.15  # ems round a picture
@@ -54,9 +54,9 @@ class Paper:
         level.save(png, "PNG", compress_level=3, icc_profile=None)
         return Picture(png.getvalue(), (right - left) / self.em, (bottom - top) / self.em)
 
-    def placed(self, characters: Sequence[Character]) -> np.ndarray:
-        """The boxes of a PDF's characters in this view, one to a row."""
-        corners = np.array([each.ink for each in characters], float).reshape(-1, 2, 2)
+    def placed(self, boxes: Sequence[Box]) -> np.ndarray:
+        """Boxes of the picture in this view, one to a row."""
+        corners = np.array(boxes, float).reshape(-1, 2, 2)
         if not len(corners):
             return np.zeros((0, 4))
         corners = cv2.perspectiveTransform(corners, np.linalg.inv(self._to_picture))

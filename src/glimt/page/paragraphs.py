@@ -13,11 +13,10 @@ from glimt.page.reading import Reading, TextLine
 
 _BULLET = re.compile(r"[•●▪■◦○‣∙·►▸–*-]")
 _ITEM = re.compile(r"(\d\d?)\.|\(?(?:\d\d?|[a-z]|[ivx]{1,4})\)|\[\d{1,3}\]")
-_SECTION = re.compile(r"(?:§ ?)?((?:\d+|[A-Z])(?:\.\d+)*)\.? ")
-_CAPTION = re.compile(
-    r"(?i)(?:fig(?:ure|ura|\.)|tab(?:le|elle|leau|la|\.)|abb(?:ildung|\.)|图|表|図|그림)"
-    r" ?[\dIVX.]+ ?[:.—–]? (?-i:[^a-z])"
-)
+_SECTION = re.compile(r"(?:§ ?)?((?:\d+|[A-Z](?=\.))(?:\.\d+)*)\.? ")
+_NUMBERED = r" ?[\dIVX.-]+ ?[:.—–|]? (?-i:[^a-z])"
+FIGURE_CAPTION = re.compile(rf"(?i)(?:fig(?:ure|ura|\.)|abb(?:ildung|\.)|图|図|그림){_NUMBERED}")
+_CAPTION = re.compile(rf"{FIGURE_CAPTION.pattern}|(?:tab(?:le|elle|leau|la|\.)|表|표){_NUMBERED}")
 _THEOREM = re.compile(
     r"(?i)(?:theorem|lemma|proposition|corollary|definition|remark|example|proof|satz|beweis|beispiel|bemerkung)\b"
 )
@@ -33,6 +32,7 @@ class Group:
     level: int = 1
     number: str | None = None
     continues: bool = False
+    is_cut: bool = False
 
 
 class Grouping:
@@ -45,12 +45,12 @@ class Grouping:
         steps = [lower.line.baseline - upper.line.baseline for upper, lower in pairwise(lines)]
         steps = sorted(step for step in steps if 0.9 * self._em < step < 2.4 * self._em)
         self._pitch = median(steps[: 1 + 2 * len(steps) // 3]) if steps else 1.25 * self._em
-        self._bullets: list[float] = []  # where each open list's marks stand
+        self._bullets: list[float] = []  # where the text of each open list starts
 
     def groups(self, lines: Sequence[TextLine]) -> list[Group]:
         """Of lines that nothing else stands between."""
         groups: list[Group] = []
-        for line, after in zip(lines, [*lines[1:], None], strict=True):
+        for line, after in zip(lines, [*lines[1:], None], strict=False):
             last = groups[-1] if groups else None
             if self._is_item(line, last, after):
                 groups.append(self._item(line))
@@ -64,7 +64,9 @@ class Grouping:
                         kind, [line], continues=is_level or (not last and line.text[:1].islower())
                     )
                 )
-                self._bullets = [x for x in self._bullets if x + self._em / 2 < line.line.left]
+                self._bullets = [x for x in self._bullets if x - 0.3 * self._em < line.line.left]
+        for group in groups[-1:]:
+            group.is_cut = self._right - group.lines[-1].line.right < 6 * self._em
         return [self._as_heading(group) for group in groups]
 
     def is_small(self, line: TextLine) -> bool:
@@ -97,8 +99,13 @@ class Grouping:
 
     def _item(self, line: TextLine) -> Group:
         """Marks that Typst's lists don't have, such as (a), stay in the text."""
-        mark, x = _ITEM.fullmatch(line.words[0].text), bounds(line.words[0].pieces)[2]
-        self._bullets = [*(each for each in self._bullets if each < x - self._em), x]
+        mark, x = _ITEM.fullmatch(line.words[0].text), bounds(line.words[1].pieces)[0]
+        outer = (
+            each
+            for each in self._bullets
+            if each < min(x - self._em / 2, line.line.left + 0.4 * self._em)
+        )
+        self._bullets = [*outer, x]
         if mark and not mark[1]:
             return Group(
                 "paragraph",
@@ -125,7 +132,11 @@ class Grouping:
             and upper.right < self._right - 2 * em
         ):
             return False
-        if is_large or group.kind == "caption" or re.search(r"\w-$", text):
+        if is_large:
+            shift = lower.left - upper.left
+            is_centred = abs(shift + lower.right - upper.right) < em
+            return (is_centred or -em < shift < 4 * em) and not _SECTION.match(line.text)
+        if (group.kind == "caption" and not _ENDED.search(text)) or re.search(r"\w-$", text):
             return True
         first = bounds(line.words[0].pieces)
         has_room = self._right - upper.right > first[2] - first[0] + 1.2 * em
@@ -140,6 +151,7 @@ class Grouping:
         if len(group.lines) == 1:  # it may hang
             return (
                 indent < _INDENT * em
+                or (abs(self._right - upper.right) < 0.3 * em and upper.left < self._left + em / 4)
                 or group.kind == "item"
                 or bool(group.number)
                 or not _ENDED.search(text)
@@ -153,7 +165,8 @@ class Grouping:
         is_bold = sum(len(w.text) for w in words if self._reading.is_bold(w)) > 0.8 * sum(
             len(w.text) for w in words
         )
-        return bool(words) and (is_bold or line.line.size > _LARGER * self._em)
+        is_end = line.text[:1].islower() and line.text.endswith(".")  # too few letters to measure
+        return bool(words) and (is_bold or (line.line.size > _LARGER * self._em and not is_end))
 
     def _as_heading(self, group: Group) -> Group:
         first, text = group.lines[0], " ".join(each.text for each in group.lines)
@@ -169,6 +182,7 @@ class Grouping:
         is_heading = is_titled or (
             all(map(self._is_prominent, group.lines)) and len(group.lines) <= 3
         )
+        is_heading &= not (text[:1].islower() and text.endswith("."))
         if group.kind != "paragraph" or not is_heading or (_THEOREM.match(text) and size < _LARGER):
             return group
         level = (

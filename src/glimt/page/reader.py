@@ -16,8 +16,7 @@ from glimt.releases import Model
 
 MOST_PIECES = 40_000  # of ink; a dense page has a fifth as many
 
-_CLEAR, _LEGIBLE = 0.7, 0.4  # a view that is this clear ends the search; a lesser one is warned of
-_ILLEGIBLE = "Much of the text is not legible, or is in a script that glimt can't read."
+_CLEAR, _FAIR = 0.7, 0.5  # a view that is so clear ends the search, or may replace the first
 
 
 class PageReader:
@@ -45,14 +44,14 @@ class PageReader:
         for paper in views(opened.image, opened.unit, self._layout):
             if len(paper.sheet.pieces) > MOST_PIECES:
                 raise InputError("The picture has too much detail for one page: crop it to a part.")
-            composer = Composer(paper, self._ocr, opened.characters)
-            if best is None or composer.clarity > best.clarity + 0.1:
+            composer = Composer(paper, self._ocr, opened)
+            if best is None or (
+                composer.has_text and composer.clarity > max(best.clarity + 0.1, _FAIR)
+            ):
                 best = composer
             if best.clarity > _CLEAR:
                 break
         blocks, warnings = best.blocks(self._recogniser) if best else ([], [])
-        if best and best.clarity < _LEGIBLE:
-            warnings.append(_ILLEGIBLE)
         width, height = (side * opened.unit for side in opened.image.size)
         return Page(
             page or 1,

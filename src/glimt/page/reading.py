@@ -16,14 +16,16 @@ from glimt.formula.result import Formula
 from glimt.formula.text import to_number
 from glimt.layout.pieces import Piece, rows_of
 from glimt.page.blocks import Content, Inline, Math, Note, Text
+from glimt.page.hyphens import vocabulary
 from glimt.page.joining import UNSPACED, after_break, merged
 from glimt.page.lines import Line
 from glimt.page.paper import Paper
+from glimt.page.styles import BOLD, find_styles, styled
 from glimt.page.words import Word
 
 DOUBTFUL = 0.5
-_BOLD = 1.25  # times the page's usual width of strokes
 _SAME_SIZE = 0.13  # a line's own measure of its type is less sure than the page's
+_WIDEST_SPACE = 0.42  # ems, in an inline formula
 _PLAIN = re.compile(r"[\d.,;:%()\[\] ]*")
 _CLOSING = re.compile(r"(?<![.\\a-z])\.$|(?<=[a-z])(?<!\.)\.$|(?<!\\)[,;:?]$")
 
@@ -50,15 +52,17 @@ class Reading:
         }
         sizes = [each.line.size for each in lines for _ in each.words]
         self.size = median(sizes or [paper.em])  # of the body's type, as a Line measures it
+        self._known = vocabulary(each.text for each in lines)
         self.warnings: list[str] = []
 
     def is_bold(self, word: Word) -> bool:
-        return word.weight > _BOLD * self._weights[word.is_exact]
+        return word.weight > BOLD * self._weights[word.is_exact]
 
     def text(self, lines: Sequence[TextLine], notes: Mapping[Word, Note]) -> tuple[Content, float]:
         """The lines as one, and its confidence. `notes` stand in for the words that mark them."""
         placed = [(each.line, word) for each in lines for word in each.words]
-        starts, styles = {each.words[0] for each in lines if each.words}, self._styles(placed)
+        starts = {each.words[0] for each in lines if each.words}
+        styles = find_styles([word for _, word in placed if not word.is_math], self._weights[False])
         content: Content = ()
         chances = [e.probability for _, w in placed if not w.is_math for e in w.letters]
         confidence = fmean(chances or [1])
@@ -67,12 +71,14 @@ class Reading:
         ):
             run = list(group)
             first = run[0][1]
-            parts: Sequence[Inline] = [notes.get(first) or Text(first.text, *styles[first])]
+            parts: Sequence[Inline] = (
+                [notes[first]] if first in notes else styled(first, styles.get(first, ()))
+            )
             if first.is_math and first not in notes:
                 parts, chance = self._inline(run)
                 confidence = min(confidence, chance)
             if first in starts:
-                content = after_break(content, tuple(parts))
+                content = after_break(content, tuple(parts), self._known)
             else:
                 is_spaced = (
                     first.is_spaced and first not in notes and not _is_unspaced(content, parts)
@@ -96,28 +102,6 @@ class Reading:
         numbers = [to_number(formula.typst) if formula else None for formula in formulas]
         return "-".join(filter(None, numbers)) if numbers and all(numbers) else None
 
-    def _styles(self, placed: Sequence[tuple[Line, Word]]) -> dict[Word, tuple[bool, bool]]:
-        """A short word in a picture shows too little of its own, so it follows its neighbours."""
-        words = [word for _, word in placed]
-        own = {
-            at: (self.is_bold(word), word.slant > (0 if word.is_exact else 0.1))
-            for at, word in enumerate(words)
-            if not word.is_math and sum(map(str.isalpha, word.text)) > (0 if word.is_exact else 2)
-        }
-        styles = {}
-        for at, word in enumerate(words):
-            near = [own[each] for each in (at - 1, at + 1, at - 2, at + 2) if each in own][:2]
-            bold, italic = (
-                sum(flags) + flag > 1
-                for flags, flag in zip(
-                    zip(*near, (False, False), strict=True),
-                    (self.is_bold(word), word.slant > 0),
-                    strict=True,
-                )
-            )
-            styles[word] = own.get(at, (bold, italic))
-        return styles
-
     def _inline(self, run: Sequence[tuple[Line, Word]]) -> tuple[Sequence[Inline], float]:
         """A formula that a line's end breaks is put together before it is read."""
         parts = [
@@ -126,7 +110,7 @@ class Reading:
         ]
         scale = run[0][0].size / self.size
         em = self._paper.em * (scale if abs(scale - 1) > _SAME_SIZE else 1)
-        formula = self._read(self._side_by_side(parts), em)
+        formula = self._read(_without_stretch(self._side_by_side(parts), em), em)
         printed = " ".join(word.text for _, word in run)
         if (
             formula
@@ -134,6 +118,12 @@ class Reading:
             and _PLAIN.fullmatch(printed)
         ):
             return [Text(printed or formula.typst.replace("\\", ""))], formula.confidence
+        if formula and is_prose(formula.typst) and all(word.text for _, word in run):
+            content: Content = ()
+            for _, own in groupby(run, lambda pair: pair[0]):
+                text = " ".join(word.text for _, word in own)
+                content = after_break(content, (Text(text),), self._known)
+            return content, formula.confidence
         if formula is None:
             return [self._unread(pieces) for _, pieces in parts], 0.0
         before, typst, after = _without_punctuation(formula.typst)
@@ -169,12 +159,30 @@ class Reading:
         return self._paper.picture(pieces)
 
 
+def is_prose(typst: str) -> bool:
+    """Whether what was read as a formula is only words, with at most digits and stops."""
+    rest = re.sub(r'(?:(?:bold|upright|italic|sans)\()*"[^"]*"\)*', "", typst)
+    has_word = re.search(r'"[^"]*[^\W\d_A-Z]{3}[^"]*"', typst)
+    return bool(has_word and re.fullmatch(r"(?:[\d.,;: ]|quad)*", rest))
+
+
 def _is_unspaced(before: Sequence[Inline], after: Sequence[Inline]) -> bool:
     ends = [
         *(p.text[-1:] for p in before[-1:] if isinstance(p, Text)),
         *(p.text[:1] for p in after[:1] if isinstance(p, Text)),
     ]
     return len(ends) == 2 and all(re.match(f"[{UNSPACED}]", end) for end in ends)
+
+
+def _without_stretch(ink: Gray, em: float) -> Gray:
+    """A justified line widens the spaces in its formulas, which would be read as `quad`."""
+    widest = round(_WIDEST_SPACE * em)
+    inked = np.flatnonzero(ink.max(0) > 48)
+    is_kept = np.ones(ink.shape[1], np.bool_)
+    for start, end in zip(inked[:-1].tolist(), inked[1:].tolist(), strict=True):
+        if end - start > widest + 1:
+            is_kept[start + 1 + widest // 2 : end - widest // 2] = False
+    return np.ascontiguousarray(ink[:, is_kept])
 
 
 def _without_punctuation(typst: str) -> tuple[str, str, str]:

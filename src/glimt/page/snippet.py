@@ -28,10 +28,21 @@ class SnippetReader:
         parts = [part for block in page.blocks for part in block.content]
         has_words = any(isinstance(p, Text) and re.search(r"[^\W\d]{2}", p.text) for p in parts)
         formulas = sum(isinstance(part, Math | Picture) for part in parts)
+        is_doubtful = any(block.confidence < DOUBTFUL for block in page.blocks)
+        is_doubtful |= any(isinstance(part, Picture) for part in parts)  # it is not copied
+        text = Snippet(write(page.blocks, notation), False, is_doubtful or bool(page.warnings))
         if has_words or formulas > 1 or any(block.cells for block in page.blocks):
-            is_doubtful = any(block.confidence < DOUBTFUL for block in page.blocks)
-            return Snippet(write(page.blocks, notation), False, is_doubtful or bool(page.warnings))
-        formula = self._formulas.read(image)
+            return text
+        try:
+            formula = self._formulas.read(image)
+        except InputError:
+            if any(isinstance(part, Text | Math) for part in parts):
+                return text
+            if parts:
+                raise InputError(
+                    "The picture holds no text or formula that glimt can read."
+                ) from None
+            raise
         if notation == "typst":
             return Snippet(formula.typst, True, bool(formula.warnings))
         if not formula.compiles:

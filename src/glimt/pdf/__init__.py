@@ -49,6 +49,7 @@ class Character:
     is_bold: bool
     is_italic: bool
     is_math: bool  # by the name of its font
+    is_code: bool  # a typewriter's
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,7 @@ class Print:
     image: Image.Image
     characters: tuple[Character, ...] = ()
     unit: float = 1.0
+    pictures: tuple[Box, ...] = ()  # that a PDF embeds
 
 
 def is_pdf(data: bytes) -> bool:
@@ -113,13 +115,16 @@ def read_page(data: bytes, number: int) -> Page:
 
 
 def read_print(data: bytes, number: int | None) -> Print:
-    from glimt.pdf.text import visible_characters
+    from glimt.pdf.text import picture_boxes, visible_characters
 
     with _document(data) as document:
         page = document[choose_page(number, len(document))]
         bitmap, scale = _bitmap(page, None)
         found = Print(
-            bitmap.to_pil().convert("RGB"), visible_characters(page, bitmap, scale), 1 / scale
+            bitmap.to_pil().convert("RGB"),
+            visible_characters(page, bitmap, scale),
+            1 / scale,
+            picture_boxes(page, bitmap),
         )
         bitmap.close()
         return found

@@ -29,7 +29,13 @@ _ITALIC = re.compile(
     r"(?i:ital|obli|slant)|(?:CM|SF|EC)(?:BX)?(?:TI|SL|BI|SSI|MI)|-(?:B?I|\w*It)$|T[BZ]?I$"
 )
 _MATH = re.compile(
-    r"(?i:math(?!jax_(?:main|sans|type))|symbol|stmary|rsfs|wasy|dsrom|bbm|[rnz]?[tp]x(?:mi|sy|ex))|CM(?:B|BR)?(?:MI|SY|EX)|MS[AB]M|EU[FSRE]|MT(?:MI|SY|EX)"
+    r"(?i:math(?!jax_(?:main|sans|type))|symbol|stmary|rsfs|wasy|dsrom|bbm|[tp]x(?:mi|sy|ex))"
+    r"|CM(?:B|BR)?(?:MI|SY|EX)|MS[AB]M|EU[FSRE]|MT(?:MI|SY|EX)"
+    r"|[A-Z]{2}(?:MIB?|SY)\d"
+)
+_CODE = re.compile(
+    r"(?i:mono(?!type)|courier|consol|menlo|monaco|typewriter|nimbusmon|gyrecursor|code(?:pro|-|$))"
+    r"|(?:CM|SF|EC|TC)(?:S?L?|I)TT|(?i:t[1x]x?tt)|SF[SI]T\d"
 )
 
 
@@ -91,13 +97,28 @@ def _has_annotations(page: Any) -> bool:
     return False
 
 
-def _is_scan(page: Any) -> bool:
-    area = 0.0
+def picture_boxes(page: Any, bitmap: Any) -> tuple[Box, ...]:
+    """Those of the page's embedded pictures, in the pixels of `bitmap`."""
+    positions = bitmap.get_posconv(page)
+    return tuple(_in_pixels(positions, *box) for box in _pictures(page))
+
+
+def _pictures(page: Any) -> Iterator[Box]:
     for picture in page.get_objects([raw.FPDF_PAGEOBJ_IMAGE]):
         box, form = picture.get_bounds(), picture.container
         while form is not None:
             box, form = form.get_matrix().on_rect(*box), form.container
-        area += (box[2] - box[0]) * (box[3] - box[1])
+        yield box
+
+
+def _in_pixels(positions: Any, left: float, bottom: float, right: float, top: float) -> Box:
+    corners = positions.to_bitmap(left, top), positions.to_bitmap(right, bottom)
+    (x0, x1), (y0, y1) = map(sorted, zip(*corners, strict=True))
+    return x0, y0, x1, y1
+
+
+def _is_scan(page: Any) -> bool:
+    area = sum((box[2] - box[0]) * (box[3] - box[1]) for box in _pictures(page))
     return bool(area > _SCAN * page.get_width() * page.get_height())
 
 
@@ -105,10 +126,7 @@ def _characters(layer: Any, positions: Any, width: int, height: int) -> Iterator
     """Those whose middle lies on the page."""
 
     def place(index: int, loose: bool) -> Box:
-        left, bottom, right, top = layer.get_charbox(index, loose=loose)
-        corners = positions.to_bitmap(left, top), positions.to_bitmap(right, bottom)
-        (x0, x1), (y0, y1) = map(sorted, zip(*corners, strict=True))
-        return x0, y0, x1, y1
+        return _in_pixels(positions, *layer.get_charbox(index, loose=loose))
 
     after_space, styles = False, {}
     for index in range(layer.count_chars()):
@@ -128,12 +146,13 @@ def _characters(layer: Any, positions: Any, width: int, height: int) -> Iterator
             after_space = False
 
 
-def _style(layer: Any, index: int) -> tuple[bool, bool, bool]:
-    """Bold, italic and math, by the font's name: TeX's fonts don't set the flags reliably."""
+def _style(layer: Any, index: int) -> tuple[bool, bool, bool, bool]:
+    """Bold, italic, math and code, by the font's name: TeX's fonts don't set the flags reliably."""
     buffer = ctypes.create_string_buffer(256)
     raw.FPDFText_GetFontInfo(layer, index, buffer, len(buffer), ctypes.c_int())
     name = buffer.value.decode("latin-1").rpartition("+")[2].removesuffix("-Identity-H")
-    return bool(_BOLD.search(name)), bool(_ITALIC.search(name)), bool(_MATH.search(name))
+    bold, italic, math, code = (bool(kind.search(name)) for kind in (_BOLD, _ITALIC, _MATH, _CODE))
+    return bold, italic, math, code and not math
 
 
 def _overlapping(characters: Sequence[Character], shape: tuple[int, int]) -> set[Character]:

@@ -8,6 +8,7 @@ import re
 
 from glimt.errors import InputError
 from glimt.formula.guard import MAX_DEPTH, objection
+from glimt.page.markup.typst import quoted
 
 MAX_LENGTH = 100_000
 
@@ -15,6 +16,8 @@ _SIZE = r"\d{1,3}(?:\.\d{1,3})?em"
 _FRAME = rf"rect\(width: {_SIZE}, height: {_SIZE}\)"
 _TOKEN = re.compile(
     r"""(?P<kept>\\u\{[0-9a-fA-F]{1,6}\}|\\.|<[A-Za-z0-9:._-]+>)
+    |(?P<fence>`{3,}+)[\w+-]*(?P<listing>.*?)(?P=fence)
+    |`(?P<raw>[^`]+)`|(?P<string>\#raw\("(?:\\["\\]|[^"\\])*+"\))
     |(?P<comment>(?<!:)//[^\n]*|/\*.*?\*/)
     |\$(?P<math>(?:\\.|"(?:\\.|[^"\\])*+"|[^$\\"])*+)\$
     |(?P<call>\#(?:strong|emph|footnote)\[)
@@ -36,8 +39,14 @@ def confined(markup: str) -> str:
         start, at, kind, text = at, found.end(), found.lastgroup, found[0]
         if found.re is _PLACEHOLDER:
             text += ";"
+        elif kind == "listing":  # its first and last line breaks stay outside the string
+            lines = re.fullmatch(r"( *\n)?(.*?)(\n *)?", found[kind], re.DOTALL)
+            assert lines
+            text = f"#raw({lines[1] or ''}{quoted(lines[2])}{lines[3] or ''}, block: true);"
+        elif kind in ("raw", "string"):
+            text = f"#raw({quoted(found[kind])});" if kind == "raw" else f"{text};"
         elif kind == "comment":
-            text = " " + "\n" * text.count("\n")
+            text = "/*" + "\n" * text.count("\n") + "*/" if text[1] == "*" else " "
         elif kind == "math" and (reason := objection(found["math"])):
             raise _refusal(markup, start, reason)
         elif kind == "code":

@@ -1,5 +1,6 @@
 """Blocks as LaTeX."""
 
+import re
 from collections.abc import Callable
 
 from glimt.page.blocks import Block, Math, Picture
@@ -10,9 +11,11 @@ _ESCAPES = str.maketrans(
     | {char: f"{{{char}}}" for char in "[]`"}
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
+    | {"□": r"\(\square\)", "−": r"\(-\)"}
 )
 _HEADINGS = ("section", "subsection", "subsubsection")
 _WIDEST = 34  # ems
+_DEEPEST = 4  # lists in lists
 
 
 class Latex(Writer):
@@ -30,18 +33,27 @@ class Latex(Writer):
         self._lists = 0  # that are open
 
     def between(self, before: Block | None, after: Block | None) -> str:
-        depth = min(after.level, self._lists + 1) if after and after.kind == "item" else 0
+        depth = min(after.level, self._lists + 1, _DEEPEST) if after and after.kind == "item" else 0
         ends, starts = max(self._lists - depth, 0), max(depth - self._lists, 0)
         self._lists = depth
         space = super().between(before, after)
         return "\n\\end{itemize}" * ends + space + "\\begin{itemize}\n" * starts
 
     def escape(self, text: str, before: str) -> str:
-        return text.translate(_ESCAPES).replace("--", "-{}-")
+        markup = re.sub("-(?=-)", "-{}", text.translate(_ESCAPES))
+        return "{}" * (before[-1:] == markup[:1] == "-") + markup
 
     def stress(self, markup: str, is_bold: bool, is_italic: bool, is_apart: bool) -> str:
         markup = f"\\emph{{{markup}}}" if is_italic else markup
         return f"\\textbf{{{markup}}}" if is_bold else markup
+
+    def code(self, text: str, before: str) -> str:
+        return f"\\texttt{{{self.escape(text, before)}}}"
+
+    def listing(self, text: str) -> str:
+        if "\\end{verbatim}" in text:
+            return "\n\n".join(self.code(line, "").replace(" ", "~") for line in text.split("\n"))
+        return f"\\begin{{verbatim}}\n{text}\n\\end{{verbatim}}"
 
     def math(self, math: Math) -> str:
         latex = as_latex(math)

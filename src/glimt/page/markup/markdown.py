@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 
 from glimt.page.blocks import Block, Math, Picture
-from glimt.page.markup.writer import DOUBTFUL, NO_PICTURE, Writer, as_latex
+from glimt.page.markup.writer import DOUBTFUL, NO_PICTURE, Writer, as_latex, fenced
 
 _SPECIAL = re.compile(r"[\\`*_\[\]<>#$|~&^@]|!$")
 _STARTS_BLOCK = re.compile(r"^( ?)([-+=:])|^( ?\d+)([.)])")
@@ -25,6 +25,8 @@ class Markdown(Writer):
 
     def escape(self, text: str, before: str) -> str:
         markup = _SPECIAL.sub(r"\\\g<0>", text)
+        if before.endswith("$") and markup[:1].isdigit():  # or the formula would be a price
+            return f"<!-- -->{markup}"
         if before.strip():
             return f"\\{markup}" if markup[:1] in ("(", ":") and before[-1] == "]" else markup
         return _STARTS_BLOCK.sub(lambda m: f"{m[1] or m[3] or ''}\\{m[2] or m[4]}", markup)
@@ -34,6 +36,14 @@ class Markdown(Writer):
             if wanted:
                 markup = f"{sign}{markup}{sign}" if is_apart else f"<{tag}>{markup}</{tag}>"
         return markup
+
+    def code(self, text: str, before: str) -> str:
+        if re.search(r"[`|$]", text) or before.endswith("`"):
+            return f"<code>{self.escape(text, '>')}</code>"
+        return f"`{text}`"
+
+    def listing(self, text: str) -> str:
+        return fenced(text)
 
     def math(self, math: Math) -> str:
         latex = as_latex(math)

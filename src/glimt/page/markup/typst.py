@@ -3,9 +3,10 @@
 import re
 
 from glimt.page.blocks import Math, Picture
-from glimt.page.markup.writer import DOUBTFUL, NO_PICTURE, Writer, label
+from glimt.page.markup.writer import DOUBTFUL, NO_PICTURE, Writer, fenced, label
 
-_SPECIAL = re.compile(r"[\\#$@<*_`~\[\]]|/(?=[/*]|$)|-(?=[-?\d]|$)|\.(?=\.)")
+_SPECIAL = re.compile(r"[\\#$@<*_`~\[\]]|/(?=[/*]|$)|-(?=[-?])|\.(?=\.)")
+_MINUS = re.compile(r"(?<![^\W_])(?<!\\)-(?=\d)|(?<=\\\\)-(?=\d)")
 _STARTS_BLOCK = re.compile(r"(?<=^)[-+=/]|(?<=^ )[-+=/]")
 _STARTS_ITEM = re.compile(r"^( ?\d+)\.(?= |$)")
 _WIDEST = 38  # ems, on the page that the preamble sets
@@ -27,13 +28,14 @@ class Typst(Writer):
 """
 
     def escape(self, text: str, before: str) -> str:
-        markup = _SPECIAL.sub(r"\\\g<0>", text)
+        markup = _MINUS.sub(r"\\-", _SPECIAL.sub(r"\\\g<0>", text))
         if not before.strip():
             return _STARTS_ITEM.sub(r"\1\\.", _STARTS_BLOCK.sub(r"\\\g<0>", markup))
         # After a call these would go on with its code, and after the others make a sign with them.
         is_glued = re.match(r"[(;]|\.\w", markup) and before.endswith(("]", ")"))
         is_glued = is_glued and not before.endswith("\\]") and "#" in before
         is_pair = markup[:1] == before[-1] == "." or (markup[:1] == "/" and before[-1] in "*/")
+        is_pair = is_pair or (before[-1] == "-" and markup[:1] in ("-", "?"))
         is_item = markup[:1] == "." and before.strip().isdigit()
         return f"\\{markup}" if (is_glued or is_pair or is_item) and markup[0] != "\\" else markup
 
@@ -42,6 +44,14 @@ class Typst(Writer):
             if wanted:
                 markup = f"{sign}{markup}{sign}" if is_apart else f"#{name}[{markup}]"
         return markup
+
+    def code(self, text: str, before: str) -> str:
+        if "`" in text or before.endswith("`"):
+            return f"#raw({quoted(text)})"
+        return f"`{text}`"
+
+    def listing(self, text: str) -> str:
+        return fenced(text)
 
     def math(self, math: Math) -> str:
         typst = math.typst.strip()
@@ -72,6 +82,11 @@ class Typst(Writer):
     def table(self, rows: list[list[str]]) -> str:
         lines = "".join(f"  {', '.join(f'[{cell}]' for cell in row)},\n" for row in rows)
         return f"#table(\n  columns: {len(rows[0])},\n{lines})"
+
+
+def quoted(text: str) -> str:
+    """As a string in Typst's code."""
+    return '"' + re.sub(r'["\\]', r"\\\g<0>", text) + '"'
 
 
 def _image(picture: Picture, path: str | None) -> str:

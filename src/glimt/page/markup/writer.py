@@ -3,12 +3,13 @@
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from typing import ClassVar
 
 from glimt.errors import InputError
 from glimt.formula.latex import to_latex
 from glimt.page.blocks import Block, Content, Math, Note, Picture, Text
-from glimt.page.joining import flowed
+from glimt.page.joining import flowed, merged
 
 DOUBTFUL = "doubtful"
 NO_PICTURE = "A picture stands here. To save it, write a document with --output."
@@ -42,19 +43,29 @@ class Writer(ABC):
         match block.content:
             case _ if block.cells:
                 return self.table([[self.inline(cell) for cell in row] for row in block.cells])
-            case (Picture() as picture,):
+            case (Picture() as picture,) if block.kind != "item":
                 return self.figure(picture, self._save and self._save(picture))
+            case (Text() as code,) if block.kind == "code":
+                return self.listing("\n".join(map(_printable, code.text.split("\n"))))
             case (Math() as math,) if block.kind == "formula":
                 return self.display(math, block.number)
-        text = self.inline(block.content)
         if block.kind == "heading":
-            return self.heading(text, block.level)
+            return self.heading(self.inline(block.content, "= "), block.level)
+        text = self.inline(block.content)
         return self.item(text, block.level, block.number) if block.kind == "item" else text
 
-    def inline(self, content: Content) -> str:
-        markup = ""
+    def inline(self, content: Content, opening: str = "") -> str:
+        """`opening` stands for markup that it follows on its line."""
+        markup = opening
+        content = merged(
+            replace(part, text=_printable(part.text)) if isinstance(part, Text) else part
+            for part in content
+        )
         for at, part in enumerate(content):
             match part:
+                case Text(is_code=True) if part.text.strip():
+                    start, end = (" " * (part.text[side] == " ") for side in (0, -1))
+                    markup += start + self.code(part.text.strip(), markup + start) + end
                 case Text():
                     after = content[at + 1] if at + 1 < len(content) else None
                     markup += self._styled(
@@ -66,20 +77,24 @@ class Writer(ABC):
                     markup += self.picture(part, self._save and self._save(part))
                 case Note():
                     markup += self.note(self.inline(part.content))
-        return markup.strip()
+        return markup[len(opening) :].strip()
 
     def _styled(self, part: Text, before: str, after: str) -> str:
         """Spaces and punctuation stay outside the marks of a style."""
-        text = re.sub(r"\s+", " ", "".join(c for c in part.text if c.isprintable() or c.isspace()))
-        words = re.search(r"\w(?:.*\w)?", text)
+        text = re.sub(" +", " ", part.text)
+        text = text if before.strip() else text.lstrip()
+        words = re.search(r"[^\W_](?:.*[^\W_])?", text)
         if not words or not (part.is_bold or part.is_italic):
             return self.escape(text, before)
-        lead, tail = self.escape(text[: words.start()], before), text[words.end() :]
+        lead, core, tail = self.escape(text[: words.start()], before), words[0], text[words.end() :]
+        for mark, is_own in ((")", core.count("(") > core.count(")")), (".", "." in core)):
+            if is_own and tail[:1] == mark:
+                core, tail = core + mark, tail[1:]
         is_apart = not re.match(r"\w", tail or after) and not re.search(
-            r"[\w*]$", (before + lead)[-1:]
+            r"[\w*/]$", (before + lead)[-1:]
         )
-        core = self.stress(self.escape(words[0], ""), part.is_bold, part.is_italic, is_apart)
-        return lead + core + self.escape(tail, core)
+        core = self.stress(self.escape(core, ""), part.is_bold, part.is_italic, is_apart)
+        return lead + core + self.escape(tail, before + lead + core)
 
     @abstractmethod
     def escape(self, text: str, before: str) -> str:
@@ -88,6 +103,12 @@ class Writer(ABC):
     @abstractmethod
     def stress(self, markup: str, is_bold: bool, is_italic: bool, is_apart: bool) -> str:
         """`is_apart`: no letter touches it."""
+
+    @abstractmethod
+    def code(self, text: str, before: str) -> str: ...
+
+    @abstractmethod
+    def listing(self, text: str) -> str: ...
 
     @abstractmethod
     def math(self, math: Math) -> str: ...
@@ -112,6 +133,16 @@ class Writer(ABC):
 
     @abstractmethod
     def table(self, rows: list[list[str]]) -> str: ...
+
+
+def _printable(text: str) -> str:
+    return "".join(" " if c.isspace() else c for c in text if c.isprintable() or c.isspace())
+
+
+def fenced(text: str) -> str:
+    """Between more backticks than it holds in a row."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}\n{text}\n{fence}"
 
 
 def as_latex(math: Math) -> str | None:

@@ -1,0 +1,172 @@
+"""Pages that Typst sets are read back into the markup that they came from."""
+
+import io
+import shutil
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from glimt import InputError
+from glimt.page.markup import write
+
+SHEET = '#set page(paper: "a5", numbering: "1", margin: 1.6cm)\n'
+PROSE = (
+    "Experimental observations established this characteristic long before anybody could "
+    "explain it, and clockmakers immediately understood its extraordinary usefulness."
+)
+MORE = "Temperature changes the length of the rod, and thereby the rate of the clock."
+
+
+def kinds(page):
+    return [block.kind for block in page.blocks]
+
+
+def test_headings_math_and_lists(read):
+    body = """\
+= Sums of powers
+
+Let $n$ be a positive integer, and suppose that $x != 1$. Multiplying the sum by $1 - x$ cancels \
+every term except the first and the last, which leaves the _geometric series_
+$ sum_(k = 0)^n x^k = S_n $ <eq:1>
+Two cases are worth remembering:
+
+- The sum converges whenever $abs(x) < 1$.
+- It grows without bound for $x > 1$."""
+    page = read(body)
+    assert page.typst == body
+    assert kinds(page) == ["heading", "paragraph", "formula", "paragraph", "item", "item"]
+    assert page.warnings == ()
+    assert r"\tag{1}" in page.to_latex() and "# Sums of powers" in page.to_markdown()
+    tops = [block.box[1] for block in page.blocks]
+    assert tops == sorted(tops) and 0 < tops[0] < tops[-1] < page.size[1]
+
+
+def test_styles_dashes_and_the_article(read):
+    body = (
+        "*Theorem.* A balance that is level gives an _unbiased interpretation_ of the data, and "
+        "we know—at least in theory—that its *systematic error* is small."
+    )
+    assert read(body).typst == body.replace("*Theorem.*", "*Theorem*.")
+
+
+def test_nested_lists(read):
+    body = f"1. {PROSE}\n2. Weigh it again.\n  - Use the same balance.\n  - Close the door."
+    assert read(body).typst == body
+
+
+def test_two_columns_are_one_text_without_the_running_head(read):
+    page = read(
+        f"""{SHEET}#set page(header: [_3. Notes on pendulums_ #h(1fr) Draft], columns: 2)
+        #set text(hyphenate: true)
+        #place(top + center, scope: "parent", float: true, text(15pt)[*On Swinging*])
+        = Introduction
+        {PROSE} The period is #colbreak() independent of the mass. {MORE} {PROSE}"""
+    )
+    text = f"{PROSE} The period is independent of the mass. {MORE} {PROSE}"
+    assert page.typst == f"= On Swinging\n\n= Introduction\n\n{text}"
+    assert kinds(page)[0] == kinds(page)[-1] == "margin"
+
+
+def test_footnotes_stand_at_their_marks(read):
+    body = (
+        "The samples were weighed twice#footnote[Once before drying, and once after.] and "
+        f"then stored.#footnote[In the dark.] {PROSE}"
+    )
+    assert read(SHEET + body).typst == body
+
+
+def test_tables(read):
+    table = (
+        "#table(\n  columns: 2,\n  [Sample], [Mass],\n  [Granite], [12.5],\n  [Basalt], [9.75],\n)"
+    )
+    rules = "table.hline(), [Sample], [Mass], table.hline(), [Granite], [12.5], [Basalt], [9.75]"
+    spanned = "table.cell(colspan: 2)[Both halves], [Total], [Left], [Right], [Sum], [1], [2], [3]"
+    page = read(
+        f"""{table}\n{MORE}
+        #table(columns: 2, stroke: none, {rules}, table.hline())
+        {MORE}
+        #table(columns: 3, {spanned})"""
+    )
+    assert page.typst.startswith(f"{table}\n\n{MORE}\n\n{table}\n\n{MORE}\n\n#align(center, rect(")
+    assert page.warnings == ("A table is not plain and ruled, so it is kept as a picture.",)
+
+
+def test_a_figure_keeps_its_colours_and_leaves_the_formula_above(read, tmp_path):
+    y, x = np.mgrid[:120, :180]
+    photo = np.dstack([x, y, 150 + 90 * np.sin(x / 9) * np.cos(y / 7)]).astype(np.uint8)
+    Image.fromarray(photo).save(tmp_path / "photo.png")
+    figure = '#figure(image("photo.png", width: 3cm), caption: [A thin section.])'
+    page = read(f"{PROSE}\n$ a^2 + b^2 = c^2 $\n{figure}\n{MORE}", files=tmp_path)
+    assert kinds(page) == ["paragraph", "formula", "figure", "caption", "paragraph"]
+    assert page.blocks[3].typst == "Figure 1: A thin section."
+    saved = np.asarray(Image.open(io.BytesIO(page.blocks[2].content[0].png)))
+    assert np.abs(np.median(saved, (0, 1)) - np.median(photo, (0, 1))).max() < 20
+
+
+def test_code_keeps_its_lines(read):
+    code = (
+        "```\nfor step in range(count):\n    speed -= sin(angle) * dt\n    angle += speed * dt\n```"
+    )
+    assert read(f"{PROSE}\n{code}\n{MORE}").typst == f"{PROSE}\n\n{code}\n\n{MORE}"
+
+
+def test_a_pdf_gives_its_text_exactly(reader, typeset):
+    body = (
+        "*Lemma 6.9.* Call `solve(a, b = 2)` for \\#1, at a price of \\$5 (Perron P 2003), "
+        "or write to me\\@example.org. Непрерывная функция достигает своего максимума."
+    )
+    assert reader.read(typeset(body)).typst == body
+
+
+def test_hidden_text_is_not_read(reader, typeset):
+    page = reader.read(typeset(f"{MORE} #text(white)[Nobody sees this.]"))
+    assert page.typst == MORE
+
+
+def test_a_paragraph_goes_on_over_the_page(reader, typeset):
+    pdf = typeset(f"{SHEET}{PROSE} Their experi-#pagebreak()ence proved it.")
+    blocks = [block for page in reader.read_all(pdf) for block in page.blocks]
+    assert write(blocks, "typst") == f"{PROSE} Their experience proved it."
+    with pytest.raises(InputError, match="say which page"):
+        reader.read(pdf)
+
+
+def test_a_script_that_ocr_lacks_is_kept(reader, typeset):
+    russian = "Непрерывная функция на отрезке достигает своего наибольшего и наименьшего значения."
+    assert reader.read(typeset(russian)).typst == russian
+    page = reader.read(typeset(russian, "png"))
+    assert kinds(page) == ["figure"] and any("not legible" in each for each in page.warnings)
+
+
+@pytest.mark.parametrize(
+    ("font", "body"),
+    [
+        ("NanumMyeongjo", "함수 $f(x) = x^2 + 1$은 모든 실수에서 연속이다."),
+        (
+            "Noto Serif CJK SC",
+            "设函数 $f(x) = x^2 + 1$ 在闭区间上连续，则它在该区间上一定有最大值和最小值。",
+        ),
+    ],
+)
+def test_korean_and_chinese(read, font, body):
+    command = ["fc-list", "-f", "%{file}\n", font]
+    files = subprocess.check_output(command, text=True) if shutil.which("fc-list") else ""
+    if not files:
+        pytest.skip(f"needs the font {font}")
+    folder = Path(files.splitlines()[0]).parent
+    assert read(f'#set text(11pt, font: "{font}")\n{body}', fonts=(folder,)).typst == body
+
+
+@pytest.mark.parametrize("degrees", [2, 180])
+def test_a_turned_scan(reader, typeset, degrees):
+    picture = Image.open(io.BytesIO(typeset(PROSE, "png"))).convert("L")
+    turned = picture.rotate(degrees, Image.Resampling.BICUBIC, True, fillcolor=255)
+    assert reader.read(turned).typst == PROSE
+
+
+def test_a_blank_page(reader):
+    page = reader.read(Image.new("L", (300, 400), 255))
+    assert (page.typst, page.blocks, page.warnings) == ("", (), ("The page is blank.",))
