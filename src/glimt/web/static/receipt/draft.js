@@ -1,6 +1,6 @@
 // A receipt while the user corrects it. The page keeps what was typed; the server says what it means.
 
-export const DETAILS = ["store", "address", "phone", "date", "time", "currency", "category"];
+export const DETAILS = ["store", "category", "address", "phone", "date", "time", "currency"];
 export const AMOUNTS = ["subtotal", "discount", "service", "tax", "tip", "rounding", "total"];
 export const OTHERS = ["taxes", "payment", "paid", "change", "card", "number", "tax_id", "country"];
 export const COLUMNS = ["name", "quantity", "unit_price", "total"];
