@@ -114,11 +114,12 @@ def main() -> None:
     parser.add_argument("--requests", type=int, default=1000)
     parser.add_argument("--clients", type=int, default=16)
     parser.add_argument("--queue", default="32", help="below --clients, the server is overloaded")
-    parser.add_argument("--formulas", type=Path, default=EXAMPLES, help="a folder of PNG files")
+    parser.add_argument("--formulas", type=Path, help="a folder of PNG files; else the example")
     options = parser.parse_args()
 
+    formulas = sorted(options.formulas.rglob("*.png")) if options.formulas else []
     with tempfile.TemporaryDirectory() as folder:
-        calls = make_calls(options.requests, sorted(options.formulas.rglob("*.png")), Path(folder))
+        calls = make_calls(options.requests, formulas or [EXAMPLES / "formula.png"], Path(folder))
         expected, command_seconds, command_cpu = baseline(calls)
         serve = [*GLIMT, "serve", "--port", "0", "--queue", options.queue]
         server = subprocess.Popen(serve, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
