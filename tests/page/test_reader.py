@@ -170,3 +170,30 @@ def test_a_turned_scan(reader, typeset, degrees):
 def test_a_blank_page(reader):
     page = reader.read(Image.new("L", (300, 400), 255))
     assert (page.typst, page.blocks, page.warnings) == ("", (), ("The page is blank.",))
+
+
+def test_a_page_that_is_one_photo(reader):
+    y, x = np.mgrid[:200, :300]
+    assert kinds(reader.read(np.dstack([x * 0.8, y, y]).astype(np.uint8))) == ["figure"]
+
+
+def test_items_that_start_with_math(read):
+    body = "1. $x + y$ is even, as we have seen.\n2. $x y$ is odd, and so are both of them."
+    assert read(body).typst == body
+
+
+def test_a_limit_stays_with_its_sum(read):
+    page = read(f"{MORE} It is then true that\n#v(-0.9em)\n$ sum_(n = 1)^oo z_n = s $")
+    assert page.typst.endswith("true that\n$ sum_(n = 1)^oo z_n = s $ <eq:1>")
+
+
+def test_the_dots_of_a_matrix_are_not_dirt(reader, typeset):
+    page = reader.read(typeset(f"{MORE}\n$ vec(x_1 + y_1, dots.v, x_n + y_n) $"))
+    assert "dots.v" in page.typst
+
+
+def test_ruled_columns_of_prose_are_no_table(reader, typeset):
+    column, rule = f"[{' '.join([PROSE] * 5)}],", "#line(length: 100%)"
+    grid = f"#grid(columns: 3, gutter: 2em, {column * 3})"
+    page = reader.read(typeset(f"#set page(width: 18cm)\n{rule}{grid}{rule}"))
+    assert page.typst.count(PROSE) == 15

@@ -11,7 +11,7 @@ from glimt.layout.network import Kind
 from glimt.layout.pieces import Piece, bounds
 from glimt.page.blocks import Block, BlockKind, Content, Math, Note, Text
 from glimt.page.columns import find_columns
-from glimt.page.dirt import without_dirt
+from glimt.page.dirt import small_print, without_dirt
 from glimt.page.displays import Display
 from glimt.page.figures import box_of, find_figures, is_border
 from glimt.page.footnotes import find_footnotes, with_marks, with_notes
@@ -25,7 +25,7 @@ from glimt.page.margins import Body, find_margins, is_running
 from glimt.page.paper import Paper
 from glimt.page.paragraphs import Group, Grouping
 from glimt.page.reading import Reading, TextLine, is_prose
-from glimt.page.tables import Table, find_tables
+from glimt.page.tables import Table, find_tables, is_ruled_page
 from glimt.page.words import Word, find_words, share_read
 from glimt.pdf import Print
 
@@ -53,12 +53,15 @@ class Composer:
             each for each in find_tables(paper, pieces) if not is_typed(each.pieces, self._typed)
         ]
         frames = [frame for frame in paper.sheet.frames if frame.kinds[Kind.FIGURE] > 0.5]
-        pieces = _without([*pieces, *frames], [table.pieces for table in tables])
+        rulings = [[p for p in t.pieces if p.size > 6 * em] for t in tables if is_ruled_page(t, em)]
+        tables = [table for table in tables if not is_ruled_page(table, em)]
+        pieces = _without([*pieces, *frames], [*rulings, *(table.pieces for table in tables)])
         pieces = [piece for piece in pieces if not is_border(paper, piece, pieces)]
         figures = find_figures(paper, pieces, layer.pictures)
         pieces = _without(pieces, [*figures, frames])
         self._rules = [p for p in pieces if is_rule(p, em) and p.math < 0.5]
         text = without_dirt(_without(pieces, [self._rules]), paper)
+        figures += small_print(_without(pieces, [self._rules, text]), em)
         #: A float goes through the columns as one piece.
         floats: dict[Piece, Item] = {box_of(each.pieces): each for each in tables}
         floats |= {box_of(figure): figure for figure in figures}

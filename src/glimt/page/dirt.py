@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from glimt.layout.network import Kind
-from glimt.layout.pieces import Piece
+from glimt.layout.pieces import Piece, rows_of
 from glimt.page.paper import Paper
 
 _ROUNDS = 4  # flat strokes, as in 二三, are each kept for the sake of the one before
@@ -23,6 +23,17 @@ def without_dirt(pieces: Sequence[Piece], paper: Paper) -> list[Piece]:
     return [piece for piece in pieces if piece in kept]
 
 
+def small_print(dirt: Sequence[Piece], em: float) -> list[list[Piece]]:
+    """Blocks of letters that passed for specks beside much larger type, as on a slide."""
+    marks = [piece for piece in dirt if piece.kinds[Kind.CLUTTER] < 0.5]
+
+    def is_letter(piece: Piece) -> bool:
+        width, height = piece.right - piece.left, piece.bottom - piece.top
+        return height > 4 and piece.area < 0.7 * width * height
+
+    return [row for row in rows_of(marks, 0.5 * em) if sum(map(is_letter, row)) > 8]
+
+
 def _is_mark(piece: Piece, letters: np.ndarray, paper: Paper) -> bool:
     em, (rows, columns), (left, top, right, bottom) = paper.em, paper.layout.ink.shape, letters.T
     if piece.bottom - piece.top < 0.17 * em < piece.right - piece.left < 1.4 * em:
@@ -35,6 +46,6 @@ def _is_mark(piece: Piece, letters: np.ndarray, paper: Paper) -> bool:
         is_clutter and (piece.size > 1.2 * em or not is_inside)
     ):
         return False
-    reach = (0.5 if is_clutter else 1.5) * em
+    reach = (0.5 if is_clutter else 3 if piece.math > 0.5 else 1.5) * em  # as the dots of a matrix
     near = (left - reach < piece.right) & (piece.left < right + reach)
     return bool((near & (top - reach / 2 < piece.y) & (piece.y < bottom + reach / 2)).any())

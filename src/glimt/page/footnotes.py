@@ -37,11 +37,12 @@ def with_marks(line: TextLine, numbers: set[str]) -> tuple[TextLine, dict[Word, 
     words = []
     marks: dict[Word, str] = {}
     for word in line.words:
-        cut = _split_mark(line.line, word, False)
+        stem, stop = _without_stop(word)
+        cut = _split_mark(line.line, stem, False)
         number = cut[1].text.translate(_PLAIN) if cut else ""
         is_prose = cut is not None and bool(re.search(r"[^\W\d]{3}\W*$|[.,]$", cut[0].text))
         if cut and is_prose and number in numbers - set(marks.values()):
-            words += [replace(cut[0], is_math=word.is_math and len(cut[0].text) < 4), cut[1]]
+            words += [replace(cut[0], is_math=word.is_math and len(cut[0].text) < 4), cut[1], *stop]
             marks[cut[1]] = number
         else:
             words.append(word)
@@ -66,6 +67,15 @@ def with_notes(blocks: list[Block], notes: Sequence[Note]) -> list[Block]:
         replace(blocks[at], content=(*blocks[at].content, *notes)),
         *blocks[at + 1 :],
     ]
+
+
+def _without_stop(word: Word) -> tuple[Word, list[Word]]:
+    """A mark may stand before the sentence's stop."""
+    if len(word.pieces) < 3 or not word.text.endswith((".", ",")):
+        return word, []
+    *pieces, last = sorted(word.pieces, key=lambda piece: piece.x)
+    stop = Word([last], word.letters[-1:], is_spaced=False)
+    return replace(word, pieces=pieces, letters=word.letters[:-1]), [stop]
 
 
 def _note(lines: Sequence[TextLine]) -> Group:

@@ -89,11 +89,12 @@ class Layer:
                 self._characters[at].text.translate(_LIGATURES), x[at], 1.0, self._characters[at]
             )
             for at in sorted(near[touches.any(1)].tolist(), key=lambda at: x[at])
+            if y[at] < line.baseline or self._characters[at].text not in "ˆ˜ˇ¯"  # the next line's
         ]
         letters = _with_spaces(_with_accents(letters, line.size), line.size)
         for piece, is_known in zip(line.pieces, touches.any(0), strict=True):
-            if not is_known and _is_underscore(piece, line):
-                letters = _with_underscore(letters, piece.x)
+            if not is_known and letters and (sign := _as_sign(piece, line)):
+                letters = _with_sign(letters, sign, piece.x)
         return letters
 
     def _is_figure(self, box: Sequence[float], paper: Paper) -> bool:
@@ -127,7 +128,8 @@ def _has_math_font(characters: Sequence[Character]) -> bool:
 def _in_words(characters: Sequence[Character]) -> list[bool]:
     """Which are of a word that is too long to be a product of variables, or an operator's name."""
     text = "".join(
-        " " * c.after_space + ("a" if c.text.isalpha() and not c.is_math else ".")
+        " " * c.after_space
+        + ("a" if c.text.isalpha() and not (c.is_math or "Α" <= c.text <= "Ω") else ".")
         for c in characters
     )
     return [
@@ -144,19 +146,29 @@ def _as_printed(piece: Piece, character: Character, is_in_word: bool) -> Piece:
     return replace(piece, kinds=kinds)
 
 
-def _is_underscore(piece: Piece, line: Line) -> bool:
-    """TeX draws one as a rule."""
+def _as_sign(piece: Piece, line: Line) -> str:
+    """A sign that has no character. TeX draws an underscore as a rule."""
     width, height = (piece.right - piece.left) / line.size, (piece.bottom - piece.top) / line.size
-    is_low = abs(piece.y - line.baseline) < 0.15 * line.size
-    return bool(is_low and height < 0.12 and 0.2 < width < 0.7)
+    rise = (line.baseline - piece.y) / line.size
+    if max(width, height) < 0.2 and abs(rise) < 0.12 and piece.math < 0.5:
+        return "."
+    if height > 0.14 or not 0.2 < width < 1.2 or not -0.15 < rise < 0.4:
+        return ""
+    if rise < 0.12:
+        is_underline = any(p is not piece and p.left < piece.x < p.right for p in line.pieces)
+        return "" if is_underline else "_"
+    return "" if piece.math > 0.5 else "-" if width < 0.42 else "–" if width < 0.7 else "—"
 
 
-def _with_underscore(letters: list[Letter], x: float) -> list[Letter]:
+def _with_sign(letters: list[Letter], sign: str, x: float) -> list[Letter]:
     """In place of the space that it left."""
-    at = min(range(len(letters)), key=lambda at: abs(letters[at].x - x), default=0)
-    if at and letters[at].text == " ":
-        return [*letters[:at], letters[at - 1]._replace(text="_", x=x), *letters[at + 1 :]]
-    return letters
+    before = [each for each in letters if each.x < x]
+    after = letters[len(before) :]
+    if before and before[-1].text == " ":
+        before.pop()
+    if after and after[0].text == " ":
+        after.pop(0)
+    return [*before, (before[-1:] or after)[0]._replace(text=sign, x=x), *after]
 
 
 def _with_accents(letters: Sequence[Letter], size: float) -> list[Letter]:

@@ -34,7 +34,7 @@ class Ocr:
         margin = round(2 * size)
         picture = np.dstack([np.pad(~cutout.ink, margin, constant_values=255)] * 3)
         left, top = cutout.origin[0] - margin, cutout.origin[1] - margin
-        middle, height = _strip(line)
+        middle, height = _strip(line, paper.em)
         letters = []
         for start, end in _stretches(line):
             strip = RotatedBox(
@@ -66,10 +66,12 @@ class Ocr:
         return Recogniser(models.hangul(None, self._threads))
 
 
-def _strip(line: Line) -> tuple[float, float]:
+def _strip(line: Line, em: float) -> tuple[float, float]:
     """Its middle and its height. Stacked strokes, as in Korean, pass for smaller type."""
     middle, half = line.baseline - _MIDDLE * line.size, _HEIGHT * line.size / 2
     _, top, _, bottom = bounds([piece for piece in line.pieces if piece.math < 0.3] or line.pieces)
+    if bottom - top > 1.25 * max(em, line.size):  # it has limits, or a fraction
+        return middle, 2 * half
     margin = 0.1 * (bottom - top)
     start, end = min(middle - half, top - margin), max(middle + half, bottom + margin)
     return (start + end) / 2, end - start

@@ -53,9 +53,9 @@ def find_listings(
 ) -> Iterator[Listing | list[Line]]:
     """The listings, and the runs of other lines between them. `right` is the column's edge."""
     flags = [is_typed(line.pieces, typed) for line in lines] if typed else _by_pitch(lines, em)
-    for at, (before, line) in enumerate(pairwise(lines), 1):  # an address that ends a paragraph
-        is_close = line.baseline - before.baseline < 1.4 * em and before.right > right - em
-        flags[at] &= flags[at - 1] or not is_close
+    for at, (before, line) in enumerate(pairwise(lines), 1):  # code that ends a sentence
+        stops = before.pieces[-1].size < 0.2 * em and before.right < right - em
+        flags[at] &= flags[at - 1] or stops or line.baseline - before.baseline > 1.4 * em
     for is_code, run in groupby(zip(flags, lines, strict=True), lambda pair: pair[0]):
         own = [line for _, line in run]
         yield Listing(own) if is_code else own

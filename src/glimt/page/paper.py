@@ -18,6 +18,7 @@ from glimt.page.blocks import Picture
 from glimt.pdf import Box
 
 _LEAST_TILT = 0.12  # degrees; over a page's width, a fifteenth of an em
+_PLAIN, _PHOTO = 10, 30  # the deviation of blank paper's levels; the width of a lone photo, in ems
 _MARGIN = 0.15  # ems round a picture
 
 
@@ -50,9 +51,7 @@ class Paper:
             Image.Resampling.BICUBIC,
             fillcolor="white",
         )
-        png = io.BytesIO()
-        level.save(png, "PNG", compress_level=3, icc_profile=None)
-        return Picture(png.getvalue(), (right - left) / self.em, (bottom - top) / self.em)
+        return Picture(_png(level), (right - left) / self.em, (bottom - top) / self.em)
 
     def placed(self, boxes: Sequence[Box]) -> np.ndarray:
         """Boxes of the picture in this view, one to a row."""
@@ -66,6 +65,19 @@ class Paper:
         corners = np.array([[(x, y) for x in box[::2] for y in box[1::2]]], float)
         corners = cv2.perspectiveTransform(corners, self._to_picture)[0].clip(0, self._picture.size)
         return (*corners.min(0).tolist(), *corners.max(0).tolist())
+
+
+def as_photo(picture: Image.Image) -> Picture | None:
+    """A page without ink, unless it is plain paper."""
+    picture = on_paper(picture)
+    if np.asarray(picture.resize((32, 32), Image.Resampling.BOX)).std((0, 1)).max() < _PLAIN:
+        return None
+    return Picture(_png(picture), _PHOTO, _PHOTO * picture.height / picture.width)
+
+
+def _png(picture: Image.Image) -> bytes:
+    picture.save(png := io.BytesIO(), "PNG", compress_level=3, icc_profile=None)
+    return png.getvalue()
 
 
 def views(picture: Image.Image, unit: float, reader: LayoutReader) -> Iterator[Paper]:

@@ -10,6 +10,7 @@ from glimt.layout.pieces import bounds
 from glimt.page.blocks import BlockKind
 from glimt.page.lines import is_bullet
 from glimt.page.reading import Reading, TextLine
+from glimt.page.words import Word
 
 _BULLET = re.compile(r"[•●▪■◦○‣∙·►▸–*-]")
 _ITEM = re.compile(r"(\d\d?)\.|\(?(?:\d\d?|[a-z]|[ivx]{1,4})\)|\[\d{1,3}\]")
@@ -52,8 +53,8 @@ class Grouping:
         groups: list[Group] = []
         for line, after in zip(lines, [*lines[1:], None], strict=False):
             last = groups[-1] if groups else None
-            if self._is_item(line, last, after):
-                groups.append(self._item(line))
+            if self._is_item(marked := _with_whole_mark(line), last, after):
+                groups.append(self._item(marked))
             elif last and self._goes_on(last, line):
                 last.lines.append(line)
             else:
@@ -195,3 +196,12 @@ class Grouping:
             else 3
         )
         return replace(group, kind="heading", level=min(level, 5), continues=False)
+
+
+def _with_whole_mark(line: TextLine) -> TextLine:
+    """Before a formula, an item's number passes for math, and its point for the sentence's."""
+    if len(line.words) < 3 or not line.words[0].text.isdigit() or line.words[1].text != ".":
+        return line
+    number, point, *rest = line.words
+    mark = Word([*number.pieces, *point.pieces], [*number.letters, *point.letters])
+    return replace(line, words=[mark, *rest])

@@ -8,9 +8,10 @@ from glimt.formula.graphs import Graphs
 from glimt.formula.recognising import Recogniser
 from glimt.formula.release import find_release
 from glimt.layout.reader import LayoutReader
+from glimt.page.blocks import Block
 from glimt.page.composing import Composer
 from glimt.page.letters import Ocr
-from glimt.page.paper import views
+from glimt.page.paper import as_photo, views
 from glimt.page.result import Page
 from glimt.releases import Model
 
@@ -53,6 +54,8 @@ class PageReader:
                 break
         blocks, warnings = best.blocks(self._recogniser) if best else ([], [])
         width, height = (side * opened.unit for side in opened.image.size)
+        if not blocks and (photo := as_photo(opened.image)):
+            blocks = [Block("figure", (0, 0, width, height), (photo,))]
         return Page(
             page or 1,
             (width, height),

@@ -3,17 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from statistics import median
 
 import numpy as np
 
 from glimt.layout.network import Kind
 from glimt.layout.pieces import Piece, bounds, share
-from glimt.page.lines import find_lines, gutters, is_rule
+from glimt.page.lines import find_lines, gutters, is_rule, prose_share
 from glimt.page.paper import Paper
 
 _SHORTEST_RULE, _GUTTER = 6.0, 0.75  # ems
 _RULED = 0.97  # of a grid's width or height; a shorter line leaves a cell that spans others
 _PARTLY = 0.25
+_PAGE = 1200  # pieces
 
 Cells = list[list[list[Piece]]]
 
@@ -33,6 +35,18 @@ def find_tables(paper: Paper, pieces: Sequence[Piece]) -> list[Table]:
     tables = [table for piece in grids if (table := _from_grid(paper, piece, pieces))]
     taken = {piece for table in tables for piece in table.pieces}
     return tables + _between_rules([piece for piece in pieces if piece not in taken], paper.em)
+
+
+def is_ruled_page(table: Table, em: float) -> bool:
+    """Whether its rules only frame and part long columns of prose, as a newsletter's do."""
+    text = [piece for piece in table.pieces if piece.size < _SHORTEST_RULE * em]
+    if len(text) < _PAGE or prose_share(text) < 0.85:
+        return False
+    rules = [piece for piece in table.pieces if piece.size >= _SHORTEST_RULE * em]
+    is_framed = len(rules) == 2 and all(is_rule(piece, em) for piece in rules)
+    if table.cells and not (is_framed and len(text) > 20 * sum(map(len, table.cells))):
+        return False
+    return median(len(gutters(line.pieces, 1.2 * em)) for line in find_lines(text, em)) <= 2
 
 
 def _from_grid(paper: Paper, grid: Piece, pieces: Sequence[Piece]) -> Table | None:

@@ -27,7 +27,7 @@ _SPACE, _THIN = 0.3, 0.06  # ems: a gap that parts words, and one that does if O
 _SLANT = 0.23  # of italics
 _STROKE = 0.1  # the weight that stands for a PDF's plain font
 _CODE = -20.0  # the odds of a word that no formula takes in
-_GREEK_LETTER = re.compile("[Α-Ωα-ω\u2126∆][\u0300-\u036f]?")
+_GREEK_LETTER = re.compile("[ΓΔΘΛΞΠΣΦΨΩα-ω\u2126∆][\u0300-\u036f]?")
 _PUNCTUATION = "“”„\"‘’'()[].,;:?!"
 #: Short words that are seldom a product of letters.
 _COMMON = frozenset(
@@ -285,10 +285,16 @@ def _by_fonts(word: Word, odds: float, has_math_font: bool) -> float:
         return 9
     if any(font.is_math and text in ".," for text, font in letters[:-1]):
         return 9
-    heights = [font.box[3] - font.box[1] for text, font in letters if text.isalnum()]
+    heights = [
+        font.box[3] - font.box[1]
+        for text, font in letters
+        if text.isalnum() and font.is_bold == letters[0][1].is_bold
+    ]
+    if _GREEK_LETTER.match(core) and core[0].isupper() and not re.match(r".[Ͱ-Ͽἀ-ῼ]", core):
+        return 9
     if not heights or min(heights) < 0.8 * max(heights) or core in CONTENT:
         return odds
-    if _GREEK_LETTER.fullmatch(core) and (core.isupper() or word.slant > 0):
+    if _GREEK_LETTER.fullmatch(core) and word.slant > 0:
         return odds + 5
     if _SIGNS.search(core) and not re.search(r"[^\W\d]{4}", core):
         return odds
@@ -302,6 +308,8 @@ def _by_fonts(word: Word, odds: float, has_math_font: bool) -> float:
 
 def _as_article(word: Word, before: Sequence[Word], after: Sequence[Word]) -> float:
     """What its place adds to the odds of a capital A, whose slant can't be told."""
+    if word.is_exact and word.slant < 0:
+        return 0
     if before and re.search(r"[a-z,]$", before[0].text):
         return 3
     noun = after[0].text if after else ""
@@ -326,6 +334,13 @@ def _by_shape(word: Word, line: Line, usual: float) -> float:
     )
     if is_lowered and re.search(r"\w\w", core):
         return 11
+    is_raised = any(
+        p.bottom < line.baseline - 0.25 * line.size
+        and min(p.bottom - p.top, p.right - p.left) > 0.2 * line.size
+        for p in word.pieces
+    )
+    if is_raised and re.fullmatch("[A-Z][a-zⁿ]", core) and core.lower() not in _COMMON:
+        return 11
     is_bold = word.weight > 1.12 * usual
     is_alone = core == word.text.rstrip(",.;:") and core in _CONSONANTS and not word.is_exact
     return 5 * (len(core) == 1 and core.isalpha() and is_bold) + 2 * is_alone
@@ -339,7 +354,10 @@ def _ends_proof(word: Word, before: Word, size: float) -> bool:
     return (
         is_square
         and left - bounds(before.pieces)[2] > size
-        and (before.text.endswith(".") or not word.text.isalnum())
+        and (
+            before.text.endswith(".")
+            or (left - bounds(before.pieces)[2] > 2.5 * size and not word.text.isalnum())
+        )
     )
 
 

@@ -72,7 +72,11 @@ def _shown(page: Any, bitmap: Any, scale: float) -> tuple[list[Character], bool]
     for character in characters:
         seen = pixels[_window(character)]
         left, top, right, bottom = character.box
-        if max(right - left, bottom - top) < _SMALLEST * scale or character in doubted:
+        is_tiny = max(right - left, bottom - top) < _SMALLEST * scale
+        # The box of a hyphen that ends a line is only as high as its ink.
+        if (
+            is_tiny and (character.text != "-" or right - left < 1.5 * scale)
+        ) or character in doubted:
             continue
         if _fills(np.abs(seen.astype(np.int16) - paper[_window(character)]).max(2) > _CONTRAST):
             shown.append(character)
