@@ -2,6 +2,7 @@
 
 import html
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -47,7 +48,10 @@ def pick() -> bytes | Image.Image | None:
     with tempfile.TemporaryDirectory(prefix="glimt-") as folder:
         file = Path(folder, "snip.png")
         if command := _picker():
-            subprocess.run([*command, str(file)], capture_output=True)
+            done = subprocess.run([*command, str(file)], capture_output=True)
+            said = " ".join(done.stderr.decode(errors="replace").split())
+            if done.returncode and said and not re.search("(?i)cancel|abort", said):
+                raise InputError(f"{command[0]} failed: {said}")
         return (file.read_bytes() or None) if file.exists() else None
 
 

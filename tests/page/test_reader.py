@@ -197,3 +197,10 @@ def test_ruled_columns_of_prose_are_no_table(reader, typeset):
     grid = f"#grid(columns: 3, gutter: 2em, {column * 3})"
     page = reader.read(typeset(f"#set page(width: 18cm)\n{rule}{grid}{rule}"))
     assert page.typst.count(PROSE) == 15
+
+
+def test_a_drawing_does_not_take_the_limit_above_it(read):
+    drawing = "#box(height: 2cm, {place(circle(radius: 1cm)); line(end: (4cm, 2cm))})"
+    page = read(f"{MORE}\n$ sum_(k = 1)^n a_k = 3861 $\n{drawing}")
+    assert kinds(page) == ["paragraph", "formula", "figure"]
+    assert page.blocks[1].typst == "$ sum_(k = 1)^n a_k = 3861 $ <eq:1>"

@@ -122,6 +122,19 @@ def test_wayland_with_stand_ins(slurp, picked, tmp_path, monkeypatch):
     assert desktop.pick() == picked
 
 
+def test_a_picker_that_fails_is_quoted(tmp_path, monkeypatch):
+    (tmp_path / "maim").write_text('#!/bin/sh\necho "$SAID" >&2; exit 1')
+    (tmp_path / "maim").chmod(0o755)
+    monkeypatch.setattr(desktop.sys, "platform", "linux")
+    monkeypatch.delenv("WAYLAND_DISPLAY", raising=False)
+    for name, value in {"PATH": tmp_path, "DISPLAY": "absent", "SAID": "It was cancelled."}.items():
+        monkeypatch.setenv(name, str(value))
+    assert desktop.pick() is None
+    monkeypatch.setenv("SAID", "No display.")
+    with pytest.raises(InputError, match="maim failed: No display"):
+        desktop.pick()
+
+
 def test_a_formula_or_text_whichever_it_is(reader, typeset):
     snippets = SnippetReader(reader, FormulaReader(threads=1))
     formula = snippets.read(typeset("$ a^2 + b^2 = c^2 $", "png"), "markdown")

@@ -41,7 +41,7 @@ def find_figures(
     formulas = [
         bounds(r) for r in runs if share(r, Kind.DISPLAY) > 0.7 and _width(r) > _FORMULA * em
     ]
-    ends += [r for r in runs if any(bounds(r)[1] < b[3] and b[1] < bounds(r)[3] for b in formulas)]
+    ends += [run for run in runs if any(_is_in_row(run, box, em) for box in formulas)]
     loose = [run for run in runs if not any(run is each for each in (*text, *ends))]
     done: list[list[Piece]] = []
     while figures:
@@ -136,6 +136,13 @@ def _width(pieces: Sequence[Piece]) -> int:
 def _ends(run: Sequence[Piece], line: Sequence[Piece], em: float) -> bool:
     """Whether it is the short last line of a paragraph or a caption, or a dot over one."""
     return _gap(run, line) < 0.8 * em
+
+
+def _is_in_row(run: Sequence[Piece], formula: Sequence[int], em: float) -> bool:
+    """Whether it is level with a displayed formula, or is a limit under or over it."""
+    _, top, _, bottom = bounds(run)
+    reach = 0.9 * em * (share(run, Kind.DISPLAY) > 0.5)
+    return top < formula[3] + reach and formula[1] - reach < bottom
 
 
 def _gap(one: Sequence[Piece], other: Sequence[Piece]) -> int:
