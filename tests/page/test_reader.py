@@ -204,3 +204,9 @@ def test_a_drawing_does_not_take_the_limit_above_it(read):
     page = read(f"{MORE}\n$ sum_(k = 1)^n a_k = 3861 $\n{drawing}")
     assert kinds(page) == ["paragraph", "formula", "figure"]
     assert page.blocks[1].typst == "$ sum_(k = 1)^n a_k = 3861 $ <eq:1>"
+
+
+def test_a_table_of_contents_has_no_headings(reader, typeset):
+    entries = "*Pendulums* #h(1fr) *3* \\ Friction #box(width: 1fr, repeat(gap: 0.5em)[.]) 12"
+    page = reader.read(typeset(f"{entries}\n\n{PROSE}"))
+    assert kinds(page) == ["paragraph"] * 3

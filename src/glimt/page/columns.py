@@ -6,12 +6,13 @@ from itertools import pairwise
 import numpy as np
 
 from glimt.layout.pieces import Piece, bounds, rows_of
-from glimt.page.lines import find_lines, prose_share
+from glimt.page.lines import Line, find_lines, gutters, prose_share
 from glimt.page.listings import is_typed
 
 #: In ems.
 _GUTTER, _LOWEST, _NARROWEST = 0.7, 3.5, 9.0
 _MARK = 0.42  # a footnote's may hang into the gutter
+_CELLS = 1.5  # between a table's cells
 _RIVER = 8.0  # the longest that the spaces of a paragraph line up
 
 
@@ -90,11 +91,7 @@ def _has_columns(pieces: Sequence[Piece], x: float, stretch: tuple[int, int], em
     """Unlike a formula and its condition, both sides have several long lines of prose."""
     for side in (True, False):
         own = [p for p in pieces if stretch[0] <= p.y < stretch[1] and (p.x < x) is side]
-        long = [
-            line
-            for line in find_lines(own, em)
-            if len(line.pieces) > 8 and line.right - line.left > _NARROWEST * em
-        ]
+        long = [line for line in find_lines(own, em) if len(line.pieces) > 8 and _is_long(line, em)]
         if sum(prose_share(line.pieces) > 0.4 for line in long) < 2:
             return False
         starts = sorted(line.left for line in long)  # spaces that happen to line up are ragged
@@ -102,3 +99,9 @@ def _has_columns(pieces: Sequence[Piece], x: float, stretch: tuple[int, int], em
         if not side and is_ragged and stretch[1] - stretch[0] < _RIVER * em and starts[0] - x < em:
             return False
     return True
+
+
+def _is_long(line: Line, em: float) -> bool:
+    """Unlike a row of a table, it runs on for a column's width without a gap."""
+    edges = [line.left, *gutters(line.pieces, _CELLS * em), line.right]
+    return max(end - start for start, end in pairwise(edges)) > _NARROWEST * em

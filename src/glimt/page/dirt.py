@@ -27,11 +27,12 @@ def small_print(dirt: Sequence[Piece], em: float) -> list[list[Piece]]:
     """Blocks of letters that passed for specks beside much larger type, as on a slide."""
     marks = [piece for piece in dirt if piece.kinds[Kind.CLUTTER] < 0.5]
 
-    def is_letter(piece: Piece) -> bool:
-        width, height = piece.right - piece.left, piece.bottom - piece.top
-        return height > 4 and piece.area < 0.7 * width * height
-
-    return [row for row in rows_of(marks, 0.5 * em) if sum(map(is_letter, row)) > 8]
+    rows = rows_of(marks, 0.5 * em)  # the dots of a table of contents are all alike
+    return [
+        row
+        for row in rows
+        if len({(p.right - p.left, p.bottom - p.top) for p in row if p.size > 4}) > 8
+    ]
 
 
 def _is_mark(piece: Piece, letters: np.ndarray, paper: Paper) -> bool:

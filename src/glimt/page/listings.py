@@ -36,7 +36,7 @@ class Listing:
                 if letter.text == " ":
                     is_spaced = True
                     continue
-                if last and is_spaced:
+                if last and (is_spaced or letter.x - last.x > 2.5 * pitch):
                     row += " " * max(1, round((letter.x - last.x) / pitch) - 1)
                 row, last, is_spaced = row + letter.text, letter, False
             rows.append(row)

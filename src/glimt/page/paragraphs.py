@@ -8,7 +8,7 @@ from statistics import median
 
 from glimt.layout.pieces import bounds
 from glimt.page.blocks import BlockKind
-from glimt.page.lines import is_bullet
+from glimt.page.lines import gutters, is_bullet
 from glimt.page.reading import Reading, TextLine
 from glimt.page.words import Word
 
@@ -67,7 +67,8 @@ class Grouping:
                 )
                 self._bullets = [x for x in self._bullets if x - 0.3 * self._em < line.line.left]
         for group in groups[-1:]:
-            group.is_cut = self._right - group.lines[-1].line.right < 6 * self._em
+            end = group.lines[-1]
+            group.is_cut = self._right - end.line.right < 6 * self._em and not self._is_entry(end)
         return [self._as_heading(group) for group in groups]
 
     def is_small(self, line: TextLine) -> bool:
@@ -123,6 +124,8 @@ class Grouping:
     def _goes_on(self, group: Group, line: TextLine) -> bool:
         upper, lower, em = group.lines[-1].line, line.line, self._em
         size, text = max(upper.size, lower.size), group.lines[-1].text
+        if self._is_entry(group.lines[-1]):
+            return False
         is_large = min(upper.size, lower.size) > _LARGER * em
         pitch = self._pitch * (size / em if is_large else 1)
         is_tall = lower.top - upper.bottom < 0.3 * em
@@ -159,6 +162,10 @@ class Grouping:
             )
         return abs(indent) < _INDENT * em or not _ENDED.search(text)
 
+    def _is_entry(self, line: TextLine) -> bool:
+        """Of a table of contents: a page number ends it, far from its words."""
+        return line.words[-1].text.isdigit() and bool(gutters(line.line.pieces, 4 * self._em))
+
     def _is_prominent(self, line: TextLine) -> bool:
         words = [
             word for word in line.words if not word.is_math and re.search(r"[^\W\d]{3}", word.text)
@@ -184,6 +191,7 @@ class Grouping:
             all(map(self._is_prominent, group.lines)) and len(group.lines) <= 3
         )
         is_heading &= not (text[:1].islower() and text.endswith("."))
+        is_heading &= not self._is_entry(first)
         if group.kind != "paragraph" or not is_heading or (_THEOREM.match(text) and size < _LARGER):
             return group
         level = (
