@@ -127,3 +127,24 @@ def test_two_receipts_in_one_picture_are_a_row_each(right, down):
     ]
     found = till.parts([moved + lines(CAFE)])
     assert [(each.part, str(each.total)) for each in found] == [(1, "12.69"), (2, "9.99")]
+
+
+def test_a_formula_is_no_receipt():
+    found = record("x = -b ± √b2 - 4ac\n2a")
+    assert (found.store, found.total) == (None, None)
+    assert found.warnings == ("The text is not that of a receipt.",)
+
+
+def test_a_cards_kind_may_stand_beside_its_number():
+    found = record("HERON CAFE\n03/14/2025\nVISA\nCard ****1234\nTotal  12.69")
+    assert (found.payment, found.card) == ("visa", "1234")
+
+
+def test_a_refund_may_be_named_under_the_goods():
+    assert record("HERON\nDrill  10.00\nREFUND\nSubtotal  10.00\nTotal  10.00").total == -10
+
+
+@pytest.mark.parametrize(("label", "field"), [("Service", "service"), ("Rounding", "rounding")])
+def test_no_charge_is_the_whole_total(label, field):
+    found = record(f"HERON CAFE\n03/14/2025\n{label}  24.75\nTotal  24.75")
+    assert (found.total, getattr(found, field)) == (Decimal("24.75"), None)

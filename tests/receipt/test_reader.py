@@ -137,12 +137,14 @@ def test_an_answer_carries_its_evidence_and_the_doubts_that_bear_on_it(reader):
     assert total.confidence == receipt.evidence["total"].confidence
 
 
-def test_the_model_answers_when_it_is_named(tiny_release, tiny_labels, examples, cafe):
+def test_the_model_answers_when_it_is_named(tiny_release, tiny_labels, examples, cafe, monkeypatch):
     row = json.loads((examples / "receipt_questions.jsonl").read_text("utf-8").splitlines()[0])
     reader = ReceiptReader(tiny_release)
     answer = reader.ask(examples / row["image"], row["question"])
     assert (answer.reader, answer.answer, answer.warnings) == ("vqa", row["answer"], ())
     assert answer.to_dict().keys() >= {"generated", "well_formed", "token_ids", "router_logits"}
+    assert "squeezed" not in str(reader.ask(cafe, row["question"]).warnings)
+    monkeypatch.setattr("glimt.receipt.vqa.release.Release.published", True)
     tall = reader.ask(cafe, row["question"], family="store")
     assert tall.family == "store"
     assert "squeezed" in tall.warnings[-1]

@@ -8,7 +8,7 @@ from glimt.errors import InputError
 from glimt.receipt.operations import ABSENT
 from glimt.receipt.vqa.evaluation import agreement, summarise
 from glimt.receipt.vqa.labelled import Labelled, read_labelled
-from glimt.receipt.vqa.model import Reply
+from glimt.receipt.vqa.replies import Reply
 
 TARGET = "<value>1,2</value><op>sum</op><answer>3</answer>"
 ROW = Labelled(None, "Sum?", "3", "item_math", TARGET, InputError)

@@ -9,8 +9,9 @@ import pytest
 from glimt.errors import InputError, ModelError
 from glimt.images import open_image
 from glimt.receipt.operations import ABSENT, FAMILIES
-from glimt.receipt.vqa.model import WITHHELD, VqaModel
+from glimt.receipt.vqa.model import VqaModel
 from glimt.receipt.vqa.release import FORMATS
+from glimt.receipt.vqa.replies import WITHHELD
 from glimt.receipt.vqa.tokenizer import BOS, EOS
 
 PHONE = "What is the store phone number?"
@@ -188,7 +189,7 @@ def test_a_hub_id_fetches_only_the_precision_in_use(published, hub, glimt, examp
 
 def test_asking_never_imports_torch(tiny_release):
     code = (
-        "import sys; from PIL import Image; from glimt.receipt.vqa.model import WITHHELD, VqaModel;"
+        "import sys; from PIL import Image; from glimt.receipt.vqa.model import VqaModel;"
         "VqaModel(sys.argv[1]).ask(Image.new('L', (9, 9)), ['total?']);"
         "sys.exit(bool({'torch', 'onnx'} & set(sys.modules)))"
     )

@@ -15,7 +15,7 @@ from web.using import in_both
 from glimt import FormulaReader, InputError, ReceiptReader
 from glimt.formula import compiler
 from glimt.receipt.vqa.labelled import read_labelled
-from glimt.receipt.vqa.model import WITHHELD
+from glimt.receipt.vqa.replies import WITHHELD
 from glimt.web import site as site_writer
 from glimt.web.models import Models
 

@@ -98,7 +98,7 @@ class LayoutReader:
         """`matrix` is in the pixels of the view's `text`."""
         layout = view.layout
         scale = np.diag([len(view.text) / len(layout.ink)] * 2 + [1])
-        ink, moved = _warped(layout.ink, np.linalg.inv(scale) @ matrix @ scale)
+        ink, moved = warped(layout.ink, np.linalg.inv(scale) @ matrix @ scale)
         return self._look(ink, layout.em, layout.to_source @ np.linalg.inv(moved))
 
 
@@ -117,16 +117,16 @@ def _zoom(source: Gray, resized: Gray) -> Matrix:
     return np.diag([*np.divide(resized.shape, source.shape)[::-1], 1])
 
 
-def _warped(ink: Gray, matrix: Matrix) -> tuple[Gray, Matrix]:
+def warped(ink: Gray, matrix: Matrix) -> tuple[Gray, Matrix]:
     """Through a homography, on a canvas that holds it; and that homography with its shift."""
     rows, columns = ink.shape
     corners = np.array([(0, 0, 1), (columns, 0, 1), (0, rows, 1), (columns, rows, 1)]) @ matrix.T
     if corners[:, 2].min() < 0.5:  # the paper goes on far beyond the text, towards the horizon
-        return _warped(ink, np.vstack([matrix[:2], np.eye(3)[2]]))
+        return warped(ink, np.vstack([matrix[:2], np.eye(3)[2]]))
     corners = corners[:, :2] / corners[:, 2:]
     (left, top), (width, height) = corners.min(0), np.ptp(corners, axis=0).round().astype(int)
     matrix = np.array([[1, 0, -left], [0, 1, -top], [0, 0, 1]]) @ matrix
     half = np.array([[1, 0, 0.5], [0, 1, 0.5], [0, 0, 1]])  # OpenCV measures from pixels' centres
     centred = np.linalg.inv(half) @ matrix @ half
-    warped = cv2.warpPerspective(ink, centred, (width, height), flags=cv2.INTER_CUBIC)
-    return np.asarray(warped, np.uint8), matrix
+    canvas = cv2.warpPerspective(ink, centred, (width, height), flags=cv2.INTER_CUBIC)
+    return np.asarray(canvas, np.uint8), matrix

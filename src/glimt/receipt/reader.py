@@ -120,7 +120,7 @@ class ReceiptReader:
         picture = images.open_image(content)
         replies = self._model().ask(picture, questions, family)
         answers = [Answer(reader="vqa", **asdict(reply)) for reply in replies]
-        if picture.height > picture.width:
+        if picture.height > picture.width and self._model().release.published:
             return [replace(each, warnings=(*each.warnings, _SQUEEZED)) for each in answers]
         return answers
 

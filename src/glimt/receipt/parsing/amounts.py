@@ -10,11 +10,16 @@ from decimal import Decimal
 from babel.numbers import get_currency_precision
 
 from glimt.receipt.locales import numbers
+from glimt.receipt.locales import words as labels
 from glimt.receipt.locales.currencies import Mark, find_marks
 from glimt.receipt.locales.origin import Origin
 from glimt.receipt.parsing.layout import Found, Row, Span
 from glimt.receipt.tagging.roles import MONEY_ROLES, Role
 from glimt.receipt.tagging.tagger import Tagged, Word
+
+#: A row that says nothing but such a label keeps some chance of its role, whatever the tagger says.
+_LABELS = {"total": Role.TOTAL, "payable": Role.TOTAL, "subtotal": Role.SUBTOTAL}
+_LEAST_LABELLED, _LABEL_ODDS = 0.02, 8
 
 
 @dataclass(frozen=True)
@@ -85,9 +90,23 @@ def find_amounts(tagged: Tagged, notation: Notation, origin: Origin) -> list[Amo
             span = row.span(number.start, number.end)
             if own := [word.roles for word in figures if word.span.overlaps(span)]:
                 roles = max(own, key=lambda roles: sum(roles[role] for role in MONEY_ROLES))
+                roles = _with_label(roles, row) if number is found[-1] else roles
                 signed = abs(number.value), number.value < 0
                 amounts.append(Amount(*signed, span, line, roles, number.blurred, mark))
     return amounts
+
+
+def _with_label(roles: Sequence[float], row: Row) -> Sequence[float]:
+    label = "".join(labels.split(row.text))
+    for meaning, role in _LABELS.items():
+        if label in labels.phrases(meaning):
+            odds = [
+                *roles[:role],
+                (roles[role] + _LEAST_LABELLED) * _LABEL_ODDS,
+                *roles[role + 1 :],
+            ]
+            return [each / sum(odds) for each in odds]
+    return roles
 
 
 def _unusual(

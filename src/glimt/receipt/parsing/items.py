@@ -19,9 +19,21 @@ _NAMES = (Role.NAME, Role.NAME_GOES_ON)
 
 def find_items(tagged: Tagged, prices: Sequence[Amount], decimals: int) -> list[Found[Item]]:
     """Returned goods are left out."""
-    table = _Table(list(tagged.rows.values()), prices, decimals)
+    table = _Table(_with_counts(list(tagged.rows.values()), prices), prices, decimals)
     items = (table.item(price) for price in prices if not price.is_negative)
     return list(filter(None, items))
+
+
+def _with_counts(rows: list[list[Word]], prices: Sequence[Amount]) -> list[list[Word]]:
+    """Where most rows start with a count, so do the others that start with a number."""
+    firsts = {each.line: rows[each.line][0] for each in prices if len(rows[each.line]) > 2}
+    if 2 * sum(word.role is Role.QUANTITY for word in firsts.values()) <= len(firsts):
+        return rows
+    sure = [float(role is Role.QUANTITY) for role in Role]
+    for line, word in firsts.items():
+        if re.fullmatch(r"\d\d?", word.span.text):
+            rows[line] = [Word(word.span, sure), *rows[line][1:]]
+    return rows
 
 
 class _Table:

@@ -20,9 +20,10 @@ from glimt.receipt.parsing.payment import find_payment
 from glimt.receipt.parsing.review import calibrated, to_review
 from glimt.receipt.parsing.signs import signed
 from glimt.receipt.parsing.solver import Solution, solve
-from glimt.receipt.parsing.store import find_store
+from glimt.receipt.parsing.store import find_category, find_store
 from glimt.receipt.parsing.taxes import find_taxes
 from glimt.receipt.record import Receipt, Tax
+from glimt.receipt.tagging.roles import MONEY_ROLES, Role
 from glimt.receipt.tagging.tagger import Tagged, Tagger
 
 Values = dict[str, Found[Any]]
@@ -39,13 +40,14 @@ class Parser:
         decimals = find_decimals(tagged, origin)
         amounts, solution = _solve(tagged, decimals, origin)
         items = find_items(tagged, solution.prices, decimals)
-        found: Values = {**signed(solution.values, amounts, rows)}
+        found: Values = {**signed(solution, amounts, rows)}
         warnings = [] if "total" in found else ["No total was found."]
         found |= _texts(tagged, origin) | self._moment(tagged, amounts, found, origin, warnings)
         text = "\n".join(row.text for row in rows)
         found = calibrated(found)
         kept = {name: each for name, each in found.items() if each.confidence >= FIELDS[name].least}
-        if not (items or found.keys() & solution.values.keys() or kept.keys() & _SIGNS_OF_A_SALE):
+        has_sum = any(each.chance(*MONEY_ROLES) > 0.5 for each in amounts)
+        if not (items or (solution.values and has_sum) or kept.keys() & _SIGNS_OF_A_SALE):
             problem = "The text is not that of a receipt." if rows else "No text was found."
             return Receipt(text=text, warnings=(problem,), review=to_review({}, 1, True))
         kept |= _about_the_whole(tagged, kept, origin)
@@ -89,7 +91,8 @@ class Parser:
         return _present(date=date, time=time, currency=currency, payment=payment)
 
 
-_SIGNS_OF_A_SALE = {"date", "address", "phone", "tax_id"}
+_SIGNS_OF_A_SALE = {"date", "address", "phone", "tax_id", "card"}
+_SPLIT_TOTAL = 2  # the log odds against a total that is only part of what the tagger takes for it
 _WORTH_NAMING = 0.6  # of the least confidence, at which a value that is left out gets a warning
 
 
@@ -110,7 +113,13 @@ def _solve(tagged: Tagged, decimals: int, origin: Origin) -> tuple[list[Amount],
     rates = {rate for country in origin.likely() for rate in country.tax_rates}
     own = (in_own_currency(amounts, list(tagged.rows), origin) for amounts in ways)
     solved = ((amounts, solve(amounts, find_taxes(tagged, amounts, rates))) for amounts in own)
-    return max(solved, key=lambda pair: round(pair[1].score))
+    return max(solved, key=lambda p: round(p[1].score - _SPLIT_TOTAL * _is_split(tagged, p[1])))
+
+
+def _is_split(tagged: Tagged, solution: Solution) -> bool:
+    spans = solution.values["total"].spans if "total" in solution.values else ()
+    words = (word for span in spans[:1] for word in tagged.rows[span.row])
+    return any(w.roles[Role.TOTAL] > 0.5 and not w.span.overlaps(spans[0]) for w in words)
 
 
 def _texts(tagged: Tagged, origin: Origin) -> Values:
@@ -132,7 +141,7 @@ def _about_the_whole(tagged: Tagged, kept: Values, origin: Origin) -> Values:
     countries = (
         origin.likely([kept["currency"].value]) if "currency" in kept else []
     ) or origin.likely()
-    category, chance = max(tagged.categories.items(), key=lambda pair: pair[1])
+    category, chance = find_category(tagged, kept["store"].value if "store" in kept else "")
     return _present(
         country=Found(countries[0].code, anchor.spans, 0.9) if len(countries) == 1 else None,
         category=Found(category, kept.get("store", anchor).spans, chance)

@@ -102,8 +102,9 @@ def _is_whole(page: _Page) -> bool:
     """Unlike the box of an invoice that repeats its sum, or the slip under a bill."""
     receipt = page.alone
     has_sale = receipt.date or (_adds_up(receipt) and (receipt.address or receipt.phone))
-    is_sure = "total" in receipt.evidence and receipt.evidence["total"].confidence > 0.5
-    return is_sure and bool(has_sale and (receipt.store or receipt.items))
+    sure = {name for name, found in receipt.evidence.items() if found.confidence > 0.5}
+    has_seller = "store" in sure or (receipt.store and (receipt.address or receipt.phone))
+    return "total" in sure and bool(has_sale and (has_seller or receipt.items))
 
 
 def _starts_receipt(page: _Page, before: Sequence[_Page]) -> bool:

@@ -1,13 +1,14 @@
 """Gives the totals their signs. They are chosen by size alone, as few tills sign every row."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from decimal import Decimal
 
 from glimt.receipt.locales import words
 from glimt.receipt.parsing.amounts import Amount
 from glimt.receipt.parsing.layout import Found, Row
+from glimt.receipt.parsing.solver import Solution
 from glimt.receipt.sums import add
 from glimt.receipt.tagging.roles import Role
 
@@ -23,12 +24,13 @@ _SMALL_REFUND = re.compile(r"(?i)\b(?:tax|vat|deposit|bottle|change|policy)\b")
 
 
 def signed(
-    values: Mapping[str, Found[Decimal]], amounts: Sequence[Amount], rows: Sequence[Row]
+    solution: Solution, amounts: Sequence[Amount], rows: Sequence[Row]
 ) -> dict[str, Found[Decimal]]:
     """The values with a minus on a refund's total, and on a subtotal or tax that goes back."""
+    values = solution.values
     if "total" not in values:
         return dict(values)
-    sign = -1 if _is_refund(values["total"], amounts, rows) else 1
+    sign = -1 if _is_refund(solution, amounts, rows) else 1
     minus = {amount.span for amount in amounts if amount.is_negative}
     signs = {"total": sign, "subtotal": sign, "tax": sign, "paid": sign}
     if "subtotal" in values and "tax" in values:  # in an exchange, they may go opposite ways
@@ -45,7 +47,8 @@ def signed(
     }
 
 
-def _is_refund(total: Found[Decimal], amounts: Sequence[Amount], rows: Sequence[Row]) -> bool:
+def _is_refund(solution: Solution, amounts: Sequence[Amount], rows: Sequence[Row]) -> bool:
+    total = solution.values["total"]
     same = [each for each in amounts if each.value == total.value]
     sums = [each for each in same if each.span in total.spans and each.chance(Role.PAID) < 0.5]
     if sums and sums[0].is_negative:
@@ -56,12 +59,15 @@ def _is_refund(total: Found[Decimal], amounts: Sequence[Amount], rows: Sequence[
     if any(_names_refund(each.span.row.text) for each in same if each.chance(Role.PRICE) < 0.5):
         return not any(a.chance(Role.PAID) > 0.5 and a.value == 2 * total.value for a in amounts)
     line = rows.index(total.spans[0].row)
-    goods = [a for a in amounts if a.line < line and a.chance(Role.PRICE, Role.DISCOUNT) > 0.5]
+    above, prices = (each for each in amounts if each.line < line), set(solution.prices)
+    goods = [a for a in above if a in prices or a.chance(Role.PRICE, Role.DISCOUNT) > 0.5]
     minus = [each.value for each in amounts if each.line < line and each.is_negative]
     if minus and add(each.value for each in goods if not each.is_negative) > add(minus):
         return False  # an exchange, in which the customer pays the difference
     first = goods[0].line + 1 if goods else line
-    titles = [text for row in rows[:first] for text in row.texts if _is_title(text)]
+    under_goods = rows[goods[-1].line + 1 : line] if goods else []
+    bare = [row for row in under_goods if not re.search(r"\d", row.text)]
+    titles = [text for row in (*rows[:first], *bare) for text in row.texts if _is_title(text)]
     journey = any(_TRAVEL.search(row.text) for row in rows)
     return any(not (journey and words.split(title) == ["return"]) for title in titles)
 

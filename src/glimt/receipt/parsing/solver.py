@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import cached_property
-from itertools import combinations, product
+from itertools import accumulate, combinations, product
 
 from glimt.receipt.parsing.amounts import Amount
 from glimt.receipt.parsing.layout import Found, Span
@@ -22,6 +22,7 @@ from glimt.receipt.tagging.roles import Role
 _FROM_GOODS = 1.5  # the items or a subtotal, with the charges, make the total
 _WITH_TAX = 2.0  # and the tax is needed for that, or its rates imply the total
 _PAID_LESS_CHANGE, _PAID_EXACTLY = 3.5, 1.5
+_PAID_OTHERWISE = -1.5  # a sure payment less its change is another sum
 _NO_TOTAL = 0.02  # the weight of a receipt whose total is cut off or illegible
 _SLIP = 0.002  # the least chance that the tagger is wrong about a word
 _HIGHEST_TAX = Decimal("0.3")  # of the total
@@ -170,6 +171,8 @@ class _Ledger:
         changes = {each.value for each in self._change} - {ZERO}
         if any(paid.value - total.value in changes for paid in self._paid):
             return _PAID_LESS_CHANGE
+        if any(self._given_back()) and self.of(Role.PAID):
+            return _PAID_OTHERWISE
         others = [paid.value for paid in self._paid if paid.span not in total.spans]
         return _PAID_EXACTLY * (total.value in others and not any(self._given_back()))
 
@@ -184,7 +187,13 @@ class _Ledger:
         targets = {value + step for value in subtotals for step in steps(off, tax)}
         targets |= {total - part - step for step in self._steps for part in (tax, ZERO) if total}
 
+        listed = list(chosen.values())
+        sums = accumulate(each.value for each in listed)
+        carried = {each for each, due in zip(listed[1:], sums, strict=False) if each.value == due}
+
         def doubt(amount: Amount) -> float:
+            if amount in carried and amount is not listed[1]:  # from the page before
+                return 0.5
             return min(amount.chance(Role.PRICE), 1 - amount.chance(Role.PRICE))
 
         doubted = [each for each in self._best_of_rows() if doubt(each) > 0.01]
@@ -222,8 +231,11 @@ class _Ledger:
         prices: Sequence[Amount],
     ) -> dict[str, Found[Decimal]]:
         """Those that lead from the goods to the total, or else those that the tagger is sure of."""
-        sure = [(role, each) for role in _SIGNS for each in self.of(role) if each not in prices]
-        possible = [pair for pair in self._charges if pair[1] not in prices]
+        sure = [(role, each) for role in _SIGNS for each in self.of(role)]
+        sure, possible = (
+            [(r, a) for r, a in charges if a not in prices and _is_plausible(r, a.value, total)]
+            for charges in (sure, self._charges)
+        )
         sizes = range(len(possible), -1, -1)
         for chosen in (sure, *(each for size in sizes for each in combinations(possible, size))):
             step = add(_SIGNS[r] * each.value for r, each in chosen if r is not Role.ROUNDING)
@@ -234,6 +246,12 @@ class _Ledger:
                 return _summed([*chosen, *_distinct(lone)], fitting[0] < 0, is_confirmed=True)
         is_down = any(each.is_negative for role, each in sure if role is Role.ROUNDING)
         return _summed(_distinct(sure), is_down, is_confirmed=False)
+
+
+def _is_plausible(role: Role, value: Decimal, total: Decimal | None) -> bool:
+    if not total or role is Role.DISCOUNT:
+        return True
+    return value < (max(1, total / 20) if role is Role.ROUNDING else total)
 
 
 def _distinct(charges: Sequence[tuple[Role, Amount]]) -> list[tuple[Role, Amount]]:

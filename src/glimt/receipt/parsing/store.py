@@ -20,6 +20,8 @@ _LOOSE = 0.07  # a name mostly fills its row
 _DOUBT = 0.03  # the least chance that the tagger is wrong
 #: The log odds that each of these gives a name.
 _IS_CHAIN, _IS_REPEATED, _HAS_FORM, _IS_FRAGMENT, _AFTER_ANOTHER = 0.5, 0.4, 0.3, -3.0, -0.5
+_TOLD_TRADE = 10  # the odds that a name gives its trade's category
+_CUT = re.compile(r"&$|[^sS]'$|\w: ")  # a name that breaks off, or runs on into a label
 _LONG = 9  # letters; a name so long that is one letter from a chain's is that chain's
 
 
@@ -46,6 +48,17 @@ def find_store(tagged: Tagged) -> Found[str] | None:
     rival = max((math.exp(each.score - best.score) for each in others), default=0.0)
     doubt = (0.1 + 0.25 * rival) * math.exp(-2 * max(best.support, 0))
     return Found(best.text, best.spans, best.chance**0.5 * best.clarity * (1 - doubt))
+
+
+def find_category(tagged: Tagged, store: str) -> tuple[str, float]:
+    """The tagger's likeliest, with its chance. A name that tells its trade counts for more."""
+    told = set().union(*trades.meanings(tuple(words.split(store))))
+    odds = {
+        name: (chance + _DOUBT) * _TOLD_TRADE if f"{name}_trade" in told else chance
+        for name, chance in tagged.categories.items()
+    }
+    best = max(odds, key=odds.__getitem__)
+    return best, odds[best] / sum(odds.values())
 
 
 def _names(tagged: Tagged) -> Iterator[_Name]:
@@ -90,7 +103,9 @@ def _name(parts: Sequence[Run], chance: float, printed: str, earlier: int) -> _N
     if chain or is_repeated:  # it was read right
         clarity = 1 - (1 - clarity) / 10
     is_fragment = (
-        (is_generic and not chain) or text.count("(") != text.count(")") or text.endswith("&")
+        (is_generic and not chain)
+        or text.count("(") != text.count(")")
+        or _CUT.search(text) is not None
     )
     support = _IS_CHAIN * bool(chain) + _IS_REPEATED * is_repeated + _IS_FRAGMENT * is_fragment
     support += _HAS_FORM * any("company" in each for each in meanings[-1:])

@@ -13,8 +13,9 @@ from glimt.errors import DecodingError, InputError
 from glimt.images import open_image
 from glimt.receipt.operations import ABSENT, FAMILIES
 from glimt.receipt.vqa.labelled import Labelled
-from glimt.receipt.vqa.model import Reply, VqaModel
+from glimt.receipt.vqa.model import VqaModel
 from glimt.receipt.vqa.rationale import parse
+from glimt.receipt.vqa.replies import Reply
 
 #: A row's reply, or why it has none.
 Outcome = Reply | InputError

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from itertools import chain
 
 from PIL import Image
 
@@ -11,41 +11,19 @@ from glimt.errors import InputError
 from glimt.receipt.operations import ABSENT, FAMILIES
 from glimt.receipt.vqa.graphs import AUTO, Graphs
 from glimt.receipt.vqa.preprocessing import prepare
-from glimt.receipt.vqa.rationale import is_recomputed, parse, recomputed_answer
+from glimt.receipt.vqa.rationale import is_of_its_kind, is_recomputed, parse, recomputed_answer
 from glimt.receipt.vqa.release import open_release
+from glimt.receipt.vqa.replies import INCOMPLETE, MISSHAPEN, WITHHELD, Reply, agreed
 from glimt.receipt.vqa.tokenizer import BOS, EOS
+from glimt.receipt.vqa.windows import cut_windows
 from glimt.releases import Model
 from glimt.runtime import Graph, Tensors
 
 #: Questions in one run of our own encoders. More would save little, and memory grows with them.
 QUESTIONS_A_RUN = 16
 
-INCOMPLETE = "The model wrote no complete answer."
-WITHHELD = "The model is too unsure of its reading to give it as the answer."
-
-
-@dataclass(frozen=True)
-class Reply:
-    """What the model made of one question."""
-
-    question: str
-    #: Recomputed from `value` where `op` allows. None if the receipt or the model doesn't say.
-    answer: str | None
-    family: str
-    field: str | None
-    op: str | None
-    value: str | None
-    #: The probability that the model gives to its output, less an answer that is recomputed.
-    confidence: float
-    warnings: tuple[str, ...]
-    generated: str
-    generated_answer: str
-    #: Whether `generated` has a complete <answer> block.
-    well_formed: bool
-    #: With <bos>, and with <eos> if it came.
-    token_ids: tuple[int, ...]
-    tokens: tuple[str, ...]
-    router_logits: tuple[float, ...]
+#: A way up is the right one if some window answers one of these with such confidence.
+PROBES, UPRIGHT = ("What is the phone number?", "What is the date?", "What is the total?"), 0.9
 
 
 class VqaModel:
@@ -76,8 +54,23 @@ class VqaModel:
         if family not in (None, "auto", *FAMILIES):
             raise InputError(f"The family must be auto, {', '.join(FAMILIES)}; not {family!r}.")
         slot = FAMILIES.index(family) if family in FAMILIES else AUTO
+        replies = [self._ask(window, questions, slot) for window in self._windows(image)]
+        return list(map(agreed, zip(*replies, strict=True)))
+
+    def _windows(self, image: Image.Image) -> list[Image.Image]:
+        """A published release gets the whole picture, as its contract says."""
+        ways = cut_windows(image) if not self.release.published else iter(())
+        if not (likeliest := next(ways, [])):
+            return [image]
+        return next(filter(self._is_upright, chain([likeliest], ways)), likeliest)
+
+    def _is_upright(self, windows: list[Image.Image]) -> bool:
+        replies = (reply for window in windows for reply in self._ask(window, PROBES, AUTO))
+        return any(len(each.answer or "") > 3 and each.confidence > UPRIGHT for each in replies)
+
+    def _ask(self, window: Image.Image, questions: Sequence[str], slot: int) -> list[Reply]:
         ids = [self._ids(question) for question in questions]
-        pixels = prepare(image)
+        pixels = prepare(window)
         # A published encoder wants the picture once for each question, so a batch saves nothing.
         size = 1 if self.release.published else QUESTIONS_A_RUN
         replies: list[Reply] = []
@@ -106,6 +99,8 @@ class VqaModel:
         warnings: tuple[str, ...] = () if well_formed else (INCOMPLETE,)
         if not answer or answer == ABSENT:
             answer = None
+        elif not (published or is_of_its_kind(rationale)):
+            answer, warnings = None, (MISSHAPEN,)
         elif confidence < self._least_confidence:
             answer, warnings = None, (WITHHELD,)
         return Reply(

@@ -9,6 +9,13 @@ from glimt.receipt.vqa.tokenizer import TAGS
 _NO_TAG = f"(?:(?!{'|'.join(TAGS)}).)*"
 #: Operations whose answer is their value, where a model writes both.
 _DIRECT = re.compile(r"identity|copy|item_[0-9]+_(?:name|unit_price|quantity|total)")
+_NUMBER = r"-?[$£€₩]?[0-9]*(?:[.,][0-9]+)*"
+#: What the copied text of a field, or of an item's column, must look like.
+SHAPES = {
+    "total|subtotal|tax|paid|change|unit_price|price|quantity": _NUMBER,
+    "phone": r"[ ()+.-]*(?:[0-9][ ()+.-]*){7,15}",
+    "date|time": r".*[0-9].*[0-9].*[0-9].*",
+}
 _PUBLISHED_ROAD = re.compile(r"(?i)(\S+ (?:st|street|rd|road|ave|avenue|blvd)\.*|\S+) [0-9]+$")
 
 
@@ -57,6 +64,14 @@ def recomputed_answer(rationale: Rationale, *, published: bool) -> str | None:
 def is_recomputed(rationale: Rationale, *, published: bool) -> bool:
     """Whether the answer is the same whatever the model wrote in its answer block."""
     return bool(recomputed_answer(replace(rationale, answer=""), published=published))
+
+
+def is_of_its_kind(rationale: Rationale) -> bool:
+    """False for a total that is no number, and the like."""
+    column = re.fullmatch(r"(?:item_[0-9]+|lookup)_(.*)", rationale.op or "")
+    name = column[1] if column else rationale.field
+    text = (rationale.answer if column else rationale.value or rationale.answer) or ""
+    return all(re.fullmatch(SHAPES[names], text) for names in SHAPES if name in names.split("|"))
 
 
 def _published_answer(op: str, value: str, own: str) -> str | None:

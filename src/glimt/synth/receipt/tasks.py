@@ -15,7 +15,9 @@ from glimt.synth.rng import Rng
 
 PHONE, ADDRESS, STORE, ITEM_ROW, ITEM_MATH, ITEM_LOOKUP, MATH, OTHER = FAMILIES
 
-_ABSENT_SHARE = 0.06
+_ABSENT_SHARE, _UNKNOWN_SHARE = 0.06, 0.05
+#: Of asking a window for a sum that lies elsewhere, as the reader does of every window.
+_ELSEWHERE_SHARE = 0.2
 #: After this many failed draws a subject may repeat; after four times as many, any task is taken.
 _RETRIES = 10
 _NOTHING, _EMPTY = uncopied(ABSENT), uncopied("")
@@ -78,7 +80,7 @@ def target(field_name: str, value: Text | None, op: str, answer: Text) -> Text:
 
 
 def tasks(rng: Rng, facts: Facts) -> Iterator[Task]:
-    """Endless questions: on new subjects while there are any, and about 6% with no answer."""
+    """Endless questions: on new subjects while there are any, and some with no answer."""
     topics = _TaskSampler(rng, facts).topics()
     makers = list(topics)
     anywhere = list(accumulate(weight for weight, _ in topics.values()))
@@ -103,10 +105,25 @@ def tasks(rng: Rng, facts: Facts) -> Iterator[Task]:
                 return task
 
     while True:
+        if rng.chance(_UNKNOWN_SHARE):
+            yield _unknown(rng)
+        key = rng.one("total|total|tax|subtotal")
+        is_elsewhere = not (facts.page.compact or key in facts.fields or key in facts.cut)
+        if is_elsewhere and rng.chance(_ELSEWHERE_SHARE):
+            yield Task(OTHER, key, key, "identity", None, _NOTHING, key)
         task = draw(absent=rng.chance(_ABSENT_SHARE) or not answerable[-1])
         subjects.add(task.subject)
         asked.add((task.subject, task.op))
         yield task
+
+
+def _unknown(rng: Rng) -> Task:
+    """A question about something else, so that the model does not answer the nearest one."""
+    korean = rng.chance(0.4)
+    words = [syllables(rng, 2, 3) if korean else english(rng) for _ in range(2)]
+    name = " ".join(words[: rng.between(1, 2)])
+    phrase = "unknown" if rng.chance(0.3) else "untaught"
+    return Task(OTHER, "unknown", "other", "absent", None, _NOTHING, phrase, {"name": name})
 
 
 def _derived(op: str, value: Text) -> Text:
@@ -148,7 +165,6 @@ class _TaskSampler:
             self._lookup: (2.2, bool(self.visible)),
             self._math: (0.9, "total" in fields and ("tax" in fields or "paid" in fields)),
             self._other: (1.8, any(key in fields for key in _OTHER_FIELDS)),
-            self._unknown: (1.5, False),
         }
 
     def _read(self, family: str, key: str, op: str, phrase: str, n: int = 0) -> Task | None:
@@ -191,13 +207,6 @@ class _TaskSampler:
     def _other(self) -> Task | None:
         key = self.rng.pick(_OTHER_FIELDS)
         return self._read(OTHER, key, "identity", key)
-
-    def _unknown(self) -> Task:
-        """A question about something else, so that the model does not answer the nearest one."""
-        rng, korean = self.rng, self.rng.chance(0.4)
-        words = [syllables(rng, 2, 3) if korean else english(rng) for _ in range(2)]
-        name = " ".join(words[: rng.between(1, 2)])
-        return Task(OTHER, "unknown", "other", "absent", None, _NOTHING, "unknown", {"name": name})
 
     def _math(self) -> Task | None:
         op = self.rng.pick(list(_SUMS))

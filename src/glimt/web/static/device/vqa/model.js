@@ -1,12 +1,14 @@
 // TinyReceiptVQA from end to end: a port of glimt/receipt/vqa/model.py, graphs.py and preprocessing.py.
 
-import { operations, tokenizer, vqa, vqaPreprocessing } from "../constants.js";
+import { operations, replies, tokenizer, vqa, vqaPreprocessing } from "../constants.js";
 import { confidenceOf, greedy } from "../decoding.js";
 import { BILINEAR } from "../gray.js";
 import { onPaper, toFloats, toGray } from "../images.js";
 import { integers, Tensor } from "../runtime.js";
-import { isRecomputed, parse, recomputedAnswer } from "./rationale.js";
+import { isOfItsKind, isRecomputed, parse, recomputedAnswer } from "./rationale.js";
+import { agreed } from "./replies.js";
 import { Tokenizer } from "./tokenizer.js";
+import { cutWindows } from "./windows.js";
 
 const AUTO = -1; // the family id that asks the router
 
@@ -29,8 +31,42 @@ export class VqaModel {
   }
 
   async ask(image, question) {
+    this.#tokenizer.encodeQuestion(question, this.#release.questionLimit); // refuses a bad one
+    const each = [];
+    for (const window of await this.#windows(image)) each.push(await this.#ask(window, question));
+    const reply = agreed(each);
+    if (this.#release.published && image.height > image.width) {
+      reply.warnings.push(
+        "The picture is tall, and the model sees it squeezed to 672x320, where small print is lost; " +
+          "crop it to the part that you ask about.",
+      );
+    }
+    return reply;
+  }
+
+  async #windows(image) {
+    let likeliest = null;
+    for (const way of this.#release.published ? [] : cutWindows(image)) {
+      const windows = way.map((gray) => toFloats(gray, { centred: true }));
+      likeliest ??= windows;
+      if (!likeliest.length) break;
+      if (await this.#isUpright(windows)) return windows;
+    }
+    return likeliest?.length ? likeliest : [prepare(image)];
+  }
+
+  async #isUpright(windows) {
+    for (const window of windows) {
+      for (const probe of vqa.PROBES) {
+        const { answer, confidence } = await this.#ask(window, probe);
+        if (answer?.length > 3 && confidence > vqa.UPRIGHT) return true;
+      }
+    }
+    return false;
+  }
+
+  async #ask({ values, shape }, question) {
     const ids = this.#tokenizer.encodeQuestion(question, this.#release.questionLimit);
-    const { values, shape } = prepare(image);
     const encoded = await this.#encoder.run({
       image: new Tensor("float32", values, shape),
       question_ids: integers(ids, [1, ids.length]),
@@ -47,18 +83,15 @@ export class VqaModel {
       probabilities = probabilities.slice(0, opening);
     }
     const confidence = confidenceOf({ probabilities });
-    const warnings = rationale.answer === null ? [vqa.INCOMPLETE] : [];
+    const warnings = rationale.answer === null ? [replies.INCOMPLETE] : [];
     if (!answer || answer === operations.ABSENT) {
       answer = null;
+    } else if (!published && !isOfItsKind(rationale)) {
+      answer = null;
+      warnings.push(replies.MISSHAPEN);
     } else if (confidence < leastConfidence) {
       answer = null;
-      warnings.push(vqa.WITHHELD);
-    }
-    if (image.height > image.width) {
-      warnings.push(
-        "The picture is tall, and the model sees it squeezed to 672x320, where small print is lost; " +
-          "crop it to the part that you ask about.",
-      );
+      warnings.push(replies.WITHHELD);
     }
     return {
       ...rationale,

@@ -1,6 +1,6 @@
 // From the model's tagged output to an answer: a port of glimt/receipt/vqa/rationale.py.
 
-import { operations, tokenizer } from "../constants.js";
+import { operations, rationale as constants, tokenizer } from "../constants.js";
 import { extremes, parseAmounts, plainName, recompute } from "./operations.js";
 import { pattern, words } from "./patterns.js";
 
@@ -54,4 +54,14 @@ function publishedName(op, value, own) {
   const wins = extremes(numbers, op.slice(0, 3));
   const winners = names.filter((_, row) => wins[row]);
   return winners.includes(own) ? own : winners[0];
+}
+
+/** False for a total that is no number, and the like. */
+export function isOfItsKind({ field, op, value, answer }) {
+  const column = /^(?:item_[0-9]+|lookup)_(.*)$/.exec(op ?? "");
+  const name = column ? column[1] : field;
+  const text = (column ? answer : value || answer) || "";
+  return Object.entries(constants.SHAPES).every(
+    ([names, shape]) => !names.split("|").includes(name) || new RegExp(`^(?:${shape})$`).test(text),
+  );
 }

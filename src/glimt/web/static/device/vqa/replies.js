@@ -1,0 +1,33 @@
+// The one reply that a receipt's windows agree on: a port of glimt/receipt/vqa/replies.py.
+
+import { replies as constants } from "../constants.js";
+
+const { FADING, LEAST_AGREED, LEAST_VOTE, OF_ALL_ROWS, OF_THE_HEAD, SPANS_WINDOWS, WITHHELD } =
+  constants;
+
+const surest = (replies) => replies.reduce((a, b) => (b.confidence > a.confidence ? b : a));
+const withheld = (reply) => ({ ...reply, answer: null, warnings: [WITHHELD] });
+const reading = ({ value, answer }) =>
+  `${value ?? ""}${answer}`.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
+
+export function agreed(replies) {
+  if (replies.length === 1) return replies[0];
+  if (OF_ALL_ROWS.includes(replies[0].family))
+    return { ...replies[0], answer: null, confidence: 0, warnings: [SPANS_WINDOWS] };
+  const votes = replies.filter((each) => each.answer && each.confidence > LEAST_VOTE);
+  if (!votes.length) {
+    const doubted = replies.filter((each) => each.warnings.length || each.answer);
+    const best = surest(doubted.length ? doubted : replies);
+    return best.answer ? withheld(best) : best;
+  }
+  const weights = new Map();
+  for (const each of votes) {
+    const fading = OF_THE_HEAD.includes(each.family) ? FADING : 1;
+    const weight = each.confidence * fading ** (replies.indexOf(each) - replies.indexOf(votes[0]));
+    weights.set(reading(each), (weights.get(reading(each)) ?? 0) + weight);
+  }
+  const most = Math.max(...weights.values());
+  const best = surest(votes.filter((each) => weights.get(reading(each)) === most));
+  const confidence = (best.confidence * most) / [...weights.values()].reduce((a, b) => a + b);
+  return confidence < LEAST_AGREED ? withheld({ ...best, confidence }) : { ...best, confidence };
+}
