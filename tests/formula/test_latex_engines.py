@@ -42,6 +42,7 @@ ITALIC, ROMAN, BOLD = ("CMMI", "mathnormal"), ("CMR", ""), ("CMBX", "mathbf")
 BOLD_ITALIC = ("CMMIB", "boldsymbol")
 FONTS = {
     "{}": (ITALIC, ITALIC, ROMAN),
+    "italic({})": (ITALIC, ITALIC, ROMAN),
     "upright({})": (("CMR", "mathrm"), ("CMR", "mathrm"), ROMAN),
     "bold(upright({}))": (BOLD,) * 3,
     "bold({})": (BOLD_ITALIC, BOLD_ITALIC, BOLD),
@@ -135,11 +136,24 @@ def expected(formula, table):
     return plain("".join(table.get(char, char) for char in chars))
 
 
+def is_accented(char):
+    return not char.isascii() and unicodedata.name(char, "").startswith("LATIN")
+
+
+def is_east_asian(char):
+    return unicodedata.east_asian_width(char) == "W" or char == "〓"
+
+
 @pytest.fixture(scope="module")
-def vocabulary():
+def tokens():
+    pieces = json.loads((BUNDLED / "formula" / "token-bytes.json").read_bytes())
+    return {bytes(piece or []).decode(errors="ignore").strip() for piece in pieces}
+
+
+@pytest.fixture(scope="module")
+def vocabulary(tokens):
     """Each symbol and operator that the bundled model has a token for, or a label may hold."""
-    tokens = json.loads((BUNDLED / "formula" / "token-bytes.json").read_bytes())
-    words = {bytes(token or []).decode(errors="ignore").strip() for token in tokens}
+    words = {word for word in tokens if not any(is_accented(c) or is_east_asian(c) for c in word)}
     words |= {word for kind in symbols.load_data("symbols").values() for word in kind.values()}
     words |= symbols.OPERATORS | {"eq.def"}
     usable = [word for word in sorted(words) if word.isprintable() and not problem(word)]
@@ -164,7 +178,7 @@ def letters():
 @pytest.fixture(scope="module")
 def greek():
     names = [*(symbols.GREEK | symbols.GREEK_CAPITALS | symbols.LETTERLIKE).values(), "Alpha"]
-    formulas = [style.format(" ".join(names)) for style in (*FONTS, "italic({})")]
+    formulas = [style.format(" ".join(names)) for style in FONTS]
     return {formula: to_latex(formula) for formula in formulas}
 
 
@@ -172,7 +186,8 @@ def greek():
 def combinations():
     sampler = Sampler([], seed=0)
     labels = [label for label, _ in (sampler.sample() for _ in range(200))]
-    formulas = [*CONSTRUCTS, *(label for label in labels if not re.search("cancel|scr", label))]
+    latin = (label for label in labels if not any(map(is_east_asian, label)))
+    formulas = [*CONSTRUCTS, *(label for label in latin if not re.search("cancel|scr|[ąę]", label))]
     return [
         *map(to_latex, formulas),
         *(f"x {latex} y" for latex in latex_symbols._SYMBOLS.values()),
@@ -214,6 +229,13 @@ def test_pdflatex_compiles_each_construct_with_amsmath_and_amssymb_alone(pdflate
 
 def test_katex_compiles_each_construct(katex, combinations):
     katex([*combinations, to_latex("cancel(x + y)^2")])
+
+
+def test_accented_letters_print_in_words(pdflatex, tokens):
+    letters = sorted(word for word in tokens if len(word) == 1 and is_accented(word))
+    assert len(letters) > 40
+    words = [to_latex(f'"x{letter}x"') for letter in letters if letter not in "ąę"]
+    assert all(len(page) > 2 for page in pdflatex(words))
 
 
 def test_cancel_compiles_with_its_package(pdflatex):

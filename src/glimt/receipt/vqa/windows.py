@@ -26,7 +26,7 @@ _STRAY = 0.01  # the share of the ink that may lie beyond each side of the print
 #: How much of a window's width the print fills, and the least that it fills of a compact picture.
 _FILLED, _LEAST_FILLED = 0.88, 0.62
 _LOOKS = 3  # how many windows show each line
-_LONGEST = 12  # the print's height over its width
+_LONGEST = 12  # the print's height over its width, beyond which it is shrunk or squeezed
 
 
 def cut_windows(image: Image.Image) -> Iterator[list[Image.Image]]:
@@ -93,7 +93,7 @@ def _slid(gray: Gray, ink: Gray) -> list[Image.Image]:
         for side in (middle - half, middle + half + 1, top - margin, bottom + margin + 1)
     )
     crop = gray[top:bottom, left:right]
-    length = max(1, len(crop) * WIDTH // crop.shape[1])
+    length = min(max(1, len(crop) * WIDTH // crop.shape[1]), _LONGEST * WIDTH)
     strip = resample(crop, (WIDTH, length), Image.Resampling.BILINEAR)
     strip = np.pad(strip, ((0, max(0, HEIGHT - length)), (0, 0)), constant_values=strip.max())
     spare = len(strip) - HEIGHT

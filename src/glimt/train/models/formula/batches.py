@@ -64,7 +64,7 @@ def _examples(
     rng = random.Random(f"zoom/{stream.seed}")
     for picture in source.stream(stream, reuse):
         height = glyph_height * math.exp(rng.gauss(0, 0.08))
-        em = picture.em if rng.random() < _BY_EM_SHARE else None
+        em = picture.em if rng.random() < _BY_EM_SHARE or not picture.rendering else None
         if example := prepare(picture, vocabulary, height, em):
             yield example
 

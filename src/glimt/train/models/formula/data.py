@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from glimt.formula.compiler import problem
 from glimt.formula.preprocessing import BORDER, Gray, guess_em, pad, scale_glyphs, to_ink
 from glimt.formula.words import FOREIGN, PLACEHOLDER
 from glimt.images import open_image
+from glimt.layout.reader import LayoutReader
 from glimt.synth.formula.alignment import NO_KEYPOINT
 from glimt.synth.formula.faces import installed_faces
 from glimt.synth.formula.generator import Picture, generate
@@ -49,7 +51,8 @@ class PictureSource:
     def __init__(self, options: Options) -> None:
         self.options = options
         self.faces = installed_faces(options.fonts)
-        self.user = UserData.split(read_examples(options.data, "typst", _read), options.data_share)
+        examples = read_examples(options.data, "typst", partial(_read, LayoutReader()))
+        self.user = UserData.split(examples, options.data_share)
 
     def stream(self, stream: Stream, reuse: float = 1) -> Iterator[Picture]:
         return self.user.mix(Rng(stream.seed), self._synthetic(stream, self.options.reuse or reuse))
@@ -64,14 +67,17 @@ class PictureSource:
         yield from generate(sampler, typesetter, Rng(f"pictures/{stream.seed}"), reuse)
 
 
-def _read(path: Path, label: str) -> Picture:
+def _read(layouts: LayoutReader, path: Path, label: str) -> Picture:
+    """With the size of type that the reader will find in it."""
     label = " ".join(label.split())
     if cause := problem(label) if label else "The formula is empty.":
         raise InputError(cause)
     gray = clean(open_image(path))
     if is_blank(gray):
         raise InputError("The picture is blank.")
-    return Picture(gray, label)
+    ink = to_ink(gray)
+    layout = next(layouts.views(ink, guess_em(ink)))
+    return Picture(gray, label, em=layout.em * float(np.hypot(*layout.to_source[:2, 0])))
 
 
 def prepare(

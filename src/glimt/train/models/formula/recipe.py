@@ -68,8 +68,9 @@ class FormulaRecipe(Recipe):
 
     @classmethod
     def from_checkpoint(cls, checkpoint: Checkpoint, options: Options) -> Self:
-        vocabulary = Vocabulary(checkpoint.vocabulary)
-        # A bare file of weights is of whichever size it fits.
+        # A bare file of weights is of whichever size it fits, and a release drops unused tokens.
+        tokens = len(checkpoint.weights.get("lexeme_embedding", ()))
+        vocabulary = Vocabulary(checkpoint.vocabulary or Vocabulary().pieces[:tokens])
         configs = [Config.from_json(checkpoint.config)] if checkpoint.config else SIZES.values()
         for config in configs:
             network = build(config, vocabulary)
@@ -163,7 +164,7 @@ class FormulaRecipe(Recipe):
         return float(torch.cat(differences).mean())
 
     def _prepare(self, picture: Picture) -> Example | None:
-        return prepare(picture, self._vocabulary, self.network.config.glyph_height)
+        return prepare(picture, self._vocabulary, self.network.config.glyph_height, picture.em)
 
     def _pixels(self, example: Example) -> Tensor:
         return torch.from_numpy(example.ink).to(self.device) / 255

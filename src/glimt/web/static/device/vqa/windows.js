@@ -114,7 +114,8 @@ function slid(gray, ink) {
     top: within(top - margin, gray.height),
     bottom: within(bottom + margin + 1, gray.height),
   });
-  const length = Math.max(1, Math.floor((crop.height * WIDTH) / crop.width));
+  const natural = Math.max(1, Math.floor((crop.height * WIDTH) / crop.width));
+  const length = Math.min(natural, windows.LONGEST * WIDTH);
   const strip = crop.resized(WIDTH, length, BILINEAR);
   const [spare, paper] = [Math.max(0, length - HEIGHT), strip.ranked()(-1)];
   const steps = Math.ceil((spare * windows.LOOKS) / HEIGHT);
