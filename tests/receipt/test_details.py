@@ -148,3 +148,17 @@ def test_a_refund_may_be_named_under_the_goods():
 def test_no_charge_is_the_whole_total(label, field):
     found = record(f"HERON CAFE\n03/14/2025\n{label}  24.75\nTotal  24.75")
     assert (found.total, getattr(found, field)) == (Decimal("24.75"), None)
+
+
+def test_the_buyer_beside_the_seller_is_not_the_store():
+    found = record("""
+        Heron Supply                  Bill to
+        52 Orchard Road               Egret Design Ltd
+        Salem, OR 97301               5 Mill Lane
+        United States                 VAT GB999999973
+        Invoice date March 4, 2025
+        Paper                                   12.00
+        Total                                   12.00
+    """)
+    assert (found.store, found.address) == ("Heron Supply", "52 Orchard Road Salem, OR 97301")
+    assert (found.tax_id, found.country) == (None, "US")

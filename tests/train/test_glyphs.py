@@ -248,7 +248,7 @@ def test_a_fine_tune_learns_a_new_question_and_exports(tmp_path, examples):
     assert ReceiptReader(reader="vqa").ask(picture, question).answer != "U/Price"
 
     options = Options(batch=2, data=(tmp_path,), data_share=1)
-    runs.train("receipt", tmp_path / "run", Schedule(steps=50, workers=0), options, start="bundled")
+    runs.train("receipt", tmp_path / "run", Schedule(steps=80, workers=0), options, start="bundled")
     metrics = runs.export(tmp_path / "run", tmp_path / "release")
     assert metrics["output_agreement"] > 0.9
     assert claims(tmp_path / "release") == claims(BUNDLED)

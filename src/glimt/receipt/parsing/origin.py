@@ -1,4 +1,4 @@
-"""What a receipt's rows show of its country, and of the order in which it writes dates."""
+"""What a receipt's rows show of its seller's country, and of the order in which it writes dates."""
 
 from __future__ import annotations
 
@@ -10,26 +10,32 @@ from glimt.receipt.locales.country import described
 from glimt.receipt.locales.origin import Origin, find_origin
 from glimt.receipt.parsing.dates import Order
 from glimt.receipt.parsing.hints import Hints
-from glimt.receipt.parsing.layout import GAP, Cell, Row
+from glimt.receipt.parsing.layout import Cell, Row
 
 _BUYER_ROWS = 6
 _DAY_FIRST = re.compile(r"(?i)\b(?:jalan|vat|iva|mwst|tva)\b|\d,\d\d\b")
 _AMERICAN = re.compile(r"(?i)\$|\btax\b|\btip\b|\bserver\b")
 
 
-def sellers_origin(rows: Sequence[Row], hints: Hints) -> Origin:
-    """The clues to the country, leaving out what stands under "Bill to" and its like."""
-    lines = []
+def without_buyer(rows: Sequence[Row]) -> list[Row]:
+    """Less what stands under "Bill to" and its like."""
+    kept = []
     titles: list[tuple[int, Cell]] = []
     for index, row in enumerate(rows):
         titles = [(at, cell) for at, cell in titles if index - at <= _BUYER_ROWS]
         titles += [(index, cell) for cell in row.cells if words.mentions(cell.line.text, "buyer")]
-        kept = (
-            text
-            for cell, text in zip(row.cells, row.texts, strict=True)
+        cells = [
+            cell
+            for cell in row.cells
             if not any(abs(cell.left - title.left) < row.height for _, title in titles)
-        )
-        lines.append(GAP.join(kept))
+        ]
+        if cells:
+            kept.append(row if cells == row.cells else Row(cells, row.page))
+    return kept
+
+
+def sellers_origin(rows: Sequence[Row], hints: Hints) -> Origin:
+    lines = [row.text for row in without_buyer(rows)]
     return find_origin(lines).given(hints.country, hints.currency)
 
 

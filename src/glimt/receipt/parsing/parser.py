@@ -15,9 +15,9 @@ from glimt.receipt.parsing.dates import Order, find_date, find_time
 from glimt.receipt.parsing.hints import Hints
 from glimt.receipt.parsing.items import find_items
 from glimt.receipt.parsing.layout import Found, Row
-from glimt.receipt.parsing.origin import find_date_order, sellers_origin
+from glimt.receipt.parsing.origin import find_date_order, sellers_origin, without_buyer
 from glimt.receipt.parsing.payment import find_payment
-from glimt.receipt.parsing.review import calibrated, to_review
+from glimt.receipt.parsing.review import to_review
 from glimt.receipt.parsing.signs import signed
 from glimt.receipt.parsing.solver import Solution, solve
 from glimt.receipt.parsing.store import find_category, find_store
@@ -42,9 +42,9 @@ class Parser:
         items = find_items(tagged, solution.prices, decimals)
         found: Values = {**signed(solution, amounts, rows)}
         warnings = [] if "total" in found else ["No total was found."]
-        found |= _texts(tagged, origin) | self._moment(tagged, amounts, found, origin, warnings)
+        found |= self._texts(tagged, origin)
+        found |= self._moment(tagged, amounts, found, origin, warnings)
         text = "\n".join(row.text for row in rows)
-        found = calibrated(found)
         kept = {name: each for name, each in found.items() if each.confidence >= FIELDS[name].least}
         has_sum = any(each.chance(*MONEY_ROLES) > 0.5 for each in amounts)
         if not (items or (solution.values and has_sum) or kept.keys() & _SIGNS_OF_A_SALE):
@@ -67,6 +67,19 @@ class Parser:
         ]
         review = to_review(kept, solution.untaxed, sums.charges_add_up(receipt))
         return replace(receipt, warnings=tuple(warnings), review=review)
+
+    def _texts(self, tagged: Tagged, origin: Origin) -> Values:
+        """The seller's are read with the buyer's out of sight."""
+        rows = without_buyer(list(tagged.rows))
+        sellers = tagged if rows == list(tagged.rows) else self.tagger.tag(rows)
+        return _present(
+            store=find_store(sellers),
+            address=texts.find_address(sellers),
+            phone=texts.find_phone(sellers),
+            tax_id=texts.find_tax_id(sellers, origin.likely()),
+            number=texts.find_number(tagged),
+            card=texts.find_card(tagged),
+        )
 
     def _moment(
         self,
@@ -106,9 +119,10 @@ def _solve(tagged: Tagged, decimals: int, origin: Origin) -> tuple[list[Amount],
     has_spaces = any(spaced.figures(row) != close.figures(row) for row in tagged.rows)
     ways = [find_amounts(tagged, each, origin) for each in [spaced] * has_spaces + [close]]
     if has_spaces:  # the items may have counts, and the sums thousands
-        last = max((a.line for a in ways[1] if a.is_price), default=-1)
+        sums = (a.line for a in ways[1] if a.chance(Role.SUBTOTAL, Role.TOTAL) > 0.5)
+        foot = min(sums, default=0)
         ways.insert(
-            1, [a for a in ways[1] if a.line <= last] + [a for a in ways[0] if a.line > last]
+            1, [a for a in ways[1] if a.line < foot] + [a for a in ways[0] if a.line >= foot]
         )
     rates = {rate for country in origin.likely() for rate in country.tax_rates}
     own = (in_own_currency(amounts, list(tagged.rows), origin) for amounts in ways)
@@ -120,17 +134,6 @@ def _is_split(tagged: Tagged, solution: Solution) -> bool:
     spans = solution.values["total"].spans if "total" in solution.values else ()
     words = (word for span in spans[:1] for word in tagged.rows[span.row])
     return any(w.roles[Role.TOTAL] > 0.5 and not w.span.overlaps(spans[0]) for w in words)
-
-
-def _texts(tagged: Tagged, origin: Origin) -> Values:
-    return _present(
-        store=find_store(tagged),
-        address=texts.find_address(tagged),
-        phone=texts.find_phone(tagged),
-        number=texts.find_number(tagged),
-        tax_id=texts.find_tax_id(tagged, origin.likely()),
-        card=texts.find_card(tagged),
-    )
 
 
 def _about_the_whole(tagged: Tagged, kept: Values, origin: Origin) -> Values:

@@ -1,4 +1,4 @@
-"""How likely each value is to be right, and which a person should check."""
+"""Which values a person should check."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -6,10 +6,6 @@ from typing import Any
 from glimt.receipt.fields import FIELDS
 from glimt.receipt.parsing.layout import Found
 from glimt.receipt.sums import SUMMED
-
-
-def calibrated(found: Mapping[str, Found[Any]]) -> dict[str, Found[Any]]:
-    return dict(found)
 
 
 def to_review(kept: Mapping[str, Found[Any]], untaxed: float, adds_up: bool) -> tuple[str, ...]:

@@ -22,7 +22,7 @@ from glimt.receipt.tagging.roles import Role
 _FROM_GOODS = 1.5  # the items or a subtotal, with the charges, make the total
 _WITH_TAX = 2.0  # and the tax is needed for that, or its rates imply the total
 _PAID_LESS_CHANGE, _PAID_EXACTLY = 3.5, 1.5
-_PAID_OTHERWISE = -1.5  # a sure payment less its change is another sum
+_PAID_OTHERWISE = -1.5  # a sure payment is too little, or less its change another sum
 _NO_TOTAL = 0.02  # the weight of a receipt whose total is cut off or illegible
 _SLIP = 0.002  # the least chance that the tagger is wrong about a word
 _HIGHEST_TAX = Decimal("0.3")  # of the total
@@ -99,7 +99,8 @@ def _net(prices: Sequence[Amount]) -> Decimal:
 class _Ledger:
     def __init__(self, amounts: Sequence[Amount]) -> None:
         self._amounts = amounts
-        self._goods = _net(self.of(Role.PRICE))
+        self._listed = self.of(Role.PRICE)
+        self._goods = _net(self._listed)
         self._paid, self._change = (self.of(r, least=0.1)[:8] for r in (Role.PAID, Role.CHANGE))
         self._sums = self.of(Role.SUBTOTAL, Role.SUM, Role.TOTAL, least=0.1)[-40:]
         self._nets = add(each.value for each in self.of(Role.SUM))
@@ -153,7 +154,8 @@ class _Ledger:
         earlier = [each.value for each in self._sums if each.line < total.line]
         exact = (each for each in earlier[-2:] if _rounds_to(each, total.value))
         due, tax = next(exact, total.value), taxes.value
-        bases = {self._goods, *earlier} - {ZERO}
+        is_a_price = any(each.span in total.spans for each in self._listed)  # no proof of itself
+        bases = {ZERO if is_a_price else self._goods, *earlier} - {ZERO}
         plain = any(due - step in bases for step in self._steps)
         taxed = bool(tax) and (
             any(due - tax - step in bases for step in self._steps)
@@ -171,7 +173,9 @@ class _Ledger:
         changes = {each.value for each in self._change} - {ZERO}
         if any(paid.value - total.value in changes for paid in self._paid):
             return _PAID_LESS_CHANGE
-        if any(self._given_back()) and self.of(Role.PAID):
+        handed = add(each.value for each in self.of(Role.PAID) if each.line > total.line)
+        is_short = 0 < handed < total.value - ROUNDING
+        if is_short or (any(self._given_back()) and self.of(Role.PAID)):
             return _PAID_OTHERWISE
         others = [paid.value for paid in self._paid if paid.span not in total.spans]
         return _PAID_EXACTLY * (total.value in others and not any(self._given_back()))

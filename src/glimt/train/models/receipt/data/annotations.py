@@ -11,17 +11,17 @@ from numpy.typing import NDArray
 
 from glimt.errors import GlimtError
 from glimt.images import on_paper, open_image
-from glimt.receipt.operations import published_name
+from glimt.receipt.operations import ABSENT, published_name
 from glimt.receipt.questions.wording import Query, understand
 from glimt.receipt.vqa.labelled import Labelled, read_labelled
 from glimt.receipt.vqa.preprocessing import squeeze
-from glimt.receipt.vqa.rationale import parse
+from glimt.receipt.vqa.rationale import is_of_its_kind, parse
 from glimt.synth.receipt import Question, Receipt
 from glimt.synth.receipt.facts import uncopied
 from glimt.synth.receipt.tasks import target
 from glimt.train.data import unusable
 
-_UNCLEAR = Query("other", "other", "copy")
+_UNCLEAR = Query("field", family="other", field="other")
 
 
 @dataclass(frozen=True)
@@ -64,14 +64,20 @@ def _tidy(text: str) -> str:
     return " ".join(unicodedata.normalize("NFC", text).split())
 
 
+def _target(query: Query, answer: str) -> str:
+    by_position = query.family == "item_row" and query.row is not None and query.row > 0
+    op = f"item_{query.row}_{query.op}" if by_position else query.op
+    return target(query.field, None, published_name(query.field, op), uncopied(answer)).text
+
+
 def _question(row: Labelled) -> Question:
     """A family or target that the row lacks follows from the question's wording."""
     text, answer = _tidy(row.question), _tidy(row.answer)
     query = understand(text) or _UNCLEAR
     if row.target is None:
-        by_position = query.family == "item_row" and query.row is not None and query.row > 0
-        op = f"item_{query.row}_{query.op}" if by_position else query.op
-        wanted = target(query.field, None, published_name(query.field, op), uncopied(answer)).text
+        if answer != ABSENT and not is_of_its_kind(parse(_target(query, answer))):
+            query = _UNCLEAR  # the wording misleads
+        wanted = _target(query, answer)
     else:
         wanted = _tidy(row.target)
     if parse(wanted).answer != answer:
