@@ -5,17 +5,20 @@ import subprocess
 import sys
 
 import pytest
+import till
 from captures import CAPTURES, REFUSED
 from formulas import encoded
+from PIL import Image
 from playwright.sync_api import expect
 from vqa.conftest import prefix_release  # noqa: F401
+from vqa.test_windows import ASKED, on_a_table
 from web import browsing
 from web.using import in_both
 
 from glimt import FormulaReader, InputError, ReceiptReader
 from glimt.formula import compiler
 from glimt.receipt.vqa.labelled import read_labelled
-from glimt.receipt.vqa.replies import WITHHELD
+from glimt.receipt.vqa.replies import SPANS_WINDOWS, WITHHELD
 from glimt.web import site as site_writer
 from glimt.web.models import Models
 
@@ -146,6 +149,49 @@ def test_the_bundled_receipt_model_answers_and_withholds_as_in_python(browser, s
         found = browsing.on_device(page, row.image.read_bytes(), row.question)
         page.close()
     assert (found["answer"], found["warnings"]) == (None, [WITHHELD])
+
+
+def test_a_whole_receipt_is_read_in_windows_as_in_python(browser, site_of):
+    with browsing.static_host(site_of(Models())) as address:
+        page = browsing.open_bare(browser, address)
+        for degrees in (7, 90):
+            picture = encoded(on_a_table(degrees))
+            answers = {each: browsing.on_device(page, picture, each)["answer"] for each in ASKED}
+            assert answers == ASKED
+        page.close()
+
+
+@in_both
+def test_rows_are_counted_once_the_picture_is_cropped_to_them(visit, site_of, examples):
+    compact = Image.open(examples / "receipt_en.jpg").convert("L")
+    long = Image.new("L", (compact.width, 3 * compact.height), 255)
+    long.paste(compact)
+    long.paste(till.picture(till.CAFE), (100, 2 * compact.height))
+    question = "What is the sum of item totals?"
+    expected = ReceiptReader(reader="vqa").ask(compact, question).answer
+    with browsing.static_host(site_of(Models())) as address:
+        page = visit(address)
+        page.get_by_role("link", name="Receipts").click()
+        upload = {"name": "long.png", "mimeType": "image/png", "buffer": encoded(long)}
+        page.set_input_files("#choose", upload)
+        page.get_by_label("A question").fill(question)
+        page.keyboard.press("Enter")
+        expect(page.locator(".questions li")).to_contain_text(SPANS_WINDOWS)
+
+        page.get_by_role("button", name="Crop").click()
+        shown = page.locator("dialog.crop img")
+        expect(shown).to_have_js_property("naturalWidth", long.width)
+        x, y, width, height = map(shown.bounding_box().get, ("x", "y", "width", "height"))
+        page.mouse.move(x - 4, y - 4)
+        page.mouse.down()
+        page.mouse.move(x + width + 4, y + height / 3)
+        page.mouse.up()
+        expect(page.locator(".answer")).to_have_text(expected)
+        expect(page.locator("#receipt-view .marked polygon")).to_have_count(1)
+
+        page.get_by_role("button", name="Crop").click()
+        page.get_by_role("button", name="The whole receipt").click()
+        expect(page.locator(".answer")).to_have_text("Not found")
 
 
 def test_the_published_layouts_run(browser, site_of, shared, tmp_path, prefix_release, examples):  # noqa: F811

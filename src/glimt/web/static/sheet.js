@@ -44,6 +44,10 @@ export class Sheet {
     });
   }
 
+  get picture() {
+    return this.#picture;
+  }
+
   get pages() {
     return this.#picture?.pages ?? 1;
   }

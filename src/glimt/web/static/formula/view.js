@@ -1,9 +1,9 @@
 // The formula view: a picture, the reading of it or of a box in it, and the earlier readings.
 
+import { Cropper } from "../cropper.js";
 import { element, isRepeat, onAction, say, setCurrent, showBlob, showOffers } from "../dom.js";
 import { createPager, cut, isPdf, openPicture } from "../pictures.js";
 import { Shelf } from "../shelf.js";
-import { Cropper } from "./cropper.js";
 import { Result } from "./result.js";
 
 const THUMBNAIL = 460;

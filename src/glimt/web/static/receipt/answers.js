@@ -33,7 +33,7 @@ export class Questions {
     this.#root.querySelector("ol").replaceChildren(...asked.map(({ item }) => item));
   }
 
-  /** After a correction, which may have changed any answer. */
+  /** After a correction or a crop, which may have changed any answer. */
   askAgain(entry) {
     const asked = this.#asked.get(entry) ?? [];
     this.#asked.set(

@@ -6,6 +6,7 @@ import { Sheet, placeOf } from "../sheet.js";
 import { Shelf } from "../shelf.js";
 import { Questions } from "./answers.js";
 import { Books, isResults, ownersOf, readResults } from "./books.js";
+import { Crop } from "./crop.js";
 import { check, drafted, needsLook, recordOf } from "./draft.js";
 import { RecordForm } from "./form.js";
 
@@ -20,6 +21,7 @@ export class ReceiptView {
   #sheet;
   #form;
   #questions;
+  #crop;
   #books;
   #chosen = null;
   #reading = new Set();
@@ -40,6 +42,14 @@ export class ReceiptView {
       edited: (entry) => this.#edited(entry),
     });
     this.#questions = new Questions(this.#part(".questions"), (...asked) => this.#answer(...asked));
+    this.#crop = new Crop(root, (entry) => {
+      this.#questions.askAgain(entry);
+      this.#choose(entry);
+    });
+    this.#part("[data-action=crop]").hidden = !backend.hasVqa;
+    onAction(root, "crop", () => {
+      if (this.#sheet.picture) this.#crop.choose(this.#chosen, this.#sheet.picture);
+    });
     this.#books = new Books(root, backend, this.#shelf, {
       changed: () => this.#showShelf(),
       choose: (entry) => this.#choose(entry),
@@ -178,8 +188,10 @@ export class ReceiptView {
   }
 
   async #answer(entry, question, tell, isNew) {
-    if (this.#backend.hasVqa)
-      return this.#backend.askPicture(await this.#shelf.file(entry), question, tell);
+    if (this.#backend.hasVqa) {
+      const picture = (await this.#crop.cutOut(entry)) ?? (await this.#shelf.file(entry));
+      return this.#backend.askPicture(picture, question, tell);
+    }
     await check(this.#backend, entry);
     const row = await this.#backend.askRecord(recordOf(entry), question, tell);
     if (isNew && entry === this.#chosen) this.#sheet.point(row.evidence);
@@ -187,6 +199,7 @@ export class ReceiptView {
   }
 
   #press(event) {
+    if (event.target.closest("dialog")) return;
     const isTyping = event.target.matches("input, textarea, select");
     const letter = isTyping || event.ctrlKey || event.metaKey ? null : { j: 1, k: -1 }[event.key];
     const step = (event.altKey ? { ArrowDown: 1, ArrowUp: -1 }[event.key] : null) ?? letter;
@@ -250,7 +263,7 @@ export class ReceiptView {
     this.#sheet.show(
       entry.name,
       file,
-      [...new Map(evidence.map((e) => [placeOf(e), e])).values()],
+      [...new Map(evidence.map((e) => [placeOf(e), e])).values(), ...this.#crop.show(entry)],
       row?.pages?.[0],
     );
     const signs = [row?.date, row?.total, row?.currency, row?.items[0]].filter(Boolean);

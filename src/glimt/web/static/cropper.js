@@ -1,6 +1,6 @@
 // Choosing a box of a picture, by pointer or by keyboard. Boxes are in the picture's own pixels.
 
-import { showBlob } from "../dom.js";
+import { showBlob } from "./dom.js";
 
 const LEAST_DRAG = 6; // pixels of the screen; anything less is a click
 const KEY_STEP = 0.02; // of the picture's side
