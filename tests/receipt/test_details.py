@@ -150,6 +150,20 @@ def test_no_charge_is_the_whole_total(label, field):
     assert (found.total, getattr(found, field)) == (Decimal("24.75"), None)
 
 
+@pytest.mark.parametrize(("total", "adds_up"), [("1759.00", True), ("1760.00", False)])
+def test_a_large_total_may_be_rounded_to_a_whole_unit(total, adds_up):
+    found = record(f"HERON\nThali  1675.00\nSubtotal  1675.00\nVAT 5%  83.75\nTotal  {total}")
+    assert (str(found.total), CHARGES_FAIL not in found.warnings) == (total, adds_up)
+
+
+def test_subtotals_by_department_are_added():
+    found = record(
+        "HERON GRILL\nWine  14.00\nSteak  22.00\nSoup  9.00\n"
+        "Bar Subtotal  14.00\nFood Subtotal  31.00\nTax  3.60\nTotal  48.60"
+    )
+    assert (str(found.subtotal), found.warnings) == ("45.00", ())
+
+
 def test_the_buyer_beside_the_seller_is_not_the_store():
     found = record("""
         Heron Supply                  Bill to

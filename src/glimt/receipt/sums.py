@@ -7,6 +7,7 @@ from glimt.receipt.record import Receipt
 
 ZERO = Decimal(0)
 ROUNDING = Decimal("0.05")  # a till may round a total by less than this, and not say so
+_ROUNDED_WHOLE = 100  # and from this sum on to a whole unit, as with rupees and kronor
 #: The fields that are in doubt if the charges don't add up.
 SUMMED = ("subtotal", "tax", "total")
 CHARGES_FAIL = "The subtotal, tax and other charges do not add up to the total."
@@ -24,6 +25,12 @@ def steps(*charges: Decimal | None) -> set[Decimal]:
     for charge in filter(None, charges):
         reached |= {step + charge for step in reached}
     return reached
+
+
+def rounds_to(exact: Decimal, total: Decimal) -> bool:
+    """Whether a till might print this total for the exact sum, with no line for the rounding."""
+    is_whole = abs(total) >= _ROUNDED_WHOLE and not total % 1
+    return abs(exact - total) < (Decimal("0.51") if is_whole else ROUNDING)
 
 
 def items_add_up(receipt: Receipt) -> bool:
@@ -73,4 +80,4 @@ def _reaches(start: Decimal, receipt: Receipt) -> bool:
     own = (receipt.service, receipt.tip, receipt.discount and -receipt.discount)
     sign = -1 if receipt.total < 0 else 1
     charges = receipt.tax, receipt.rounding, *(each and sign * each for each in own)
-    return any(abs(start + step - receipt.total) < ROUNDING for step in steps(*charges))
+    return any(rounds_to(start + step, receipt.total) for step in steps(*charges))

@@ -15,7 +15,7 @@ from itertools import accumulate, combinations, product
 from glimt.receipt.parsing.amounts import Amount
 from glimt.receipt.parsing.layout import Found, Span
 from glimt.receipt.parsing.taxes import Taxes
-from glimt.receipt.sums import ROUNDING, ZERO, add, steps
+from glimt.receipt.sums import ROUNDING, ZERO, add, rounds_to, steps
 from glimt.receipt.tagging.roles import Role
 
 #: The log odds that each sum gives if it holds.
@@ -87,11 +87,6 @@ def _raised(clarity: float, is_confirmed: bool) -> float:
     return 1 - (1 - clarity) / 20 if is_confirmed else clarity
 
 
-def _rounds_to(exact: Decimal, total: Decimal) -> bool:
-    is_near = abs(exact - total) < (ROUNDING if total % 1 else Decimal("0.51"))
-    return is_near and exact != total and total % ROUNDING == 0
-
-
 def _net(prices: Sequence[Amount]) -> Decimal:
     return abs(add(-each.value if each.is_negative else each.value for each in prices))
 
@@ -152,7 +147,10 @@ class _Ledger:
     def weigh(self, total: _Total, taxes: Taxes) -> _Choice:
         """A total that rounds an earlier sum without saying by how much is weighed as that sum."""
         earlier = [each.value for each in self._sums if each.line < total.line]
-        exact = (each for each in earlier[-2:] if _rounds_to(each, total.value))
+        others = (
+            each for each in earlier[-2:] if each != total.value and not total.value % ROUNDING
+        )
+        exact = (each for each in others if rounds_to(each, total.value))
         due, tax = next(exact, total.value), taxes.value
         is_a_price = any(each.span in total.spans for each in self._listed)  # no proof of itself
         bases = {ZERO if is_a_price else self._goods, *earlier} - {ZERO}
@@ -220,6 +218,10 @@ class _Ledger:
         for role in (Role.SUBTOTAL, Role.CHANGE):
             if clear := [each for each in self.of(role) if not each.blurred]:
                 values[role.name.lower()] = clear[0].found(role)
+        parts = self.of(Role.SUBTOTAL)
+        if len(parts) > 1 and all(a.value for a in parts) and _net(parts) == _net(prices):
+            # One for the food and one for the bar, say.
+            values |= _summed([(Role.SUBTOTAL, each) for each in parts], False, is_confirmed=True)
         change = values["change"].value if "change" in values else ZERO
         enough = [each for each in self.of(Role.PAID) if total and each.value >= total]
         if paid := min(enough, key=lambda each: each.value - change != total, default=None):

@@ -75,9 +75,15 @@ def _names(tagged: Tagged) -> Iterator[_Name]:
             goes_on = _chance(below, Role.STORE_GOES_ON) if below else 0
             if name := _name(parts, chance * (1 - goes_on), text, min(earlier, 3)):
                 yield name
-            if below is None:
+            if below is None or _says_again(below, parts):
                 break
             parts, chance = [*parts, below], chance * goes_on * below.bounds
+
+
+def _says_again(below: Run, parts: Sequence[Run]) -> bool:
+    """A row that repeats a word is another name for the store, and not more of the same one."""
+    said = {brands.key(word.span.text) for run in parts for word in run.words}
+    return any(len(key := brands.key(w.span.text)) > 4 and key in said for w in below.words)
 
 
 def _chance(run: Run, role: Role) -> float:
