@@ -49,7 +49,10 @@ def test_crop_a_pdfs_pages_and_return_to_an_earlier_result(visit, api, paper):
     page = visit(api.base_url)
     page.set_viewport_size({"width": 900, "height": 1300})
     page.set_input_files("#choose", paper)
-    editor, shown = page.get_by_label("Typst", exact=True), page.locator(".cropper img")
+    editor, shown = (
+        page.get_by_label("Typst", exact=True),
+        page.locator("#formula-view .cropper img"),
+    )
     expect(shown).to_be_visible()
     expect(editor).to_be_hidden()  # a whole page waits for a box
 
@@ -64,7 +67,7 @@ def test_crop_a_pdfs_pages_and_return_to_an_earlier_result(visit, api, paper):
     page.get_by_role("button", name="Next page").click()
     expect(page.get_by_role("spinbutton", name="Page")).to_have_value("2")
     for key in ("ArrowDown", "ArrowDown", "Shift+ArrowUp", "Enter"):
-        page.locator(".cropper").press(key)
+        page.locator("#formula-view .cropper").press(key)
     expect(editor).to_have_value("x + y = z")
 
     page.locator(".history li", has_text="a + b = d").click()
@@ -175,7 +178,9 @@ def test_white_ink_on_transparency_shows_and_is_read(visit, api):
     page = visit(api.base_url)
     choose(page, {"white.png": encoded(white)})
     expect(page.get_by_label("Typst", exact=True)).to_have_value("a + b")
-    seen = Image.open(io.BytesIO(page.locator(".cropper img").screenshot())).convert("L")
+    seen = Image.open(io.BytesIO(page.locator("#formula-view .cropper img").screenshot())).convert(
+        "L"
+    )
     darkest, lightest = seen.crop((2, 2, seen.width - 2, seen.height - 2)).getextrema()
     assert lightest - darkest > 60
 
@@ -184,7 +189,7 @@ def test_a_new_page_is_shown_from_its_top(visit, api, paper):
     page = visit(api.base_url)
     page.set_input_files("#choose", paper)
     stage = part(page, ".stage")
-    expect(page.locator(".cropper img")).to_have_js_property("complete", True)
+    expect(page.locator("#formula-view .cropper img")).to_have_js_property("complete", True)
     page.wait_for_function("() => document.querySelector('.cropper img').height > 400")
     assert stage.evaluate("stage => (stage.scrollTop = 100, stage.scrollTop)") == 100
     button(page, "Next page").click()
