@@ -74,7 +74,7 @@ def test_a_published_release_gets_the_whole_picture(monkeypatch):
 def test_any_shape_gives_few_windows_of_the_models_size(size):
     noise = np.random.default_rng(0).integers(0, 256, size[::-1], np.uint8)
     for windows in cut_windows(Image.fromarray(noise)):
-        assert len(windows) < 100
+        assert len(windows) < 200
         assert {window.size for window in windows} <= {(WIDTH, HEIGHT)}
 
 
@@ -87,7 +87,7 @@ def reply(answer, confidence, family="other"):
     [
         ("other", [(None, 1), ("9.50", 0.9), ("9.50", 0.95), ("8.00", 0.4)], "9.50"),
         ("other", [("9.50", 0.95), (None, 1), ("8.00", 0.95)], None),
-        ("other", [(None, 1), ("9.50", 0.3)], None),
+        ("other", [(None, 1), ("9.50", 0.22)], None),
         ("store", [("HERON", 0.9), (None, 1), (None, 1), ("THANK YOU", 0.99)], "HERON"),
     ],
 )
@@ -112,3 +112,9 @@ def test_windows_must_agree(family, readings, expected):
 def test_an_answer_must_be_of_its_fields_kind(field, op, answer, fits):
     written = f"<field>{field}</field><op>{op}</op><answer>{answer}</answer>"
     assert is_of_its_kind(parse(written)) == fits
+
+
+@pytest.mark.parametrize("question", ["What is the fax number?", "Who was the cashier?"])
+def test_what_it_was_not_taught_is_refused(reader, examples, question):
+    for picture in (examples / "receipt_en.jpg", till.picture(LONG)):
+        assert reader.ask(picture, question).answer is None

@@ -12,8 +12,9 @@ SPANS_WINDOWS = "The model can't see all the rows at once: crop the picture to t
 
 #: Families that count rows, and those whose answer is printed at the top.
 _OF_ALL_ROWS, _OF_THE_HEAD = ("item_row", "item_math"), ("store", "address", "phone")
-_FADING = 0.5  # of a window's say on the head, against the one above it
-_LEAST_VOTE, _LEAST_AGREED = 0.2, 0.55
+_FADING = 0.6  # of a window's say on the head, against the one above it
+_LEAST_VOTE, _LEAST_AGREED = 0.2, 0.25  # confidences
+_MAJORITY = 0.55
 
 
 @dataclass(frozen=True)
@@ -60,10 +61,9 @@ def agreed(replies: Sequence[Reply]) -> Reply:
         fading = _FADING if each.family in _OF_THE_HEAD else 1
         weights[_reading(each)] += each.confidence * fading ** (at - votes[0][0])
     _, best = max(votes, key=lambda vote: (weights[_reading(vote[1])], vote[1].confidence))
-    best = replace(
-        best, confidence=best.confidence * weights[_reading(best)] / sum(weights.values())
-    )
-    if best.confidence < _LEAST_AGREED:
+    share = weights[_reading(best)] / sum(weights.values())
+    best = replace(best, confidence=best.confidence * share)
+    if share < _MAJORITY or best.confidence < _LEAST_AGREED:
         return replace(best, answer=None, warnings=(WITHHELD,))
     return best
 

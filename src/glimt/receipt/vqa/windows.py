@@ -23,9 +23,10 @@ _STROKE = 3  # half the widest stroke in the sketch, in pixels
 _FAINTEST, _DIMMEST = 0.45, 0.7
 _DARKEST = 0.003  # the share of the sketch that is taken for the darkest print
 _STRAY = 0.01  # the share of the ink that may lie beyond each side of the print
-#: How much of a window's width the print fills, and the least that it fills of a compact picture.
-_FILLED, _LEAST_FILLED = 0.88, 0.62
-_LOOKS = 3  # how many windows show each line
+_FILLS = (0.76, 0.86, 0.96)  # of a window's width by the print; misreadings differ with the zoom
+_LEAST_FILLED = 0.62  # of a compact picture
+_LOOKS = 2  # how many windows of each zoom show a line
+_MARGIN = 0.12  # above and below the print, of half a window's width
 _LONGEST = 12  # the print's height over its width, beyond which it is shrunk or squeezed
 
 
@@ -44,9 +45,9 @@ def cut_windows(image: Image.Image) -> Iterator[list[Image.Image]]:
     is_compact = columns >= _COMPACT * rows and right - left >= _LEAST_FILLED * columns
     if abs(tilt := _tilt(ink)) > LEAST_TILT:
         ink, gray = warped(ink, turning(tilt))[0], ~warped(~gray, turning(tilt))[0]
-    yield [] if is_compact else _slid(gray, ink)
+    yield [] if is_compact else _at_each_zoom(gray, ink)
     for quarters in (1, 3, 2):
-        yield _slid(np.rot90(gray, quarters), np.rot90(ink, quarters))
+        yield _at_each_zoom(np.rot90(gray, quarters), np.rot90(ink, quarters))
 
 
 def _at_most(gray: Gray, area: int) -> Gray:
@@ -81,13 +82,22 @@ def _extent(sums: NDArray[np.uint64], stray: float) -> tuple[int, int]:
     return int(first), int(np.searchsorted(total, (1 - stray) * total[-1])) + 1
 
 
-def _slid(gray: Gray, ink: Gray) -> list[Image.Image]:
+def _at_each_zoom(gray: Gray, ink: Gray) -> list[Image.Image]:
+    """Or the one window that shows it all."""
     if not ink.any():
         return []
+    widest, *closer = (_slid(gray, ink, fill) for fill in _FILLS)
+    if len(widest) == 1:
+        return widest
+    placed = [(at / len(own), each) for own in (widest, *closer) for at, each in enumerate(own)]
+    return [window for _, window in sorted(placed, key=lambda pair: pair[0])]
+
+
+def _slid(gray: Gray, ink: Gray, fill: float) -> list[Image.Image]:
     left, right = _extent(ink.sum(0), _STRAY)
     top, bottom = _extent(ink[:, left:right].sum(1), _STRAY / 10)
-    half = max((right - left) / _FILLED, (bottom - top) / _LONGEST) / 2
-    middle, margin, scale = (left + right) / 2, half * (1 - _FILLED), len(gray) / len(ink)
+    half = max((right - left) / fill, (bottom - top) / _LONGEST) / 2
+    middle, margin, scale = (left + right) / 2, half * _MARGIN, len(gray) / len(ink)
     left, right, top, bottom = (
         max(0, int(scale * side))
         for side in (middle - half, middle + half + 1, top - margin, bottom + margin + 1)

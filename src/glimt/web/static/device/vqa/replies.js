@@ -28,6 +28,7 @@ export function agreed(replies) {
   }
   const most = Math.max(...weights.values());
   const best = surest(votes.filter((each) => weights.get(reading(each)) === most));
-  const confidence = (best.confidence * most) / [...weights.values()].reduce((a, b) => a + b);
-  return confidence < LEAST_AGREED ? withheld({ ...best, confidence }) : { ...best, confidence };
+  const share = most / [...weights.values()].reduce((a, b) => a + b);
+  const reply = { ...best, confidence: best.confidence * share };
+  return share < constants.MAJORITY || reply.confidence < LEAST_AGREED ? withheld(reply) : reply;
 }

@@ -7,7 +7,7 @@ import { levelling, turning } from "../layout/straightening.js";
 import { extremes, inverse, movedBox, product, translation, warped } from "../layout/warping.js";
 
 const { WIDTH, HEIGHT } = vqaPreprocessing;
-const { FILLED, STRAY, STROKE } = windows;
+const { STRAY, STROKE } = windows;
 
 /** The windows from top to bottom, for each way up. There are none if the model can take it whole. */
 export function* cutWindows(image) {
@@ -22,8 +22,9 @@ export function* cutWindows(image) {
     const negative = (each) => each.mapped((level) => 255 - level);
     [ink, gray] = [turned(ink, tilt), negative(turned(negative(gray), tilt))];
   }
-  yield isCompact ? [] : slid(gray, ink);
-  for (const quarters of [1, 3, 2]) yield slid(quartered(gray, quarters), quartered(ink, quarters));
+  yield isCompact ? [] : atEachZoom(gray, ink);
+  for (const quarters of [1, 3, 2])
+    yield atEachZoom(quartered(gray, quarters), quartered(ink, quarters));
 }
 
 function atMost(gray, area) {
@@ -96,15 +97,22 @@ function extent(totals, stray) {
   ];
 }
 
-function slid(gray, ink) {
+function atEachZoom(gray, ink) {
   if (!ink.bounds()) return [];
+  const zooms = windows.FILLS.map((fill) => slid(gray, ink, fill));
+  if (zooms[0].length === 1) return zooms[0];
+  const placed = zooms.flatMap((own) => own.map((window, at) => [at / own.length, window]));
+  return placed.sort(([one], [other]) => one - other).map(([, window]) => window);
+}
+
+function slid(gray, ink, fill) {
   const [left, right] = extent(sums(ink, 0), STRAY);
   const print = ink.cropped({ left, top: 0, right, bottom: ink.height });
   const [top, bottom] = extent(sums(print, 1), STRAY / 10);
-  const half = Math.max((right - left) / FILLED, (bottom - top) / windows.LONGEST) / 2;
+  const half = Math.max((right - left) / fill, (bottom - top) / windows.LONGEST) / 2;
   const [middle, margin, scale] = [
     (left + right) / 2,
-    half * (1 - FILLED),
+    half * windows.MARGIN,
     gray.height / ink.height,
   ];
   const within = (side, most) => Math.min(most, Math.max(0, Math.trunc(scale * side)));
