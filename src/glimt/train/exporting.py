@@ -6,12 +6,18 @@ import logging
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import TypeVar
 
 import onnx
 import torch
 from onnx import helper, numpy_helper
 from torch import Tensor, nn
+
+from glimt.errors import ModelError
+from glimt.runtime import Graph, Tensors
+
+_TOLERANCE = 0.02  # of a probability's mean difference from torch's, rounding included
 
 Axes = dict[str, dict[int, str]]  # by tensor name, its dynamic axes
 Network = TypeVar("Network", bound=nn.Module)
@@ -48,6 +54,19 @@ def quiet() -> Iterator[None]:
             yield
     finally:
         logging.disable(before)
+
+
+def save_checked(model: onnx.ModelProto, path: Path, module: nn.Module, inputs: Tensors) -> float:
+    """Save a graph whose first output is probabilities, and give their mean error from torch's."""
+    onnx.checker.check_model(model)
+    onnx.save(model, path)
+    with torch.no_grad():
+        expected = module(*map(torch.from_numpy, inputs.values()))[0].numpy()
+    found, *_ = Graph(path).run(inputs).values()
+    difference = float(abs(found - expected).sum(-1).mean() / 2)
+    if not difference <= _TOLERANCE:
+        raise ModelError(f"The exported graph differs from the network by {difference:.2g}.")
+    return difference
 
 
 def trace(

@@ -257,7 +257,7 @@ class _Ledger:
 def _is_plausible(role: Role, value: Decimal, total: Decimal | None) -> bool:
     if not total or role is Role.DISCOUNT:
         return True
-    return value < (max(1, total / 20) if role is Role.ROUNDING else total)
+    return value < (max(Decimal(1), total / 20) if role is Role.ROUNDING else total)
 
 
 def _distinct(charges: Sequence[tuple[Role, Amount]]) -> list[tuple[Role, Amount]]:

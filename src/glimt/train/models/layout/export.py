@@ -3,23 +3,18 @@
 from dataclasses import asdict
 from pathlib import Path
 
-import numpy as np
-import onnx
 import torch
 from torch import Tensor, nn
 
 from glimt import releases
-from glimt.errors import ModelError
 from glimt.layout.network import FORMAT, GRAPH, VERSION, find_graph
-from glimt.runtime import Graph
-from glimt.train.exporting import trace
+from glimt.train.exporting import save_checked, trace
 from glimt.train.models.layout.network import Config, LayoutNet
 from glimt.train.quantisation import quantise_dynamic
 from glimt.train.recipe import ExportOptions
 from glimt.train.recovery import load_stored, stored_weights
 
 _OPSET = 20
-_TOLERANCE = 0.02  # of a probability's mean difference from torch's, rounding included
 
 
 class _Probabilities(nn.Module):
@@ -40,14 +35,7 @@ def export_release(
     example = torch.zeros(1, 1, 64, 96, dtype=torch.uint8)
     axes = {"ink": {2: "height", 3: "width"}}, {"kinds": cells, "sizes": cells}
     model = quantise_dynamic(trace(module, [example], *axes, _OPSET))
-    onnx.checker.check_model(model)
-    onnx.save(model, folder / GRAPH)
-    with torch.no_grad():
-        expected = module(ink)[0].numpy()
-    found = Graph(folder / GRAPH).run({"ink": ink.numpy()})["kinds"]
-    difference = float(np.abs(found - expected).sum(-1).mean() / 2)
-    if not difference <= _TOLERANCE:
-        raise ModelError(f"The exported graph differs from the network by {difference:.2g}.")
+    difference = save_checked(model, folder / GRAPH, module, {"ink": ink.numpy()})
     details = {"network": asdict(net.config), "training": dict(options.training)}
     releases.write_manifest(folder, FORMAT, VERSION, [GRAPH], details)
     return {"probability error": difference}

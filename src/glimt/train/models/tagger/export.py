@@ -3,23 +3,19 @@
 from dataclasses import asdict
 from pathlib import Path
 
-import numpy as np
-import onnx
 import torch
 from torch import Tensor, nn
 
 from glimt import releases
-from glimt.errors import ModelError
 from glimt.receipt.tagging.tagger import FORMAT, GRAPH, VERSION, find_graph
-from glimt.runtime import Graph, Tensors
-from glimt.train.exporting import exportable, trace
+from glimt.runtime import Tensors
+from glimt.train.exporting import exportable, save_checked, trace
 from glimt.train.models.tagger.network import Config, TaggerNet
 from glimt.train.quantisation import quantise_dynamic
 from glimt.train.recipe import ExportOptions
 from glimt.train.recovery import load_stored, stored_weights
 
 _OPSET = 20
-_TOLERANCE = 0.02  # of a probability's mean difference from torch's, rounding included
 
 
 class _Probabilities(nn.Module):
@@ -43,14 +39,7 @@ def export_release(
     outputs = {"roles": {1: "words"}, "categories": {}}
     example = [torch.from_numpy(tensor) for tensor in traced.values()]
     model = quantise_dynamic(trace(module, example, inputs, outputs, _OPSET))
-    onnx.checker.check_model(model)
-    onnx.save(model, folder / GRAPH)
-    with torch.no_grad():
-        expected = module(*map(torch.from_numpy, checked.values()))[0].numpy()
-    found = Graph(folder / GRAPH).run(checked)["roles"]
-    difference = float(np.abs(found - expected).sum(-1).mean() / 2)
-    if not difference <= _TOLERANCE:
-        raise ModelError(f"The exported graph differs from the network by {difference:.2g}.")
+    difference = save_checked(model, folder / GRAPH, module, checked)
     details = {"network": asdict(net.config), "training": dict(options.training)}
     releases.write_manifest(folder, FORMAT, VERSION, [GRAPH], details)
     return {"probability error": difference}
