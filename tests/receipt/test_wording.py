@@ -315,3 +315,45 @@ def test_a_number_is_used_or_there_is_no_answer():
         answer = answer_from(RECEIPT, with_word(rng, question, number))
         is_used = number in (answer.value or "") or answer.answer in ("no", "0")
         assert answer.answer is None or is_used, answer
+
+
+SLIP = Receipt(
+    store="Heron",
+    address="서울특별시 강남구 테헤란로 12",
+    currency="KRW",
+    country="KR",
+    number="4410",
+    total=Decimal(9000),
+    items=(
+        item("Red Wine Glass", "2", None, "6000"),
+        item("Granola Bar", "1", None, "2000"),
+        item("콜라", "1", None, "1000"),
+    ),
+    text="Order #: 4410\nTicket #:23\nTable: 20, 1 guest\n승인  VAN\n[카드종류] 우리카드",
+)
+
+
+@pytest.mark.parametrize(
+    ("question", "expected"),
+    [
+        ("Ticket number?", "23"),
+        ("order number", "4410"),
+        ("invoice number", "4410"),
+        ("table no.", "20"),
+        ("승인번호", None),
+        ("어느 나라 돈으로 계산했어?", "KRW"),
+        ("어느 카드사야?", "우리카드"),
+        ("가게가 무슨 구에 있어?", "강남구"),
+        ("Name of the pharmacy?", "Heron"),
+        ("How much was the bar?", "2000"),
+        ("How much was the hotel?", None),
+        ("What is the total of this taxi receipt?", "9000"),
+        ("May I have the totl for my claim form?", "9000"),
+        ("How much was the rice?", None),
+        ("How much per glass of wine?", "3000"),
+        ("콜라 빼고 나머지는 얼마야?", "8000"),
+        ("How much was the rest?", None),
+    ],
+)
+def test_asides_slips_and_rival_labels(question, expected):
+    assert answer_from(SLIP, question).answer == expected

@@ -17,6 +17,7 @@ _FINDERS: dict[str, Callable[[Receipt, Query], Finding]] = {
     **item_answers.FINDERS,
     "label": lines.labelled,
     "line": lines.labelled,
+    "numbered": lines.numbered,
 }
 
 

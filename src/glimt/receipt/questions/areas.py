@@ -1,4 +1,4 @@
-"""Picks the city, state or postcode out of an address, where its shape leaves no doubt."""
+"""Picks the city, district, state or postcode from an address whose shape leaves no doubt."""
 
 from __future__ import annotations
 
@@ -8,11 +8,15 @@ _ZIP, _CANADIAN = r"\d{5}(?:-\d{4})?", r"[A-Z]\d[A-Z] ?\d[A-Z]\d"
 _BRITISH = r"[A-Z]{1,2}\d[A-Z\d]? \d[A-Z]{2}"
 _NAME = r"[^\W\d](?:[^\W\d]|[ .'-]){1,30}?"
 #: The end of an address in the United States or Canada, from the state on.
-_STATE = rf"(?:[ ,]+([A-Z]{{2}})|, ?([A-Z][a-z]+(?: [A-Z][a-z]+)?))[ ,.]+(?:{_ZIP}|{_CANADIAN})$"
+_STATE = (
+    r"(?:[ ,]+([A-Z]{2})|, ?([A-Z][a-z]+(?: [A-Z][a-z]+)??))(?:,? (?:Canada|USA?))?[ ,.]+"
+    rf"(?:{_ZIP}|{_CANADIAN})(?:,? (?:Canada|USA?))?$"
+)
 _ROAD = r"(?i:\b(?:street|ave|avenue|rd|road|blvd|boulevard|dr|drive|way|pkwy|lane|ln|hwy)\b\.?)"
 
 _PATTERNS = {
     "state": (_STATE, r"^(?:\d{5},? ?)?([가-힣]{2,6}도) "),
+    "district": (r" ([가-힣]{1,4}구) ",),
     "postcode": (
         rf"\b({_CANADIAN}|{_BRITISH})\b",
         rf"[^\W\d][ ,.]+({_ZIP})$",
@@ -29,7 +33,7 @@ _PATTERNS = {
 
 
 def area_of(part: str, address: str, text: str) -> str | None:
-    """`part` is "city", "state" or "postcode". The `text` shows where the address's lines break."""
+    """`part` is a key of `_PATTERNS`. The `text` shows where the address's lines break."""
     if part == "city":
         tails = (address[-size:] for size in range(8, min(len(address), 60)))
         joined = f"\n{text}\n"

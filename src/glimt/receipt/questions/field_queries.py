@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from decimal import Decimal
 
 from glimt.receipt.questions import item_queries
@@ -9,6 +10,7 @@ from glimt.receipt.questions.query import Limit, Query, Span
 from glimt.receipt.questions.slots import Slots
 
 _CARD_DIGITS = 4
+_OTHER_PAPERS = re.compile("order|ticket|check|transaction|invoice|주문|거래|전표")
 
 
 def _field(name: str, op: str = "identity", kind: str = "field") -> Query:
@@ -89,6 +91,8 @@ def plain(slots: Slots) -> Query | None:
     name = slots.value("field", "payment")
     if slots.has("mention") or (slots.has("item") and name == "number"):
         return None
+    if name == "number" and (paper := _OTHER_PAPERS.search(slots.text("field"))):
+        return _field(name, kind="numbered").but(words=paper[0])
     return None if slots.has("address", "where") and name != "country" else _field(name)
 
 

@@ -10,6 +10,14 @@ A word belongs under `filler` only if no answer could depend on it.
 _NO = r"(?:numbers?|no\.?|num|id|code|#)"
 _TAX = r"(?:sales |value[- ]added |goods and services )?tax(?:es|ed)?|v\.?a\.?t|[ghpqs]st|iva"
 _PAPER = "(?:receipt|bill|invoice|check|order|transaction|ticket|slip|docket)"
+_PREMISES = (
+    "pharmacy|chemist|drugstore|bar|pub|hotel|motel|bakery|market|grocer|garage|deli|bistro|clinic"
+    "|(?:gas|petrol|service) station|(?:coffee|grocery|hardware|book) ?(?:shop|store)|salon"
+)
+_OCCASIONS = (
+    "breakfast|lunch|dinner|grocery|taxi|fuel|parking|restaurant|cafe|korean|japanese|chinese"
+    "|english|german|french|foreign"
+)
 _DO = r"(?:[하한할해했합된되돼됐]\w*)?"
 _SHOP = "(?:가게|매장|상점|식당|마트|카페)"
 
@@ -38,7 +46,10 @@ FIELD_WORDS = {
         "|(?:거래|구매|구입|결제|발행|판매|주문|이용|승인|발급|방문|사용)일[자시]?",
     ),
     "time": ("hour|o'clock|timestamp|time of day", "시간|시각|몇 시(?: 몇 분)?"),
-    "currency": ("currency code", "통화(?: 단위)?|화폐(?: 단위)?"),
+    "currency": (
+        "currency code",
+        "(?:(?:어느|무슨) 나라 )?(?:통화|화폐)(?: 단위)?|(?:어느 나라|무슨 나라|무슨) 돈",
+    ),
     "subtotal": ("sub[- ]total", "소계|과세 금액|중간 합계|공급 가액?"),
     "discount": (
         "discount(?:s|ed)|savings?|saved?|(?:taken|knocked|took) off",
@@ -125,6 +136,12 @@ LABELS = {
         "승인 (?:번호|코드)",
         "auth|authori[sz]ation|approval|appr|승인(?= ?번)",
     ),
+    "issuer": (
+        "card (?:issuer|company)",
+        "카드사(?: 카드)?|카드 회사|발급사",
+        "issuer|카드사명?|카드종류|카드명|발급사",
+    ),
+    "instalments": ("instal?lments?", "할부(?: 개월| 기간)?", "instal?lments?|할부(?:개월|기간)?"),
     "reference": ("ref|reference", "참조 번호", "ref|reference|참조"),
     "fax": ("fax", "팩스", "fax|팩스"),
     "email": ("e-?mail(?: address)?", "이메일(?: 주소)?", "e-?mail|이메일"),
@@ -154,6 +171,8 @@ ENGLISH = {
     "road_name": "(?:street|road)(?: name)?",
     "area:city": "city|town",
     "area:state": "state|province",
+    "premises": _PREMISES,
+    "rest": "rest|remain(?:ing|der)|everything else|others?",
     "area:postcode": "zip(?: ?code)?|post(?:al)? ?code",
     "calendar:weekday": "day of (?:the )?week|weekday",
     "calendar:month": "month",
@@ -277,7 +296,13 @@ ENGLISH = {
         "|iso|yyyy-mm-dd|format|able|possible|info|information|details?|according|regarding"
         "|itemi[sz]ed|found|placed|generated|created|completed|processed|equals?|leave|left(?= a)"
         "|(?<=\\d')s|grand|falls? (?:under|into|in)|next to"
-        "|(?:doing|for) my expenses?(?: report| claim)?"
+        "|(?:go|goes|file|filed|put|come|comes|belongs?)(?: it| this)? under|any (?:single|one)"
+        "|(?:may|can|could) (?:i|we) (?:please )?(?:have|get)|should|hm+|um+|yo|btw|thx|question"
+        f"|this (?:{_PREMISES}|{_OCCASIONS}) (?:receipt|bill|tab|invoice)|forgot|remember"
+        f"|this (?:{_PREMISES}) (?:purchase|visit)|(?:doing|for|filing|filling (?:in|out)) "
+        "(?:(?:my|our|the|an?) )?(?:expenses?|records|books|bookkeeping|accounting|accountant"
+        "|spreadsheet|reimbursement|claim|report|tax return)(?: report| claim| form| purposes)*"
+        "|(?:accounting|finance|hr|my (?:boss|manager|accountant)) (?:needs|wants|is asking for)"
     ),
 }
 
@@ -286,6 +311,9 @@ KOREAN = {
     "street_no": "(?:건물|길) 번호|번지수?|도로명 (?:뒤|다음|옆)의? (?:숫자|번호)",
     "road_name": "도로명|(?:길|도로|거리) 이름",
     "area:city": "도시",
+    "area:district": r"(?:무슨|어느) 구(?:에 있\w*)?",
+    "premises": "약국|편의점|빵집|술집|호텔|주유소|병원|서점|슈퍼|백화점|커피숍|분식집|밥집",
+    "rest": "나머지",
     "area:postcode": "우편 번호",
     "calendar:weekday": "요일",
     "calendar:month": "몇 월|(?:무슨|어느) 달",
@@ -316,7 +344,7 @@ KOREAN = {
     ),
     "buy": (
         rf"(?:구매|구입|주문|판매|발행|발급|방문|이용){_DO}|샀\w*|산|사[면려]\w*|시[켰킨키]\w*"
-        r"|먹[은었]\w*|마[셨신]\w*|팔[린렸]\w*"
+        r"|먹[은었]\w*|마[셨신]\w*|팔[린렸]\w*|간|갔\w*|다녀[온왔]\w*"
     ),
     "item": "품목|상품|항목|제품|물건|물품|메뉴|아이템|음식|줄|행|품(?=명)|내역|목록",
     "thing": "것|거|건|게|걸",
@@ -374,6 +402,8 @@ KOREAN = {
         "|나|내|제|할|해|해서|하여|우리|가장|제일|젤|맨|중|가운데|정확한|정확히|실제|때|대한|대해서?"
         "|정보|(?<=[가-힣])[상적]|공백을? (?:제외[한하]?고?|빼고)|안녕하세요|감사합니다|그럼|그리고"
         "|및|따로|순서|승인|어치|같이|함께|딱"
+        r"|(?:점심|저녁|회식|택시|식당|카페|마트|약국) 영수증|필요\w*"
+        r"|(?:경비|비용|법인 카드) (?:처리|청구|정산)(?: [하해할]\w*|용)?"
     ),
 }
 
@@ -393,6 +423,12 @@ POLAR = (
 #: What joins the members of a list, and the ends of a range.
 AND = r"\band\b|[,&]|[와과랑]|하고|및|그리고"
 THROUGH = r"\b(?:to|through|thru)\b|[-~–]|부터|에서"
+
+#: A word that is a slip of the finger from one of these is that word. No goods are spelt so near.
+RESPELT = """
+    receipt invoice total subtotal amount address number telephone quantity discount payment
+    currency category merchant restaurant cashier purchase expensive cheapest
+""".split()  # noqa: SIM905
 
 #: Sorts of goods. No row is named so, and yet one may be of that sort.
 SORTS = (

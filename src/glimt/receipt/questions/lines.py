@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 
 from babel.numbers import get_currency_precision
 
@@ -15,13 +16,14 @@ from glimt.receipt.record import Receipt
 
 #: What may stand between a label and its value. Any of it shows that the word is a label.
 _LINK = r"(?P<link>(?:[.-]? ?(?:(?:n[o0r]|num|number|id|code|name)\b|번 ?호|#))*\.? {0,2}[:#\]]*)"
-_NEXT_LABEL = re.compile(r" [^\s\d]+ ?[:#].*")
+_NEXT_LABEL = re.compile(r" [^\s\d]+ ?[:#].*|(?<=\d), .*|[《》<>]+$")
 _SHAPES = {"count": r"^\d{1,6}$", "name": r"[^\W\d]{2}", "number": r"\d", "amount": "", "any": ""}
 #: These are known by their look, and need no label.
 _LOOKS = {
     "website": r"(?i)(?:https?://|www\.)[\w.-]+\.[a-z]{2,}\S*",
     "email": r"[\w.+-]+@[\w-]+(?:\.[A-Za-z]{2,})+",
 }
+_CODES = ("approval", "reference", "terminal", "fax", "store number")
 _PEOPLE = ("cashier", "server", "owner", "customer")
 
 
@@ -52,6 +54,15 @@ def labelled(receipt: Receipt, query: Query) -> Finding:
     return Finding(answer, line, ceiling=UNSURE)
 
 
+def numbered(receipt: Receipt, query: Query) -> Finding:
+    """The record's number, unless another is printed under the very name that was asked for."""
+    with suppress(Unanswered):
+        found = labelled(receipt, query.but(shape="number"))
+        if not receipt.number or receipt.number not in (found.value or ""):
+            return found
+    return Finding(receipt.number, receipt.number, ("number",))
+
+
 def _printed(query: Query) -> str:
     """The label's pattern. Korean tills space out their labels."""
     if query.kind == "label":
@@ -78,7 +89,8 @@ def _values(receipt: Receipt, query: Query, label: re.Pattern[str], line: str) -
         is_person = query.kind == "label" and query.words in _PEOPLE
         is_plain = re.match(r"[(+]?\w?\d", value) or (is_person and value[:1].isupper())
         is_label = (is_marked or is_plain) and (opens_cell or (is_marked and query.kind == "label"))
-        if is_label and re.search(r"\w", value) and re.search(_SHAPES[query.shape], value):
+        shape = "number" if query.words in _CODES else query.shape
+        if is_label and re.search(r"\w", value) and re.search(_SHAPES[shape], value):
             yield value
 
 

@@ -17,7 +17,7 @@ def readings(text: str, terms: list[Term], items: Names, store: Names) -> Iterat
     """
     known = {term.tag for term in terms} - {"filler", "cardinal", "money"}
     seen = []
-    for tags in ({"unknown", "whole", "vessel"}, {"unknown"}, known):
+    for tags in ({"unknown", "whole", "vessel", "premises", "rest"}, {"unknown"}, known):
         marked = _mark(text, terms, items, "mention", tags)
         marked = _mark(text, marked, store, "this_store", {"unknown"})
         reading = _without_filler(text, [_if_a_place(text, term, store) for term in marked])

@@ -77,7 +77,9 @@ class Names:
     def fit(self, wanted: str) -> tuple[Fit, list[int]] | None:
         """The best fit and its rows. Every word of `wanted` must be in the name."""
         if wanted not in self._fits:
-            self._fits[wanted] = self._fit(wanted)
+            vessel, _, goods = wanted.partition(" of ")  # a glass of wine is a "Wine Glass"
+            turned = self._fit(f"{goods} {vessel}") if goods else None
+            self._fits[wanted] = self._fit(wanted) or turned
         return self._fits[wanted]
 
     def _fit(self, wanted: str) -> tuple[Fit, list[int]] | None:

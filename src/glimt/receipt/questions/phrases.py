@@ -107,6 +107,19 @@ def _counted(number: Decimal) -> int | None:
 # Names
 
 
+@_rule(".*premises.*")
+def _premises(terms: Terms) -> Terms:
+    """The bar is the store, but what the bar cost may be a part of the bill."""
+    is_priced = _of(terms, "how_much", "how_many", "amount", "price", "total", "charge", "polar")
+    tag = "unknown" if is_priced else "store"
+    return [
+        term._replace(tag=tag, value=term.text if is_priced else tag)
+        if term.tag == "premises"
+        else term
+        for term in terms
+    ]
+
+
 @_rule("(unknown|mention|this_store){2,}")
 def _one_name(terms: Terms) -> Terms:
     """Chocolate milk is neither the chocolate nor the milk, nor both."""
@@ -181,7 +194,7 @@ def _second_to_last(terms: Terms) -> Terms | None:
 def _first_few(terms: Terms) -> Terms | None:
     side = {"front": 1, "back": -1}.get(terms[0].tag, terms[0].value)
     count = _counted(terms[1].value)
-    if side not in (1, -1) or not count or terms[1].lead not in ("", "의"):
+    if side not in (1, -1) or not count or terms[1].lead not in ("", "의", "에", "에서"):
         return None
     span = _as("span", terms, Span(1, count) if side == 1 else Span(-count, -1))
     return [span, _as("thing", terms)] if terms[2:] else [span]
@@ -394,6 +407,11 @@ def _except(terms: Terms) -> Terms | None:
     if not all(map(_and, picks[1:])):
         return None
     return [_as("without", [term], pick_of(term)) for term in picks]
+
+
+@_rule("without .* rest|rest .* without")
+def _the_rest(terms: Terms) -> Terms:
+    return [term._replace(tag="all") if term.tag == "rest" else term for term in terms]
 
 
 # Amounts

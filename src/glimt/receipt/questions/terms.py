@@ -8,6 +8,9 @@ from collections.abc import Iterator
 from decimal import Decimal
 from typing import Any, NamedTuple
 
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
 from glimt.receipt.questions import lexicon
 from glimt.receipt.questions.names import Names
 from glimt.receipt.questions.vocabulary import entries
@@ -39,6 +42,17 @@ def plain(text: str) -> str:
     """The form in which questions are matched: lower case, with single spaces."""
     text = unicodedata.normalize("NFKC", text).lower().replace("’", "'")
     return " ".join(text.split())
+
+
+def respelt(text: str, names: Names) -> str:
+    """A `plain` question, with slips in its commonest words mended."""
+    for term in reversed(split_terms(text, names)):
+        word = text[term.start : term.end]
+        if term.tag == "unknown" and not names.rows(word):
+            alike = [each for each in lexicon.RESPELT if each[0] == word[0]]
+            if near := process.extractOne(word, alike, scorer=OSA.distance, score_cutoff=1):
+                text = text[: term.start] + near[0] + text[term.end :]
+    return text
 
 
 def split_terms(text: str, names: Names) -> list[Term]:

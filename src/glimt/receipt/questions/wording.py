@@ -18,7 +18,7 @@ from glimt.receipt.questions.names import Names
 from glimt.receipt.questions.phrases import join_phrases
 from glimt.receipt.questions.query import Query, Unanswered
 from glimt.receipt.questions.slots import Slots
-from glimt.receipt.questions.terms import Term, plain, split_terms
+from glimt.receipt.questions.terms import Term, plain, respelt, split_terms
 
 __all__ = ["NOT_UNDERSTOOD", "Query", "parse", "understand"]
 
@@ -41,7 +41,7 @@ def understand(question: str, names: Sequence[str] = ()) -> Query | None:
 
 def parse(question: str, items: Names, store: Names) -> Query:
     """The query that a question means. `Unanswered` says why there is none."""
-    text = plain(question)
+    text = respelt(plain(question), items)
     if (parts := _ASIDE.fullmatch(text)) and _is_aside(parts[1], items):
         with suppress(Unanswered):
             query = _parse(parts[2], items, store)
@@ -72,7 +72,7 @@ def _parse(text: str, items: Names, store: Names) -> Query:
 def _with_mood(text: str, terms: list[Term]) -> list[Term]:
     """With a `polar` term, if the question wants a yes or a no."""
     tags = {term.tag for term in terms}
-    is_open = not tags.isdisjoint(_ASKING) or re.search("몇|며칠|어디|어딨", text)
+    is_open = not tags.isdisjoint(_ASKING) or re.search("몇|며칠|어디|어딨|무슨|어느", text)
     if "whether" in tags or (not is_open and re.search(lexicon.POLAR, text)):
         return [Term("polar", 0, 0), *(term for term in terms if term.tag != "whether")]
     return terms
