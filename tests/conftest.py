@@ -63,7 +63,7 @@ def invoke(monkeypatch):
 
     from glimt import GlimtError
     from glimt.batch.receipts import ReceiptTask
-    from glimt.cli import app
+    from glimt.cli.commands import app
 
     monkeypatch.setattr(ReceiptTask, "load", lambda task, _: _receipt_reader(task.reading))
 

@@ -1,5 +1,6 @@
 """Starts the command, so that Ctrl-C ends it at once and quietly, whatever it is doing."""
 
+import gc
 import os
 import signal
 import sys
@@ -23,6 +24,8 @@ def main() -> None:
         if isinstance(end.code, int) and end.code:
             _leave(end.code)
         raise
+    finally:
+        gc.freeze()  # or Python would search all its modules for garbage, several times, to leave
 
 
 def _interrupt(_: int, frame: FrameType | None) -> None:

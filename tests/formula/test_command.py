@@ -1,6 +1,8 @@
 import json
+import re
 import shutil
 import subprocess
+import sys
 import time
 
 import pytest
@@ -108,3 +110,17 @@ def test_eval(glimt, examples, tmp_path):
     }
     (tmp_path / "truth.jsonl").write_text(rows[0] + '\n{"image": "formula.png", "typst": "frac("}')
     assert "Line 2" in glimt("eval", "formula", tmp_path / "truth.jsonl").stderr
+
+
+def test_a_lone_file_is_read_without_the_parser(examples, tmp_path):
+    def run(path):
+        line = [sys.executable, "-X", "importtime", "-m", "glimt", "formula", path]
+        return subprocess.run(line, capture_output=True, text=True, check=False)
+
+    done = run(examples / "formula.png")
+    assert (done.returncode, done.stdout) == (0, QUADRATIC + "\n")
+    assert not re.search(r"\| +(typer|pydantic|rapidfuzz)$", done.stderr, re.MULTILINE)
+    (tmp_path / "empty.png").touch()
+    failed = run(tmp_path / "empty.png")
+    assert (failed.returncode, failed.stdout) == (1, "")
+    assert "empty.png: The file is empty." in failed.stderr

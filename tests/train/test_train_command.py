@@ -4,7 +4,8 @@ import pytest
 from PIL import Image
 from typer.testing import CliRunner
 
-from glimt.cli import app, train
+from glimt.cli import train
+from glimt.cli.commands import app
 from glimt.errors import GlimtError
 from glimt.train import runs
 from glimt.train.checkpoints import load_checkpoint

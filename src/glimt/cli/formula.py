@@ -6,7 +6,6 @@ from typing import Annotated, Any, Literal
 
 from typer import Argument, BadParameter, Option
 
-from glimt.cli.console import say, tell
 from glimt.cli.options import (
     JsonOption,
     LayoutOption,
@@ -65,6 +64,7 @@ def formula(
     from glimt.batch.formats import JsonLines
     from glimt.batch.formulas import FormulaTask
     from glimt.batch.jobs import Job, find_jobs
+    from glimt.cli.one_formula import show
     from glimt.cli.running import Batch, run
 
     names = list(images or ())
@@ -92,11 +92,6 @@ def formula(
         yield from pictures
         yield from find_jobs(names)
 
-    def show(row: dict[str, Any]) -> None:
-        say(f"{row['image']}\t" * several + text(row))
-        for alternative in row.get("alternatives") or ():
-            tell(f"{row['image']}: or perhaps {alternative}")
-
     def deliver(row: dict[str, Any]) -> None:
         if copy:
             results.append(text(row))
@@ -112,7 +107,7 @@ def formula(
             jobs,
             Batch(output, workers, ray),
             JsonLines(task.key) if as_json else None,
-            show,
+            lambda row: show(row, f"{row['image']}\t" * several + text(row)),
             several=several,
             also=deliver,
             again=lambda *_: copy or preview is not None,

@@ -7,8 +7,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import typer
-
 from glimt.batch.formats import Format, JsonLines
 from glimt.batch.jobs import Job, Row, Task
 from glimt.batch.local import run_local
@@ -90,7 +88,7 @@ def run(
     if output:
         output.raise_conflicts()
     if failures:
-        raise typer.Exit(1)
+        sys.exit(1)
 
 
 def stream(task: Task, jobs: Iterable[Job], batch: Batch, with_bar: bool) -> Iterator[Row]:

@@ -10,15 +10,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from threading import Lock
+from typing import TYPE_CHECKING
 
 import numpy as np
-from rapidfuzz.distance import Levenshtein
 
 from glimt.decoding import Generation
 from glimt.formula.preprocessing import Gray
-from glimt.ocr import models
 from glimt.ocr.detection import RotatedBox
-from glimt.ocr.recognition import Recogniser
+
+if TYPE_CHECKING:
+    from glimt.ocr.recognition import Recogniser
 
 FOREIGN = re.compile("[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3]")
 PLACEHOLDER = "〓"  # the printer's mark for a character that the font lacks
@@ -79,13 +80,18 @@ class WordReader:
         return max(readings, key=lambda reading: reading[1])
 
     @cached_property
-    def _recognisers(self) -> list[Recogniser]:
+    def _recognisers(self) -> list["Recogniser"]:
+        from glimt.ocr import models
+        from glimt.ocr.recognition import Recogniser
+
         graphs = models.pp_ocr("rec", self._threads), models.hangul(None, self._threads)
         return [Recogniser(graph) for graph in graphs]
 
 
 def _agrees(text: str, word: str) -> bool:
     """Whether two readings are of one word, by their lengths and scripts."""
+    from rapidfuzz.distance import Levenshtein
+
     if PLACEHOLDER in word:
         return bool(FOREIGN.search(text)) and abs(len(text) - len(word)) <= 1 + len(word) // 3
     return not text.isascii() and Levenshtein.distance(text, word) <= 1 + len(word) // 3
