@@ -1,5 +1,6 @@
 """The one greedy loop. Each graph signature is a small adapter to it: a `Step`."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -26,11 +27,11 @@ def greedy(
     step: Step,
     limit: int,
     is_stuck: Callable[[Sequence[int]], bool] | None = None,
-    least: float = 0,
+    least: Callable[[int], float] = lambda _: 0,
 ) -> Generation:
     """Take the first maximum at each step, up to `limit` tokens with EOS, never forcing EOS.
 
-    It gives up once the probability of the text so far is below `least`.
+    It gives up once the probability of the text so far is below `least` for its length.
     """
     tokens: list[int] = []
     probabilities: list[float] = []
@@ -38,13 +39,13 @@ def greedy(
     for _ in range(limit):
         logits = step(token)
         token = int(logits.argmax())
-        if not np.isfinite(logits[token]):
+        if not math.isfinite(highest := logits[token]):
             raise DecodingError("The model's output is not a number.")
-        probabilities.append(1 / float(np.exp(logits - logits[token]).sum()))
+        probabilities.append(1 / float(np.exp(logits - highest).sum()))
         if token == EOS:
             return Generation(tuple(tokens), tuple(probabilities), complete=True)
         tokens.append(token)
         product *= probabilities[-1]
-        if product < least or (is_stuck is not None and is_stuck(tokens)):
+        if product < least(len(tokens)) or (is_stuck is not None and is_stuck(tokens)):
             break
     return Generation(tuple(tokens), tuple(probabilities), complete=False)

@@ -161,8 +161,8 @@ def _is_pdf(data: bytes) -> bool:
 def _read_file(path: Path) -> bytes:
     try:
         with path.open("rb") as file:
-            _check_bytes(os.fstat(file.fileno()).st_size)
-            return file.read(MAX_BYTES + 1)
+            _check_bytes(size := os.fstat(file.fileno()).st_size)
+            return file.read(size if size and path.is_file() else MAX_BYTES + 1)
     except FileNotFoundError:
         raise InputError("The file does not exist.") from None
     except (OSError, ValueError) as error:

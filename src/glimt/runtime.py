@@ -46,6 +46,14 @@ def _cpu_quotas() -> Iterator[int]:
                     yield math.ceil(quota / period)
 
 
+def write_fused(graph: bytes, path: Path) -> None:
+    """Fold its constants and fuse its operators as loading does, short of what suits one CPU."""
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED
+    options.optimized_model_filepath, options.log_severity_level = str(path), 4
+    onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+
+
 class Graph:
     """One ONNX graph on the CPU. `run` may be called from several threads."""
 

@@ -9,9 +9,9 @@ from captures import CAPTURES, NORM, NUMBERED, REFUSED, alone, page
 from formulas import encoded
 from PIL import Image, ImageOps
 
-from glimt import FormulaReader, InputError
+from glimt import Formula, FormulaReader, InputError
 from glimt.formula.content import content
-from glimt.formula.graphs import Decoding
+from glimt.formula.graphs import DraftedDecoding
 
 PICTURES = Path(__file__).with_name("pictures")
 
@@ -70,14 +70,14 @@ def test_words_outside_ascii_are_read(reader, name, formula):
 
 def test_ink_that_no_token_stands_for_is_marked(reader, monkeypatch):
     """The decoder is made to end before the last term."""
-    real = Decoding.__call__
+    real = DraftedDecoding.__call__
 
     def hasty(decoding, token):
         logits = real(decoding, token)
         return 50.0 * (np.arange(len(logits)) == 2) if len(decoding.places) > 3 else logits
 
     assert not reader.read(alone("a + b + c")).warnings
-    monkeypatch.setattr(Decoding, "__call__", hasty)
+    monkeypatch.setattr(DraftedDecoding, "__call__", hasty)
     found = reader.read(alone("a + b + c"))
     assert found.typst == "a + b" and found.confidence < 0.01
     assert "not accounted for" in found.warnings[0]
@@ -107,3 +107,20 @@ def test_the_command_wraps_and_tags(invoke, tmp_path):
         assert invoke("formula", path, *options.split()).stdout == printed + "\n"
     for options in ("--tag", "--to latex --tag --wrap inline", "--to mathml --wrap block"):
         assert invoke("formula", path, *options.split()).exit_code == 2
+
+
+@pytest.mark.parametrize(
+    ("confidences", "taken"),
+    [((0.05, 0.2, 0.3, 0), 2), ((0.2, 0.3, 0, 0), 0), ((0, 0.05, 0, 0), 0), ((0.05, 0.6, 0.9), 1)],
+)
+def test_another_view_replaces_the_first_only_if_it_is_far_surer(
+    reader, monkeypatch, confidences, taken
+):
+    left = enumerate([*confidences, 0, 0, 0, 0])
+
+    def scripted(*_):
+        at, confidence = next(left)
+        return Formula(str(at), True, True, confidence), (0, 0, 1e4, 1e4)
+
+    monkeypatch.setattr(FormulaReader, "_read_view", scripted)
+    assert reader.read(alone("a + b + c")).typst == str(taken)

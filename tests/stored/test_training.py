@@ -31,6 +31,7 @@ from glimt.train.recipe import ExportOptions, Options
 KINDS = {
     "formula-marks": ("formula", "formula"),
     "formula-cells": ("formula", "formula"),
+    "formula-drafts": ("formula", "formula"),
     "typlens": ("formula", "typlens"),
     "receipt": ("receipt", "receipt"),
     "glyphs": ("receipt", "glyphs"),

@@ -1,5 +1,7 @@
 """For our own releases: any capture of a formula becomes one dark ink on even, unframed paper."""
 
+import math
+
 import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -10,7 +12,7 @@ from glimt.formula.preprocessing import FOREGROUND_DELTA, Gray, luminance, paper
 from glimt.images import on_paper, resample
 from glimt.pdf import Box
 
-_MAX_AREA = 6_000_000  # beyond this, more pixels tell the network nothing
+_MAX_AREA = 15_000_000  # a 5K screen; cleaning takes about 20 bytes a pixel
 _FRAME_FILL = 0.9  # of each side, between its corners
 _EVEN_PAPER = 235
 _WHITE, _BLACK = 224, 95  # in every channel
@@ -22,14 +24,19 @@ Origin = NDArray[np.intp]
 
 
 def clean(image: Image.Image) -> Gray:
-    return clean_part(image)[0]
+    return clean_part(*to_planes(image))[0]
 
 
-def clean_part(image: Image.Image) -> tuple[Gray, Box]:
-    """The cleaned picture, and the part of the given one that it shows."""
+def to_planes(image: Image.Image, most_area: int = _MAX_AREA) -> tuple[Planes, int]:
+    """The picture without transparency, and the factor that brought it within so many pixels."""
     image = _on_black(image) if _is_white_and_coloured(image) else on_paper(image)
-    factor = min(max(1, int((image.width * image.height / _MAX_AREA) ** 0.5)), *image.size)
-    unframed, inner = _without_frames(_planes(image.reduce(factor) if factor > 1 else image))
+    factor = min(math.ceil((image.width * image.height / most_area) ** 0.5), *image.size)
+    return _planes(image.reduce(factor) if factor > 1 else image), factor
+
+
+def clean_part(planes: Planes, factor: int) -> tuple[Gray, Box]:
+    """The cleaned picture, and the part of the unreduced one that it shows."""
+    unframed, inner = _without_frames(planes)
     (gray, *chroma), origin = _without_edge_lines(unframed)
     origin += inner
     paper = paper_level(gray)
@@ -53,7 +60,7 @@ def is_blank(gray: Gray) -> bool:
 
 def _is_white_and_coloured(image: Image.Image) -> bool:
     """Whether it is a cutout for a dark page. Its red or blue terms would pass for dark ink."""
-    if image.mode != "RGBA":
+    if image.mode != "RGBA" or image.getchannel("A").getextrema()[0] == 255:
         return False
     rgba = np.asarray(image)
     opaque, white, black = (
@@ -75,7 +82,7 @@ def _planes(image: Image.Image) -> Planes:
     """Chroma is half of red's and of blue's distance from the luminance, about 128."""
     if image.mode == "L":
         return [np.asarray(image)]
-    red, green, blue = cv2.split(np.asarray(image.convert("RGB")))
+    red, green, blue = (np.asarray(image.getchannel(band)) for band in "RGB")
     if np.array_equal(red, green) and np.array_equal(green, blue):
         return [np.asarray(green, np.uint8)]
     gray = luminance(image)

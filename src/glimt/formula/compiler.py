@@ -44,10 +44,13 @@ class CompileError(InputError):
     hints: tuple[str, ...] = ()  # Typst's own
 
 
+@functools.lru_cache(256)  # zooms mostly agree, and a page repeats its symbols
 def problem(formula: str) -> str | None:
     """Why the formula does not compile, or None if it does."""
+    head = "#context { let _ = measure($ "  # it is laid out, but no page is drawn
     try:
-        render(formula, "svg")
+        _check(formula)
+        _compile(f"{head}{formula}\n$) }}", "svg", "formula", head)
     except InputError as error:
         return str(error)
     return None

@@ -4,15 +4,19 @@ TypLens's graphs and ours keep to one convention. A decoder input is the encoder
 same name, or else starts empty; and a decoder output `x_out` is the next step's input `x`.
 """
 
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from glimt.errors import ModelError
+from glimt.formula.drafting import Drafter, Move
 from glimt.formula.preprocessing import Pixels
 from glimt.formula.release import Release
 from glimt.runtime import Graph, Tensors
+
+_GUESSES = "guesses"  # the encoder's output that says that the decoder takes drafts
 
 
 class Decoding:
@@ -36,10 +40,62 @@ class Decoding:
         logits: NDArray[Any] = outputs["logits"][0]
         return logits
 
+    def follow(self, tokens: Sequence[int], places: NDArray[np.float64]) -> None:
+        """Expect a reading like this one. That saves time only where the decoder takes drafts."""
+
     def unread(self) -> NDArray[np.float32]:
         """The keypoints that no token pointed at: x, y and the probability that one should."""
         unread: NDArray[np.float32] = self._state["keypoints"][self._state["read"][:, 0] == 0]
         return unread
+
+
+class DraftedDecoding(Decoding):
+    """Runs the decoder on a draft too, and answers from that run for as long as it holds."""
+
+    def __init__(self, decoder: Graph, state: Tensors, carried: list[str]) -> None:
+        super().__init__(decoder, state, [n for n in carried if n not in ("read", "cursor")])
+        self._drafter = Drafter(state["keypoints"], state.pop(_GUESSES))
+        self._points = [(x, y) for x, y, _ in state["keypoints"].tolist()]
+        self._visits: dict[int, int] = {}
+        self._cursor = self._start = 0  # `_start` is the step at which the last run began
+        self._outputs: Tensors = {}
+        #: For what is left of the last run: each drafted move, its logits and the cursor after it.
+        self._rows: Iterator[tuple[Move, NDArray[Any], int]] = iter(())
+
+    def __call__(self, token: int) -> NDArray[Any]:
+        move, row = (token, self._cursor), next(self._rows, None)
+        if row is None or row[0] != move:
+            self._run(move)
+            row = next(self._rows)
+        self._visits[self._cursor] = self._visits.get(self._cursor, 0) + 1
+        _, logits, self._cursor = row
+        self.places.append(self._points[self._cursor])
+        return logits
+
+    def follow(self, tokens: Sequence[int], places: NDArray[np.float64]) -> None:
+        self._drafter.follow(tokens, places)
+
+    def unread(self) -> NDArray[np.float32]:
+        self._take_back()
+        return super().unread()
+
+    def _run(self, move: Move) -> None:
+        self._take_back()
+        draft = self._drafter.draft(self._visits, move)
+        tokens, cursors = zip(*draft, strict=True)
+        self._state["token_ids"] = np.array([tokens], np.int64)
+        self._state["cursor"] = np.array(cursors, np.int64)
+        self._outputs, self._start = self._decoder.run(self._state), len(self.places)
+        logits, after = self._outputs["logits"], self._outputs["cursor_out"].tolist()
+        self._drafter.learn(self._visits, draft, zip(logits.argmax(1).tolist(), after, strict=True))
+        self._rows = zip(draft, logits, after, strict=True)
+
+    def _take_back(self) -> None:
+        """Make the state that after the last step, without the rest of the draft."""
+        if steps := len(self.places):
+            for name in self._carried:
+                self._state[name] = self._outputs[f"{name}_out"][:steps]
+            self._state["read"] = self._outputs["read_out"][:, steps - 1 - self._start, None]
 
 
 class Graphs:
@@ -60,7 +116,9 @@ class Graphs:
     def start(self, pixels: Pixels) -> Decoding:
         """Encode a picture."""
         state = self._empty | self.encoder.run({"pixel_values": pixels})
-        return Decoding(self.decoder, state, self._carried)
+        return (DraftedDecoding if _GUESSES in state else Decoding)(
+            self.decoder, state, self._carried
+        )
 
     def _check(self, release: Release) -> None:
         pixels = self.encoder.inputs.get("pixel_values", [])
@@ -68,7 +126,7 @@ class Graphs:
             raise ModelError(
                 f"{release.encoder} takes three channels, so it is TypLens V1; glimt runs V1.1."
             )
-        given = {"token_ids", *self._empty, *self.encoder.outputs}
+        given = {"token_ids", *self._empty, *self.encoder.outputs} - {_GUESSES}
         if len(pixels) != 4 or given != set(self.decoder.inputs) or not self._shapes_agree():
             raise ModelError(f"{release.encoder} and {release.decoder} don't belong together.")
         if self.decoder.outputs.get("logits", [None])[-1] != len(release.pieces):
@@ -80,5 +138,5 @@ class Graphs:
         return all(
             made == wanted or not (isinstance(made, int) and isinstance(wanted, int))
             for name, shape in self.encoder.outputs.items()
-            for made, wanted in zip(shape, self.decoder.inputs[name], strict=False)
+            for made, wanted in zip(shape, self.decoder.inputs.get(name, ()), strict=False)
         )

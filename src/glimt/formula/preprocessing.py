@@ -33,12 +33,10 @@ def luminance(image: Image.Image) -> Gray:
     rows = max(1, 2**20 // image.width)  # in bands, so that a huge picture needs no wide copy
     for top in range(0, image.height, rows):
         band = image.crop((0, top, image.width, min(top + rows, image.height)))
-        rgba = np.asarray(band.convert("RGBA"), np.uint16)
-        alpha = rgba[..., 3:]
-        rgb = (rgba[..., :3] * alpha + 255 * (255 - alpha) + 127) // 255
-        gray[top : top + rows] = (
-            77 * rgb[..., 0] + 150 * rgb[..., 1] + 29 * rgb[..., 2] + 128
-        ) >> 8
+        *rgb, alpha = (np.asarray(plane, np.uint16) for plane in band.convert("RGBA").split())
+        if alpha.min() < 255:
+            rgb = [(plane * alpha + 255 * (255 - alpha) + 127) // 255 for plane in rgb]
+        gray[top : top + rows] = (77 * rgb[0] + 150 * rgb[1] + 29 * rgb[2] + 128) >> 8
     return gray
 
 

@@ -8,7 +8,7 @@ from PIL import Image
 
 from glimt.decoding import greedy
 from glimt.errors import DecodingError, InputError
-from glimt.formula.cleaning import clean_part, is_blank
+from glimt.formula.cleaning import clean_part, is_blank, to_planes
 from glimt.formula.graphs import Graphs
 from glimt.formula.isolating import Sheet
 from glimt.formula.locating import locate
@@ -25,6 +25,8 @@ from glimt.releases import Model
 DOUBTFUL = 0.6  # a confidence below this gets a warning
 #: Below the first confidence, other views of the picture are tried. One is taken above the second.
 _ILLEGIBLE, _LEGIBLE = 0.25, 0.5
+_FLUENT = 0.97  # for each character; a long formula's confidence is low from its length alone
+_FAINT = 0.1  # above this, the best of the others replaces a first reading half as sure
 _GARBLED = 0.02
 _MOST = 0.3  # of the ink; a scrap of text can be a good formula upside down
 
@@ -57,11 +59,13 @@ class FormulaReader:
         picture, frame = open_part(image, page, box)
         if self._release.is_typlens:
             return replace(self._read_by_contract(picture), box=frame)
-        gray, part = clean_part(picture)
+        planes, size = to_planes(picture), picture.size
+        del picture  # a photo's pixels take as much memory as cleaning them does
+        gray, part = clean_part(*planes)
         if is_blank(gray):
             raise InputError(BLANK)
         formula, found = self._read_ink(to_ink(gray))
-        found = _placed(_placed(found, gray.shape[::-1], part), picture.size, frame)
+        found = _placed(_placed(found, gray.shape[::-1], part), size, frame)
         if formula.compiles and formula.confidence < DOUBTFUL:
             return replace(formula, box=found, warnings=(*(formula.warnings or [_DOUBT]),))
         return replace(formula, box=found, alternatives=())
@@ -81,19 +85,24 @@ class FormulaReader:
         try:
             first = self._read_view(layout, 0)
             is_tilted = bool(layout.to_source[1, 0])  # so it may well be a photo, in perspective
-            if first[0].confidence >= (SURE if is_tilted else _ILLEGIBLE):
+            illegible = min(_ILLEGIBLE, _FLUENT ** len(first[0].typst))
+            if first[0].confidence >= (SURE if is_tilted else illegible):
                 return first
             least = max(least, first[0].confidence)
         except (InputError, DecodingError) as error:
             first = error
+        others = []
         for layout in views:
             with suppress(InputError, DecodingError):
                 formula, box = self._read_view(layout, _ILLEGIBLE)
-                if formula.confidence > least and _share(ink, box) > _MOST:
-                    return formula, box
+                if _share(ink, box) > _MOST:
+                    if formula.confidence > least:
+                        return formula, box
+                    others.append((formula, box))
         if isinstance(first, Exception):
             raise first
-        return first
+        best = max(others, key=lambda other: other[0].confidence, default=first)
+        return best if best[0].confidence > max(_FAINT, 2 * first[0].confidence) else first
 
     def _read_view(self, layout: Layout, least: float) -> tuple[Formula, Box]:
         sheet = Sheet(layout)

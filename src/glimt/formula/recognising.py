@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from glimt.decoding import Generation, greedy
 from glimt.errors import DecodingError, InputError
@@ -17,16 +18,26 @@ from glimt.formula.text import is_looping, spell, to_formula
 from glimt.formula.words import WordReader
 
 MAX_TOKENS, MOST_KEYPOINTS = 1023, 600
-ZOOMS = (1.0, 1.12, 0.9, 1.25, 1.06)
+ZOOMS = (1.0, 1.12, 0.9)
 SURE = 0.9  # no more zooms are tried once a text's probabilities add up to this
 UNREAD = 0.5  # the probability that a keypoint needed a token, at which it is marked
 
 BLANK = "The picture is blank."
 
 _HOPELESS = 0.1  # of the best probability so far, below which a reading is given up
+#: So is one whose probability is below the first, times the second for each of its tokens.
+_GIBBERISH, _HALTING = 1e-4, 0.85
 _PLAUSIBLE = 0.01  # the confidence of a reading that is worth offering
 _UNREAD_INK = "Some ink is not accounted for in the reading: compare it with the picture."
 _TOO_LARGE = f"The formula has over {MOST_KEYPOINTS} symbols: crop the picture to a part of it."
+
+
+@dataclass(frozen=True)
+class _Trace:
+    """A reading's tokens, and where each stands in the ink. The next zoom takes it as a draft."""
+
+    tokens: Sequence[int]
+    places: NDArray[np.float64]
 
 
 class Recogniser:
@@ -40,17 +51,18 @@ class Recogniser:
 
         Only one is tried if its reading has a confidence below `least`.
         """
-        readings, errors = [], []
+        readings, errors, trace = [], [], None
         votes: dict[str, float] = defaultdict(float)
         for zoom in ZOOMS:
             floor = _HOPELESS * max([least, *votes.values()])
             try:
-                readings.append(reading := self._read_at(ink, em, zoom, floor))
+                reading, trace = self._read_at(ink, em, zoom, floor, trace)
             except DecodingError as error:
                 errors.append(error)
                 continue
+            readings.append(reading)
             votes[reading.typst] += reading.confidence
-            is_hopeless = len(readings) > 1 and not any(one.complete for one in readings)
+            is_hopeless = len(readings) > 1 and all(map(_is_illegible, readings))
             if votes[reading.typst] >= SURE or is_hopeless or readings[0].confidence < least:
                 break
         if not readings:
@@ -64,23 +76,37 @@ class Recogniser:
             alternatives=tuple(text for text in alternatives if text != best.typst),
         )
 
-    def _read_at(self, ink: Gray, em: float, zoom: float, floor: float) -> Formula:
+    def _read_at(
+        self, ink: Gray, em: float, zoom: float, floor: float, earlier: _Trace | None
+    ) -> tuple[Formula, _Trace | None]:
         scaled = scale_glyphs(ink, zoom * self._glyph_height, em)
         if scaled is None:
             raise InputError(BLANK)
         decoding = self._graphs.start(to_pixels(scaled.ink))
         if decoding.keypoints >= MOST_KEYPOINTS:
             raise InputError(_TOO_LARGE)
-        generation = greedy(decoding, MAX_TOKENS, is_looping, floor)
+        origin, scale = _placing(scaled)
+        if earlier:
+            decoding.follow(earlier.tokens, (earlier.places - origin) / scale)
+        generation = greedy(
+            decoding, MAX_TOKENS, is_looping, lambda count: max(floor, _GIBBERISH * _HALTING**count)
+        )
         texts = spell(generation, self._pieces)
+        trace = None
         if decoding.places:
-            places = [_unscaled(place, scaled) for place in decoding.places]
-            generation, texts = self._words.correct(generation, texts, places, ink, em)
+            places = origin + scale * decoding.places
+            trace = _Trace(generation.tokens, places)
+            generation, texts = self._words.correct(generation, texts, places.tolist(), ink, em)
             generation = _with_unread(generation, texts, decoding)
         reading = to_formula(generation, texts)
         if decoding.places and reading.compiles and (decoding.unread()[:, 2] > UNREAD).any():
             reading = replace(reading, warnings=(_UNREAD_INK,))
-        return restyled(reading) if reading.compiles else reading
+        return (restyled(reading), trace) if reading.compiles else (reading, earlier or trace)
+
+
+def _is_illegible(reading: Formula) -> bool:
+    """One that only fails to compile may be a bracket away from being right."""
+    return reading.confidence < _PLAUSIBLE if reading.compiles else not reading.complete
 
 
 def _with_unread(generation: Generation, texts: Sequence[str], decoding: Decoding) -> Generation:
@@ -92,8 +118,7 @@ def _with_unread(generation: Generation, texts: Sequence[str], decoding: Decodin
     return replace(generation, probabilities=tuple(probabilities))
 
 
-def _unscaled(place: tuple[float, float], scaled: Scaled) -> tuple[float, float]:
-    left, top, width, height = scaled.box
-    rows, columns = scaled.ink.shape
-    x, y = (side + 0.5 - BORDER for side in place)
-    return left + x * width / columns, top + y * height / rows
+def _placing(scaled: Scaled) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    """The origin and the scale, as x and y, from a keypoint's place to that in the given ink."""
+    scale = np.divide(scaled.box[2:], scaled.ink.shape[::-1])
+    return scaled.box[:2] + (0.5 - BORDER) * scale, scale

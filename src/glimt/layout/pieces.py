@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from operator import attrgetter
 
 import cv2
 import numpy as np
@@ -14,6 +15,7 @@ from glimt.shapes import Shapes
 _SOLID = 64  # the faintest ink that makes a piece
 #: Ink that is so many ems wide both ways is a shadow or a tint, unless it is this dark.
 _WIDEST_STROKE, _DARKEST_SHADOW = 0.36, 150
+_SIDES = attrgetter("left", "top", "right", "bottom")
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,12 +77,8 @@ def share(pieces: Sequence[Piece], kind: Kind) -> float:
 
 def bounds(pieces: Sequence[Piece]) -> tuple[int, int, int, int]:
     """Left, top, right and bottom."""
-    return (
-        min(piece.left for piece in pieces),
-        min(piece.top for piece in pieces),
-        max(piece.right for piece in pieces),
-        max(piece.bottom for piece in pieces),
-    )
+    lefts, tops, rights, bottoms = zip(*map(_SIDES, pieces), strict=True)
+    return min(lefts), min(tops), max(rights), max(bottoms)
 
 
 def rows_of(pieces: Iterable[Piece], gap: float) -> list[list[Piece]]:

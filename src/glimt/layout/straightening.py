@@ -87,8 +87,9 @@ def _sharpness(heights: Reals, ink: Reals) -> Reals:
     """For each row of heights, how abruptly the ink's sum changes from one height to the next."""
     heights = heights - np.floor(heights.min()) + 3
     count, length = len(heights), int(heights.max()) + 5
-    bins = (heights.astype(np.intp) + length * np.arange(count)[:, None]).ravel()
-    shares = (heights % 1 * ink).ravel()
+    whole = np.floor(heights)
+    bins = (whole.astype(np.intp) + length * np.arange(count)[:, None]).ravel()
+    shares = ((heights - whole) * ink).ravel()
     sums = np.bincount(bins, np.tile(ink, count) - shares, count * length)
     sums = (sums + np.bincount(bins + 1, shares, count * length)).reshape(count, length)
     pairs = sums[:, 1:] + sums[:, :-1]  # or the pixel grid's own directions would be the sharpest

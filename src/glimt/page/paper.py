@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from glimt.formula.cleaning import clean_part, is_blank
+from glimt.formula.cleaning import clean_part, is_blank, to_planes
 from glimt.formula.isolating import Sheet
 from glimt.formula.preprocessing import guess_em, to_ink
 from glimt.images import on_paper
@@ -19,6 +19,7 @@ from glimt.pdf import Box
 
 _LEAST_TILT = 0.12  # degrees; over a page's width, a fifteenth of an em
 _PLAIN, _PHOTO = 10, 30  # the deviation of blank paper's levels; the width of a lone photo, in ems
+_MOST_AREA = 24_000_000  # a page that is halved beyond this keeps 250 dpi
 _MARGIN = 0.15  # ems round a picture
 
 
@@ -82,7 +83,7 @@ def _png(picture: Image.Image) -> bytes:
 
 def views(picture: Image.Image, unit: float, reader: LayoutReader) -> Iterator[Paper]:
     """The likeliest first; none of a blank page. `unit` is a pixel's size in the page's own."""
-    gray, (left, top, right, bottom) = clean_part(picture)
+    gray, (left, top, right, bottom) = clean_part(*to_planes(picture, _MOST_AREA))
     if is_blank(gray):
         return
     ink, picture = to_ink(gray), on_paper(picture)

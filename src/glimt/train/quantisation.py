@@ -8,7 +8,7 @@ import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
 
-from glimt.runtime import Tensors
+from glimt.runtime import Tensors, write_fused
 
 STATIC_OPERATORS = ("Conv", "MatMul")
 
@@ -49,6 +49,34 @@ def quantise_dynamic(model: onnx.ModelProto) -> onnx.ModelProto:
     del graph.node[:]
     graph.node.extend(nodes)
     return result
+
+
+def fused(model: onnx.ModelProto) -> onnx.ModelProto:
+    """A graph from `quantise_dynamic` in ONNX Runtime's own operators, which loads far sooner.
+
+    Its bytes stay bytes, and a weight that was folded into another keeps its own copy too.
+    """
+    weights = {weight.name: weight for weight in model.graph.initializer}
+    widening = [n for n in model.graph.node if n.input and n.input[0].endswith((":bytes", ":cast"))]
+    rest = onnx.ModelProto()
+    rest.CopyFrom(model)
+    for node in widening:  # what they give becomes an input, so that nothing folds it into floats
+        rest.graph.node.remove(node)
+        if node.op_type == "Mul":
+            shape = weights[f"{node.output[0]}:bytes"].dims
+            value = helper.make_tensor_value_info(node.output[0], TensorProto.FLOAT, list(shape))
+            rest.graph.input.append(value)
+    with tempfile.TemporaryDirectory() as scratch:
+        write_fused(rest.SerializeToString(), path := Path(scratch, "fused.onnx"))
+        graph = onnx.load(path).graph
+    kept = [*({weight.name: weight for weight in graph.initializer} | weights).values()]
+    return helper.make_model(
+        helper.make_graph(
+            [*widening, *graph.node], graph.name, model.graph.input, model.graph.output, kept
+        ),
+        ir_version=model.ir_version,
+        opset_imports=[*model.opset_import, helper.make_opsetid("com.microsoft", 1)],
+    )
 
 
 def _integer_product(node: onnx.NodeProto) -> list[onnx.NodeProto]:

@@ -15,7 +15,7 @@ from glimt.train.exporting import exportable, trace
 from glimt.train.models.formula.graphs import graph_modules
 from glimt.train.models.formula.network import Config, FormulaNet, build, optional_weights
 from glimt.train.models.formula.vocabulary import Vocabulary
-from glimt.train.quantisation import quantise_dynamic
+from glimt.train.quantisation import fused, quantise_dynamic
 from glimt.train.recipe import ExportOptions
 from glimt.train.recovery import load_stored, stored_weights
 
@@ -29,7 +29,7 @@ def write_release(
     encoder, decoder = graph_modules(exportable(net))
     ink = torch.rand(1, 1, 48, 112)
     with torch.no_grad():
-        step = [torch.ones(1, 1, dtype=torch.int64), *decoder.empty_caches(2), *encoder(ink)]
+        step = decoder.example(dict(zip(encoder.outputs, encoder(ink), strict=True)))
     graphs = {
         "encoder": trace(
             encoder, [ink], {"pixel_values": {2: "height", 3: "width"}}, encoder.outputs, _OPSET
@@ -40,7 +40,8 @@ def write_release(
     for part, graph in graphs.items():
         for precision in options.precisions:
             names.append(f"{part}.{precision}.onnx")
-            onnx.save(graph if precision == "fp32" else quantise_dynamic(graph), folder / names[-1])
+            stored = graph if precision == "fp32" else fused(quantise_dynamic(graph))
+            onnx.save(stored, folder / names[-1])
             onnx.checker.check_model(folder / names[-1])
     (folder / TOKENS_FILE).write_text(
         json.dumps([list(piece) for piece in vocabulary.pieces], separators=(",", ":"))

@@ -3,7 +3,7 @@
 import { decoding } from "./constants.js";
 
 /** `step` takes a token and promises the logits after it. Gives `{tokens, probabilities, complete}`. */
-export async function greedy(step, limit, isStuck = () => false, least = 0) {
+export async function greedy(step, limit, isStuck = () => false, least = () => 0) {
   const tokens = [];
   const probabilities = [];
   let token = decoding.BOS;
@@ -15,7 +15,7 @@ export async function greedy(step, limit, isStuck = () => false, least = 0) {
     probabilities.push(1 / logits.reduce((sum, logit) => sum + Math.exp(logit - highest), 0));
     if (token === decoding.EOS) return { tokens, probabilities, complete: true };
     tokens.push(token);
-    if (confidenceOf({ probabilities }) < least || isStuck(tokens)) break;
+    if (confidenceOf({ probabilities }) < least(tokens.length) || isStuck(tokens)) break;
   }
   return { tokens, probabilities, complete: false };
 }

@@ -10,7 +10,7 @@ const { BLACK, EVEN_PAPER, FOREGROUND_DELTA, FRAME_FILL, MAX_AREA, WHITE } = cle
 
 export function clean(image) {
   image = isWhiteAndColoured(image) ? flattened(image, 0) : onPaper(image);
-  const factor = Math.floor(Math.sqrt((image.width * image.height) / MAX_AREA));
+  const factor = Math.ceil(Math.sqrt((image.width * image.height) / MAX_AREA));
   if (factor > 1) image = reduced(image, Math.min(factor, image.width, image.height));
   let [gray, ...chroma] = withoutEdgeLines(withoutFrames(planesOf(image)));
   let paper = paperLevel(gray);

@@ -1,10 +1,11 @@
-// An encoder and a decoder as one step for the greedy loop: a port of glimt/formula/graphs.py.
+// An encoder and a decoder as one step for the greedy loop: a port of glimt/formula/graphs.py, less drafts.
 
 import { integers, Tensor } from "../runtime.js";
 
 /** A decoder input is the encoder's output of that name, or starts empty; `x_out` is the next `x`. */
 export async function start({ encoder, decoder }, { values, shape }) {
   const state = { ...(await encoder.run({ pixel_values: new Tensor("float32", values, shape) })) };
+  delete state.guesses;
   const carried = decoder.inputMetadata.filter(({ name }) =>
     decoder.outputNames.includes(`${name}_out`),
   );

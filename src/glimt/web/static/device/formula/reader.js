@@ -14,7 +14,7 @@ import { recognise } from "./recognising.js";
 import { spell, toFormula, toNumber } from "./text.js";
 
 const { BLANK, DOUBT, DOUBTFUL, GARBLED, ILLEGIBLE, LEGIBLE, MAX_TOKENS, MOST } = reader;
-const { OPEN_ENDED, SURE, UNREAD_NUMBER } = reader;
+const { FAINT, FLUENT, OPEN_ENDED, SURE, UNREAD_NUMBER } = reader;
 
 export class FormulaReader {
   #glyphHeight; // null for TypLens's preprocessing
@@ -51,17 +51,17 @@ export class FormulaReader {
     const views = this.#layout.views(ink, guessEm(ink));
     const { value: layout } = await views.next();
     const first = this.#readView(layout, 0);
-    const confidence = await first.then(
-      ([formula]) => formula.confidence,
-      () => 0,
-    );
-    if (confidence >= (layout.toSource[3] ? SURE : ILLEGIBLE)) return first;
+    const [{ confidence, typst }] = await first.catch(() => [{ confidence: 0, typst: "" }]);
+    const illegible = Math.min(ILLEGIBLE, FLUENT ** [...typst].length);
+    if (confidence >= (layout.toSource[3] ? SURE : illegible)) return first;
+    let [best, least] = [first, Math.max(FAINT, 2 * confidence)];
     for await (const other of views) {
       const [formula, box] = await this.#readView(other, ILLEGIBLE).catch(() => []);
-      if (formula?.confidence > Math.max(LEGIBLE, confidence) && shareOf(ink, box) > MOST)
-        return [formula, box];
+      if (!formula || shareOf(ink, box) <= MOST) continue;
+      if (formula.confidence > Math.max(LEGIBLE, confidence)) return [formula, box];
+      if (formula.confidence > least) [best, least] = [[formula, box], formula.confidence];
     }
-    return first;
+    return first.then(() => best);
   }
 
   async #readView(layout, least) {

@@ -9,7 +9,7 @@ import { restyled } from "./style.js";
 import { isLooping, spell, toFormula } from "./text.js";
 
 const { BLANK, MAX_TOKENS, MOST_KEYPOINTS, PLAUSIBLE, SURE, TOO_LARGE } = recognising;
-const { HOPELESS, UNREAD, UNREAD_INK, ZOOMS } = recognising;
+const { GIBBERISH, HALTING, HOPELESS, UNREAD, UNREAD_INK, ZOOMS } = recognising;
 const { PLACEHOLDER } = words;
 const NO_OCR = `This site can't read Chinese, Japanese or Korean: type each ${PLACEHOLDER}, or use glimt formula.`;
 
@@ -24,7 +24,8 @@ export async function recognise(files, glyphHeight, ink, em, least = 0) {
     const decoding = await start(files, toFloats(pad(scaled), { centred: false }));
     if (decoding.keypoints >= MOST_KEYPOINTS) throw new Error(TOO_LARGE);
     const floor = HOPELESS * Math.max(least, ...votes.values());
-    const generation = await greedy(decoding.step, MAX_TOKENS, isLooping, floor);
+    const lowest = (count) => Math.max(floor, GIBBERISH * HALTING ** count);
+    const generation = await greedy(decoding.step, MAX_TOKENS, isLooping, lowest);
     try {
       readings.push(checked(generation, spell(generation, files.tokens), decoding));
     } catch (error) {
@@ -33,7 +34,7 @@ export async function recognise(files, glyphHeight, ink, em, least = 0) {
     }
     const { typst, confidence } = readings.at(-1);
     votes.set(typst, (votes.get(typst) ?? 0) + confidence);
-    const isHopeless = readings.length > 1 && !readings.some(({ complete }) => complete);
+    const isHopeless = readings.length > 1 && readings.every(isIllegible);
     if (votes.get(typst) >= SURE || isHopeless || readings[0].confidence < least) break;
   }
   if (!readings.length) throw errors[0];
@@ -49,6 +50,11 @@ export async function recognise(files, glyphHeight, ink, em, least = 0) {
     confidence: votes.get(best.typst) / (readings.length + errors.length),
     alternatives: [...new Set(plausible.map(({ typst }) => typst))],
   };
+}
+
+/** One that only fails to compile may be a bracket away from being right. */
+function isIllegible({ compiles, complete, confidence }) {
+  return compiles === false ? !complete : confidence < PLAUSIBLE;
 }
 
 /** A glyph that no token pointed at makes the nearest token less probable. */
