@@ -2,16 +2,29 @@
 
 import subprocess
 import sys
+from typing import NamedTuple
+
+
+class Cost(NamedTuple):
+    seconds: float
+    cpu_seconds: float
+    megabytes: float  # at its peak
+
+
+def python(*arguments: object) -> Cost:
+    """Of a new process, measured from a small one. A batch may have inputs that fail."""
+    script = (
+        "import resource, subprocess, sys, time; start = time.perf_counter();"
+        "done = subprocess.run(sys.argv[1:], capture_output=True);"
+        "assert not done.returncode or b' done, ' in done.stderr, done.stderr;"
+        "used = resource.getrusage(resource.RUSAGE_CHILDREN);"
+        "print(time.perf_counter() - start, used.ru_utime + used.ru_stime, used.ru_maxrss / 1e3)"
+    )
+    line = [sys.executable, "-c", script, sys.executable, *map(str, arguments)]
+    return Cost(*map(float, subprocess.check_output(line).split()))
 
 
 def command(*arguments: object) -> tuple[float, float]:
-    """Seconds and peak megabytes of a new process, measured from a small one."""
-    script = (
-        "import resource, subprocess, sys, time; start = time.perf_counter();"
-        "subprocess.run(sys.argv[1:], check=True, capture_output=True);"
-        "print(time.perf_counter() - start,"
-        "resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1e3)"
-    )
-    line = [sys.executable, "-c", script, sys.executable, "-m", "glimt", *map(str, arguments)]
-    seconds, megabytes = map(float, subprocess.check_output(line).split())
-    return seconds, megabytes
+    """Seconds and peak megabytes of `glimt`."""
+    cost = python("-m", "glimt", *arguments)
+    return cost.seconds, cost.megabytes
