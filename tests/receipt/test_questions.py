@@ -151,7 +151,7 @@ def test_answers(expected):
     [
         ("What is the total in euros?", "is in CAD"),
         ("Which items cost over 5000원?", "is in CAD"),
-        ("What is the total divided by 3?", '"divided"'),
+        ("What is the total squared?", '"squared"'),
         ("total times 2", '"times", "2"'),
         ("How much was the apple soup?", 'No item matches "apple soup"'),
         ("How much was the soup and the lobster?", 'No item matches "lobster"'),

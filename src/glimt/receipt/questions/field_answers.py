@@ -4,9 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from decimal import Decimal
+from contextlib import suppress
+from decimal import ROUND_HALF_UP, Decimal
 from itertools import combinations
 
+import phonenumbers
+from babel import Locale
 from babel.dates import format_date
 
 from glimt.receipt.operations import recompute
@@ -36,10 +39,38 @@ def _area(receipt: Receipt, query: Query) -> Finding:
     return Finding(found, receipt.address, ("address",), warning)
 
 
+def _area_code(receipt: Receipt, _: Query) -> Finding:
+    with suppress(phonenumbers.NumberParseException):
+        number = phonenumbers.parse(receipt.phone or "", receipt.country)
+        if phonenumbers.length_of_geographical_area_code(number):
+            spelt = phonenumbers.format_number(number, phonenumbers.PhoneNumberFormat.NATIONAL)
+            return Finding(re.findall(r"\d+", spelt)[0], receipt.phone, ("phone",))
+    raise Unanswered("No phone number with an area code was read.")
+
+
+def _is_located(receipt: Receipt, query: Query) -> Finding:
+    """An address need not name its town or state, so only another country gives a "no"."""
+    for code, name in Locale(query.language).territories.items():
+        is_also_a_state = name in ("Georgia", "Jersey") and receipt.country == "US"
+        if name.lower() == query.words and code.isalpha() and not is_also_a_state:
+            is_so = receipt.country and yes_or_no(code == receipt.country)
+            return Finding(is_so, receipt.country, ("country",))
+    if re.search(rf"\b{re.escape(query.words)}(?![a-z])", (receipt.address or "").lower()):
+        return Finding("yes", receipt.address, ("address",))
+    raise Unanswered(f'The address does not name "{query.words}".')
+
+
+def _split(receipt: Receipt, query: Query) -> Finding:
+    if receipt.total is None:
+        return Finding(None)
+    share = (receipt.total / query.limits[0].number).quantize(receipt.total, ROUND_HALF_UP)
+    return Finding(f"{share:f}", as_text(receipt.total), ("total",))
+
+
 def _calendar(receipt: Receipt, query: Query) -> Finding:
     if receipt.date is None:
         return Finding(None)
-    pattern = {"year": "y", "month": "MMMM", "weekday": "EEEE"}[query.op]
+    pattern = {"year": "y", "month": "MMMM", "day": "d", "weekday": "EEEE"}[query.op]
     return Finding(format_date(receipt.date, pattern, query.language), str(receipt.date), ("date",))
 
 
@@ -152,6 +183,7 @@ def _is_on_day(receipt: Receipt, query: Query) -> Finding:
     if (day := receipt.date) is None:
         return Finding(None)
     parts = {"year": day.year, "month": day.month, "weekday": day.weekday()}
+    parts["weekend"] = day.weekday() >= 5
     is_so = all(limit.admits(Decimal(parts[limit.column])) for limit in query.limits)
     return Finding(yes_or_no(is_so), str(day), ("date",))
 
@@ -184,6 +216,9 @@ def _is_there(receipt: Receipt, query: Query) -> Finding:
 FINDERS: dict[str, Callable[[Receipt, Query], Finding]] = {
     "field": _field,
     "area": _area,
+    "area_code": _area_code,
+    "is_located": _is_located,
+    "split": _split,
     "calendar": _calendar,
     "tax": _tax,
     "sum": _sum,

@@ -43,6 +43,10 @@ def phone(_: Slots) -> Query:
     return _field("phone")
 
 
+def area_code(_: Slots) -> Query:
+    return _field("phone", "area_code", "area_code")
+
+
 def _text(slots: Slots, op: str) -> Query | None:
     """A phone number has digits, and the other texts have characters."""
     if slots.has("phone") and slots.has("address"):
@@ -84,6 +88,8 @@ def moment(slots: Slots) -> Query:
 
 
 def calendar(slots: Slots) -> Query:
+    if "며칠" in slots.text("date"):  # the whole date, with its year
+        return _field("date")
     return _field("date", slots.value("calendar"), "calendar")
 
 
@@ -196,6 +202,21 @@ def adjusted(slots: Slots) -> Query | None:
         return _field("total")
     signs = [(name, 1 if name == "discount" else -1) for name in less]
     return _sum([(base, 1), *signs, *((name, 0) for name in including)])
+
+
+def split(slots: Slots) -> Query | None:
+    heads = slots.value("heads")
+    if slots.value("label") not in (None, "guests") or heads < 1:
+        return None
+    return Query("split", "math", "total", "split", limits=(Limit("=", heads),))
+
+
+def is_located(slots: Slots) -> Query | None:
+    (place, *_) = (term for term in slots.terms if term.tag == "unknown")
+    is_a_place = re.search(r"\b(?:in|from)$", place.lead) or slots.text("listed").startswith("있")
+    if not (is_a_place and isinstance(place.value, str)) or not (place.lead or slots.has("store")):
+        return None
+    return _field("address", "is", "is_located").but(words=place.value)
 
 
 def is_paid_by(slots: Slots) -> Query:

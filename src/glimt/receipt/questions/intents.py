@@ -71,6 +71,7 @@ INTENTS = (
     Intent("road_name", "address store called which where", field.road_name),
     Intent("area", "address called where numeral " + _SALE, field.area),
     Intent("phone", "store numeral which all top", field.phone),
+    Intent("area_code", "phone store numeral which", field.area_code),
     Intent("store numeral", "which", field.phone),
     # Parts of its name, address or phone number
     Intent(f"{_TEXT} place", f"{_OF_TEXT} digit char length", field.character),
@@ -105,6 +106,7 @@ INTENTS = (
     Intent("charge+ sum", f"{_SUM} and", field.added),
     Intent("charge+ and total|all how_much", f"{_SUM} and", field.added),
     Intent("including+|less+|net", f"{_SUM} charge including+ less+ method", field.adjusted),
+    Intent("split heads", f"{_SUM} evenly each between label", field.split),
     # Items
     Intent(
         "item|buy|get|rank|limit+|without+|place+|span+",
@@ -132,6 +134,7 @@ INTENTS = (
     Intent("polar denomination", "pay field price amount total", field.is_in_currency),
     Intent("polar day+|cardinal", "day+ cardinal buy pay date", field.is_on_day),
     Intent("polar charge percent", "rate pay", field.is_taxed_at),
+    Intent("polar unknown", "store address", field.is_located),
     Intent("polar label", "numeral called store", field.line),
     Intent("polar this_store", "buy store called store_name", field.is_this_store),
     Intent(

@@ -8,7 +8,10 @@ A word belongs under `filler` only if no answer could depend on it.
 """
 
 _NO = r"(?:numbers?|no\.?|num|id|code|#)"
-_TAX = r"(?:sales |value[- ]added |goods and services )?tax(?:es|ed)?|v\.?a\.?t|[ghpqs]st|iva"
+_TAX = (
+    "(?:(?:harmoni[sz]ed )?sales |value[- ]added |goods and services )?tax(?:es|ed)?"
+    r"|v\.?a\.?t|[ghpqs]st|iva"
+)
 _PAPER = "(?:receipt|bill|invoice|check|order|transaction|ticket|slip|docket)"
 _PREMISES = (
     "pharmacy|chemist|drugstore|bar|pub|hotel|motel|bakery|market|grocer|garage|deli|bistro|clinic"
@@ -27,7 +30,7 @@ FIELD_WORDS = {
         "shop|merchant|business|restaurant|vendor|seller|retailer|company|cafe|café|outlet|diner"
         "|establishment|supplier|supermarket|place|venue|issuer|payee|branch|trader|firm|eatery",
         "가게|매장|상점|점포|가맹점|업체|업소|식당|음식점|판매자|판매점|회사|사업장|사업자|영업점"
-        "|지점|곳|장소|마트|카페|공급자|거래처",
+        "|지점|집|곳|장소|마트|카페|공급자|거래처",
     ),
     "address": (
         "(?:street |postal |mailing )?addr(?:ess)?|locat(?:ion|ed)|situated|based|whereabouts",
@@ -55,7 +58,7 @@ FIELD_WORDS = {
         "discount(?:s|ed)|savings?|saved?|(?:taken|knocked|took) off",
         r"할인 받은 (?:돈|금액)|할인(?: [받되된됐해]\w*|액)?|에누리|아꼈\w*|절약\w*|깎[아였]\w*",
     ),
-    "tax": (_TAX, "부가 가치세액?|부가세액?|세금|세액|소비세|판매세"),
+    "tax": (_TAX, "부가 가치세액?|부가[세새]액?|세금|세액|소비세|판매세"),
     "tip": ("tip(?:s|ped)|gratuity", "팁"),
     "total": (
         "(?:grand |final |overall |gross )?total(?:s|l?ed|ling)?|balance|bottom line|damage"
@@ -112,18 +115,18 @@ LABELS = {
     "cashier": (
         "cashier|clerk|operator|r[ai]ng (?:me|us|it|this) up|checked (?:me|us) out",
         r"계산원|캐셔|계산 직원|판매원|점원|누가 계산\w*",
-        "cashier|clerk|operator|cshr|served by|계산원|캐셔|판매원|담당자?",
+        "cashier|clerk|operator|cshr|served by|계산원|캐셔|판매원|판매사원|담당자?",
     ),
     "server": (
         "server|waiter|waitress|served(?: by)?|waited on|staff(?: member)?|employee",
-        r"(?:담당 )?(?:서버|웨이터|종업원|직원)|담당자?|서빙\w*",
-        "server|serv|srvr|waiter|waitress|served by|staff|employee|담당자?|직원",
+        r"(?:담당 )?(?:서버|웨이터|종업원|직원)|(?:판매 )?담당자?|서빙\w*",
+        "server|serv|srvr|waiter|waitress|served by|staff|employee|담당자?|판매담당자?|직원",
     ),
     "table": ("table", "테이블|좌석", "table|tab[l1]|tb[l1]|테이블명?"),
     "guests": (
-        "guests?|people|persons|diners|covers|party size",
+        "guests?|people|ppl|persons|diners|covers|party size",
         r"(?:손님|인원)(?: 수)?|몇 명\w*",
-        "guests?|guest count|covers?|pax|party|# ?cust|인원수?|객수|고객수",
+        "guests?|guest count|covers?|pax|party(?! name)|# ?cust|인원수?|객수|고객수",
     ),
     "register": (
         "register|till|pos|checkout",
@@ -133,7 +136,7 @@ LABELS = {
     "terminal": ("terminal|tid", "단말기", "terminal|term|tid|단말기"),
     "approval": (
         "auth|authori[sz]ation|approval",
-        "승인 (?:번호|코드)",
+        "(?:카드 )?승인 (?:번호|코드)",
         "auth|authori[sz]ation|approval|appr|승인(?= ?번)",
     ),
     "issuer": (
@@ -161,12 +164,19 @@ LABELS = {
         "customer name|customer(?= ?:)|고객명",
     ),
     "store number": (f"(?:store|branch) {_NO}", "점포 번호", "store(?= ?(?:#|no|:? ?\\d))"),
+    "merchant number": (f"merchant {_NO}|mid", "가맹점 번호", "mid|merchant|가맹점(?= ?번)"),
     "points": ("(?:loyalty |reward )?points", "포인트", "points|포인트"),
 }
 
 ENGLISH = {
     # Someone else's details, which the fields would otherwise answer for.
-    "foreign": "(?:my|our|customer(?:'s)?) (?:(?:tele)?phone|address|number|location)",
+    "foreign": (
+        "(?:my|our|customer(?:'s)?) (?:(?:tele)?phone|address|number|location)"
+        "|who (?:did|was|were) (?:i|we)(?: [a-z]+){0,3} with"
+    ),
+    "area_code": "(?:area|dialling|dialing) code",
+    "split": "split(?:s|ting)?|divid(?:ed?|ing)|shar(?:ed?|ing)",
+    "evenly": "evenly|equally|ways|(?:per|each|a) (?:person|head)|of us",
     "street_no": "(?:street|house|building|door|lot) (?:number|no|#)",
     "road_name": "(?:street|road)(?: name)?",
     "area:city": "city|town",
@@ -175,6 +185,7 @@ ENGLISH = {
     "rest": "rest|remain(?:ing|der)|everything else|others?",
     "area:postcode": "zip(?: ?code)?|post(?:al)? ?code",
     "calendar:weekday": "day of (?:the )?week|weekday",
+    "calendar:day": "day of (?:the )?month",
     "calendar:month": "month",
     "calendar:year": "year",
     "method:card": "card|plastic",
@@ -201,7 +212,7 @@ ENGLISH = {
     ),
     "pay": (
         "pay(?:ing|ment|able)?|paid|spen[dt]|spending|charged?|billed|ow(?:e|ed|ing)|due"
-        "|c[oa]mes? (?:out )?to|set (?:me|us) back"
+        "|c[oa]mes? (?:out )?to|set (?:me|us) back|claim"
     ),
     "buy": (
         "buy(?:ing)?|bought|purchased?|order(?:ed)?|sold|shopp(?:ed|ing)|eat|ate|rung up|scanned"
@@ -210,7 +221,7 @@ ENGLISH = {
     ),
     "item": (
         "(?:line )?items?|products?|rows?|lines?|things?|goods|articles?|entry|entries|anything"
-        "|dish(?:es)?|purchases|stuff|something|ones|(?<=which )one"
+        "|dish(?:es)?|purchases|stuff|something|ones|which (?:ones?|piece)"
         r"|what did (?:i|we) pay for(?=\W*$)"
     ),
     "kinds": "different|distinct|separate|unique|kinds?|types|(?:type|sort|brand) of",
@@ -231,7 +242,7 @@ ENGLISH = {
         "|not (?:counting|including)|leav(?:e|ing) out|less(?= (?:the )?(?:tax|vat|gst|tip))"
     ),
     "net": "net",
-    "difference": "difference|differ|gap",
+    "difference": "difference|differ|diff|gap",
     "times": r"times|multipl(?:y|ied|ication)|x|\*|×",
     "than": "than|compared (?:to|with)",
     "between": "between",
@@ -277,7 +288,7 @@ ENGLISH = {
     "whether": "(?:tell me|do you know|check|see|confirm) (?:if|whether)",
     "listed": f"(?:on|in) (?:the|this|my) (?:{_PAPER}|list)",
     "get": "get|got|received?",
-    "whole": "meal|trip|ticket|paper|lunch|dinner|groceries|photo|picture|tab",
+    "whole": "meal|trip|ticket|paper|breakfast|brunch|lunch|dinner|groceries|photo|picture|tab",
     "filler": (
         "a|an|the|this|that|these|those|it|its|i|me|my|we|us|our|you|your|they|them|their|is|are"
         "|was|were|be|been|being|am|do|does|did|has|have|had|can|could|would|will|may|in|at|to|from"
@@ -299,6 +310,8 @@ ENGLISH = {
         "|(?:go|goes|file|filed|put|come|comes|belongs?)(?: it| this)? under|any (?:single|one)"
         "|(?:may|can|could) (?:i|we) (?:please )?(?:have|get)|should|hm+|um+|yo|btw|thx|question"
         f"|this (?:{_PREMISES}|{_OCCASIONS}) (?:receipt|bill|tab|invoice)|forgot|remember"
+        "|pull(?: up)?|anything (?:extra )?for|(?:24|12)[- ]?h(?:ours?|r)?"
+        "|(?:five|six|[56])[- ]digit(?= (?:post|zip))|incl(?:uding)? seconds|this one|dined?"
         f"|this (?:{_PREMISES}) (?:purchase|visit)|(?:doing|for|filing|filling (?:in|out)) "
         "(?:(?:my|our|the|an?) )?(?:expenses?|records|books|bookkeeping|accounting|accountant"
         "|spreadsheet|reimbursement|claim|report|tax return)(?: report| claim| form| purposes)*"
@@ -308,6 +321,12 @@ ENGLISH = {
 
 KOREAN = {
     "foreign": "(?:내|제|고객|손님) (?:전화|주소|번호|연락처)",
+    "area_code": "지역 번호",
+    "split": r"나[누눠눴눌]\w*|더치 페이\w*|엔빵\w*",
+    "evenly": (
+        "똑같이|(?:1|한|일) (?:인|명|사람)당|인당"
+        r"|(?<=\d)명(?:이서)?|(?<=[\d두세네섯]\s)명(?:이서)?"
+    ),
     "street_no": "(?:건물|길) 번호|번지수?|도로명 (?:뒤|다음|옆)의? (?:숫자|번호)",
     "road_name": "도로명|(?:길|도로|거리) 이름",
     "area:city": "도시",
@@ -343,7 +362,7 @@ KOREAN = {
         r"|들었\w*|줬\w*|주고|긁었\w*"
     ),
     "buy": (
-        rf"(?:구매|구입|주문|판매|발행|발급|방문|이용){_DO}|샀\w*|산|사[면려]\w*|시[켰킨키]\w*"
+        rf"(?:구매|구입|주문|판매|발행|발급|방문|이용){_DO}|샀\w*|산|사[면려]\w*|시[켰켯킨키]\w*"
         r"|먹[은었]\w*|마[셨신]\w*|팔[린렸]\w*|간|갔\w*|다녀[온왔]\w*"
     ),
     "item": "품목|상품|항목|제품|물건|물품|메뉴|아이템|음식|줄|행|품(?=명)|내역|목록",
@@ -386,7 +405,8 @@ KOREAN = {
     "when": r"언제\w*|언젠\w*",
     "who": r"누구\w*|누가",
     "what": (
-        r"무엇\w*|뭐\w*|뭔\w*|뭘|뭡\w*|무얼|알려\w*|알고|알아\w*|알 수|궁금\w*|말해\w*|말씀\w*"
+        r"무엇\w*|뭐\w*|머[야예에지임]\w*|바랍\w*"
+        r"|뭔\w*|뭘|뭡\w*|무얼|알려\w*|알고|알아\w*|알 수|궁금\w*|말해\w*|말씀\w*"
         r"|보여\w*|찾아\w*|읽어\w*|가르쳐\w*|적어\w*|어떻게|주세요|주[실시십]\w*|줄래\w*|줘\w*"
         r"|(?:확인|계산|조회|추출|출력|나열|정리)해\w*|부탁\w*|구[해하]\w*"
     ),
@@ -417,6 +437,7 @@ ENDING = (
 #: How a question that wants a yes or a no begins in English, and ends in Korean.
 POLAR = (
     r"(?:^|[,.!] |^(?:so|and|hey) )(?:is|are|was|were|did|do|does|has|have|had|am)\b"
+    r"|^(?:any|anything|paid (?:by|with|in|using)) "
     r"|(?:[았었였했왔샀냈줬됐셨켰썼있맞넘쌌]\w+|야|[에예나가]요|인가|니까|비?싸요?|커요?)\W*$"
 )
 
@@ -429,6 +450,9 @@ RESPELT = """
     receipt invoice total subtotal amount address number telephone quantity discount payment
     currency category merchant restaurant cashier purchase expensive cheapest
 """.split()  # noqa: SIM905
+
+#: And these are short for words.
+SHORT = {"wat": "what", "wht": "what", "hw": "how", "r": "are", "u": "you", "b4": "before"}
 
 #: Sorts of goods. No row is named so, and yet one may be of that sort.
 SORTS = (
@@ -449,4 +473,4 @@ CARDINALS = """
 _UNITS_KO = ("한", "두|둘", "세|셋", "네|넷", "다섯", "여섯", "일곱", "여덟", "아홉")
 NUMERALS_KO = (*_UNITS_KO, "열", *(f"열 ?(?:{unit})" for unit in _UNITS_KO), "스무")
 #: What a Korean numeral must stand before to be one: most are also other words.
-COUNTED_KO = "자리|글자|품목|상품|항목|메뉴|숫자|개|가지|줄|잔|병|봉지|그릇|캔|팩"
+COUNTED_KO = "명|자리|글자|품목|상품|항목|메뉴|숫자|개|가지|줄|잔|병|봉지|그릇|캔|팩"

@@ -23,7 +23,7 @@ _LOOKS = {
     "website": r"(?i)(?:https?://|www\.)[\w.-]+\.[a-z]{2,}\S*",
     "email": r"[\w.+-]+@[\w-]+(?:\.[A-Za-z]{2,})+",
 }
-_CODES = ("approval", "reference", "terminal", "fax", "store number")
+_CODES = ("approval", "reference", "terminal", "fax", "store number", "merchant number")
 _PEOPLE = ("cashier", "server", "owner", "customer")
 
 
@@ -87,6 +87,8 @@ def _values(receipt: Receipt, query: Query, label: re.Pattern[str], line: str) -
             continue
         value = _NEXT_LABEL.sub("", rest.split("  ")[0]).strip(" .,:")
         is_person = query.kind == "label" and query.words in _PEOPLE
+        if is_person:
+            value = re.sub(r"^\d+/(?=\D)", "", value)  # a staff number
         is_plain = re.match(r"[(+]?\w?\d", value) or (is_person and value[:1].isupper())
         is_label = (is_marked or is_plain) and (opens_cell or (is_marked and query.kind == "label"))
         shape = "number" if query.words in _CODES else query.shape

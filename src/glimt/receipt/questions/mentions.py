@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection, Iterator, Sequence
 
 from glimt.receipt.questions.names import LONGEST, Names
-from glimt.receipt.questions.terms import Term
+from glimt.receipt.questions.terms import PRICED, Term
 
 
 def readings(text: str, terms: list[Term], items: Names, store: Names) -> Iterator[list[Term]]:
@@ -20,7 +20,8 @@ def readings(text: str, terms: list[Term], items: Names, store: Names) -> Iterat
     for tags in ({"unknown", "whole", "vessel", "premises", "rest"}, {"unknown"}, known):
         marked = _mark(text, terms, items, "mention", tags)
         marked = _mark(text, marked, store, "this_store", {"unknown"})
-        reading = _without_filler(text, [_if_a_place(text, term, store) for term in marked])
+        placed = [_if_a_place(text, term, store, known.isdisjoint(PRICED)) for term in marked]
+        reading = _without_filler(text, placed)
         if reading not in seen:
             seen.append(reading)
             yield reading
@@ -52,11 +53,12 @@ def _is_name(text: str, run: Sequence[Term], names: Names, naming: Collection[st
     return len(run) > 1 and names.is_whole(words)
 
 
-def _if_a_place(text: str, term: Term, store: Names) -> Term:
-    """Part of the store's name means the store only after "at" or "from", or before 에서."""
+def _if_a_place(text: str, term: Term, store: Names, is_unpriced: bool) -> Term:
+    """Beside a price, part of the store's name may be goods, but for "at", "from" or 에서."""
     if term.tag != "this_store" or store.is_whole(term.value):
         return term
-    is_place = re.search(r"\b(?:at|from) (?:the )?$", text[: term.start])
+    leads = "at|from|for|of|this" if is_unpriced else "at|from"
+    is_place = re.search(rf"\b(?:{leads}) (?:the )?$", text[: term.start])
     return term if is_place or text.startswith("에서", term.end) else term._replace(tag="unknown")
 
 

@@ -14,7 +14,7 @@ from typing import Any
 
 from glimt.receipt.questions import lexicon
 from glimt.receipt.questions.query import Limit, Named, Rank, Span
-from glimt.receipt.questions.terms import Term
+from glimt.receipt.questions.terms import PRICED, Term
 
 Terms = list[Term]
 Rule = Callable[[Terms], Terms | None]
@@ -110,7 +110,7 @@ def _counted(number: Decimal) -> int | None:
 @_rule(".*premises.*")
 def _premises(terms: Terms) -> Terms:
     """The bar is the store, but what the bar cost may be a part of the bill."""
-    is_priced = _of(terms, "how_much", "how_many", "amount", "price", "total", "charge", "polar")
+    is_priced = _of(terms, *PRICED)
     tag = "unknown" if is_priced else "store"
     return [
         term._replace(tag=tag, value=term.text if is_priced else tag)
@@ -156,6 +156,11 @@ def _cash_or_card(terms: Terms) -> Terms | None:
 # Numbers
 
 
+@_rule(".*split.*")
+def _so_many_ways(terms: Terms) -> Terms:
+    return [term._replace(tag="heads") if term.tag == "cardinal" else term for term in terms]
+
+
 @_rule("(cardinal|money) denomination", "denomination (cardinal|money)")
 def _money(terms: Terms) -> Terms | None:
     if terms[1].lead:
@@ -188,6 +193,12 @@ def _second_to_last(terms: Terms) -> Terms | None:
     nth, last = terms
     fits = nth.value > 1 and last.value == -1 and last.lead.strip("-") in ("", "to")
     return [_as("place", terms, -nth.value)] if fits else None
+
+
+@_rule("last_four cardinal (pieces|digit)")
+def _last_digits(terms: Terms) -> Terms | None:
+    count = _counted(terms[1].value)
+    return [_as("span", terms, Span(-count, -1))] if count else None
 
 
 @_rule("(place|front|back) cardinal (pieces|kinds|vessel)?")
@@ -401,6 +412,13 @@ def _rival(terms: Terms) -> Terms:
     return [_as("rival", terms, pick_of(_of(terms, "mention", "unknown", "place", "span")[0]))]
 
 
+@_rule("mention minus mention")
+def _one_less_another(terms: Terms) -> Terms | None:
+    first, minus, second = terms
+    gap = _as("how_much", [minus]), _as("more", [minus], ">")
+    return [first, *gap, _as("rival", [second], pick_of(second))] if minus.text == "minus" else None
+
+
 @_rule("minus (item? PICK)+ item?", "(PICK item?)+ minus_after")
 def _except(terms: Terms) -> Terms | None:
     picks = _of(terms, "mention", "unknown", "place", "span")
@@ -424,7 +442,7 @@ def _included_charge(terms: Terms) -> Terms | None:
     return terms[:-1] if is_subject or re.search("[a-z]", terms[-1].lead) else None
 
 
-@_rule("(minus|with) (charge|total)+", "charge+ (minus_after|with_after)", "total minus_after")
+@_rule("(minus|with) (charge|total)+", "charge+ all? (minus_after|with_after)", "total minus_after")
 def _signed(terms: Terms) -> Terms | None:
     """Without tax and tip. In "subtract tax from the total", the total stays as it is."""
     tag = "less" if _of(terms, "minus", "minus_after") else "including"

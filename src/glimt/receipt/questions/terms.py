@@ -27,6 +27,10 @@ _WON = re.compile(r"(?:(\d{0,4}) ?(만))? ?(?:(\d?) ?(천))?(?= ?원)", re.ASCII
 _PUNCTUATION = " ,.;:?!'\"“”‘`()[]-–—~/&…_·。"
 
 
+#: With one of these, a word that could mean the store may as well mean goods.
+PRICED = ("how_much", "how_many", "amount", "price", "total", "charge", "pay", "quantity", "unit")
+
+
 class Term(NamedTuple):
     """A stretch of the question and its meaning. `lead` is the filler that stands before it."""
 
@@ -50,8 +54,9 @@ def respelt(text: str, names: Names) -> str:
         word = text[term.start : term.end]
         if term.tag == "unknown" and not names.rows(word):
             alike = [each for each in lexicon.RESPELT if each[0] == word[0]]
-            if near := process.extractOne(word, alike, scorer=OSA.distance, score_cutoff=1):
-                text = text[: term.start] + near[0] + text[term.end :]
+            near = process.extractOne(word, alike, scorer=OSA.distance, score_cutoff=1)
+            meant = near[0] if near else lexicon.SHORT.get(word, word)
+            text = text[: term.start] + meant + text[term.end :]
     return text
 
 

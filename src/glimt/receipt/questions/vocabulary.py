@@ -60,6 +60,7 @@ def _meanings() -> Iterator[tuple[str, Any, str, str]]:
     numbers = zip(lexicon.ORDINALS, lexicon.CARDINALS, lexicon.NUMERALS_KO, strict=True)
     for count, (ordinal, cardinal, korean) in enumerate(numbers, 1):
         yield "place", count, ordinal, f"(?:{korean}) 번? 째"
+        yield "heads", Decimal(count), "", f"(?:{korean})이서"
         yield "cardinal", Decimal(count), cardinal, f"(?:{korean})(?= (?:{lexicon.COUNTED_KO}))"
     for key in lexicon.ENGLISH | lexicon.KOREAN:
         tag, _, text = key.partition(":")
@@ -78,6 +79,7 @@ def _meanings() -> Iterator[tuple[str, Any, str, str]]:
             yield "denomination", frozenset(codes), f"{word}s?", ""
         else:
             yield "denomination", frozenset(codes), "", word
+    yield "day", ("weekend", 1), "weekend", "주말"
     for kind, names in (("month", Locale("en").months), ("weekday", Locale("en").days)):
         for number, name in names["format"]["wide"].items():
             korean = f"{'월화수목금토일'[number]}요일" if kind == "weekday" else f"{number}월"
