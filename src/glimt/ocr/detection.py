@@ -13,6 +13,7 @@ from glimt.errors import InputError
 from glimt.runtime import Graph
 
 Pixels = NDArray[np.uint8]
+Core = NDArray[np.float64]  # the x and the y of each pixel of a line's core, as two rows
 
 FIRST_AREA = 400_000  # pixels that the first look at a picture may spend
 NARROWEST = 384  # a long receipt is never shrunk below this width
@@ -20,8 +21,8 @@ SMALLEST_LINE, GOOD_LINE = 13.0, 28.0  # box heights, in the detector's pixels
 CROWDED = 0.8  # of the height of their boxes, between the centres of two lines
 SMEAR = 41  # pixels
 MOST_LINES = 3000
-LARGEST_AREA = 24_000_000
-TILE, TILE_OVERLAP = 960, 64  # the detector's memory grows with its input, so it sees tiles
+LARGEST_AREA = 10_000_000  # pixels that a closer look may spend, which bounds its memory
+TILE, TILE_OVERLAP = 1280, 64  # the detector's memory grows with its input, so it sees tiles
 INK, SURE = 0.3, 0.5  # the detector's probability at a line's edge, and over a whole line
 GROWTH = 1.6  # the detector marks a line's core; this is the ratio by which it was shrunk
 
@@ -131,8 +132,7 @@ def _probabilities(graph: Graph, picture: Pixels) -> NDArray[np.float32]:
     result = np.zeros(padded.shape[:2], np.float32)
     for top, bottom in _tiles(padded.shape[0]):
         for left, right in _tiles(padded.shape[1]):
-            tile = padded[top:bottom, left:right].transpose(2, 0, 1)[None].astype(np.float32)
-            (found,) = graph.run({"x": tile / 127.5 - 1}).values()
+            (found,) = graph.run({"x": padded[None, top:bottom, left:right]}).values()
             down, across = (TILE_OVERLAP // 2 if start else 0 for start in (top, left))
             result[top + down : bottom, left + across : right] = found[0, 0, down:, across:]
     return result[:height, :width]
@@ -152,8 +152,9 @@ def _outline(probabilities: NDArray[np.float32]) -> list[RotatedBox]:
         left, top, width, height, area = boxes[label]
         window = np.s_[top : top + height, left : left + width]
         inside = labels[window] == label
-        if area >= 12 and np.median(probabilities[window][inside]) >= SURE:
-            cores.append(np.argwhere(inside)[:, ::-1] + (left, top))
+        if area >= 12 and 2 * np.count_nonzero(probabilities[window][inside] >= SURE) >= area:
+            ys, xs = np.nonzero(inside)
+            cores.append(np.array([xs + left, ys + top], np.float64))
     if len(cores) > MOST_LINES:
         raise InputError(f"The picture has over {MOST_LINES} lines of text, so it is no receipt.")
     if not cores:
@@ -173,19 +174,19 @@ def _outline(probabilities: NDArray[np.float32]) -> list[RotatedBox]:
     return fitted
 
 
-def _own_angle(core: NDArray[np.intp]) -> float:
-    (xx, xy), (_, yy) = np.cov(core.T)
+def _own_angle(core: Core) -> float:
+    (xx, xy), (_, yy) = np.cov(core)
     return 0.5 * math.atan2(2 * xy, xx - yy)
 
 
-def _fit(core: NDArray[np.intp], angle: float) -> RotatedBox:
+def _fit(core: Core, angle: float) -> RotatedBox:
     axes = np.array([[math.cos(angle), math.sin(angle)], [-math.sin(angle), math.cos(angle)]])
-    turned = core @ axes.T
-    low, high = turned.min(0), turned.max(0)
+    turned = axes @ core
+    low, high = turned.min(1), turned.max(1)
     length = high[0] - low[0] + 1
-    thickness = len(core) / length  # the mean, which a bent line or a stray bump barely moves
+    thickness = core.shape[1] / length  # the mean, which a bent line or a stray bump barely moves
     margin = GROWTH * length * thickness / (2 * (length + thickness))
     bend = max(0.0, high[1] - low[1] - thickness)
-    x, y = np.array([(low[0] + high[0]) / 2, turned[:, 1].mean()]) @ axes
+    x, y = np.array([(low[0] + high[0]) / 2, turned[1].mean()]) @ axes
     height = thickness - 1 + 2 * margin + bend / 2
     return RotatedBox(float(x), float(y), float(length + 2 * margin), float(height), float(angle))

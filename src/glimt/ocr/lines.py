@@ -17,6 +17,7 @@ from glimt.runtime import Graph
 ASKEW = math.radians(12)  # beyond this the detector does better on a levelled picture
 SAMPLE = 8  # lines that settle the script and which way is up
 CLEAR = 0.9  # the probability of a character that is beyond doubt
+SYLLABLE_GAP = 1.0  # line heights between two characters, from which a syllable may lie there
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,9 @@ class LineReader:
         """Read a few lines with both recognisers, and say whether they are Korean."""
         latin = [self._latin.read(picture, strip) for strip in strips]
         both = [
-            _merged(strip, self._korean.read(picture, strip, close=True), own)
+            _tidy(strip, own)
+            if _is_plain_latin(strip, own)
+            else _merged(strip, self._korean.read(picture, strip, close=True), own)
             for strip, own in zip(strips, latin, strict=True)
         ]
         glyphs = [glyph for line in both for glyph in line.glyphs]
@@ -95,6 +98,15 @@ class LineReader:
 
 def _merged(strip: RotatedBox, korean: list[Glyph], latin: list[Glyph]) -> Line:
     return _tidy(strip, merge(korean, latin, strip.height / strip.length))
+
+
+def _is_plain_latin(strip: RotatedBox, glyphs: Sequence[Glyph]) -> bool:
+    """Whether clear ASCII fills the strip. Hangul would leave a gap, or be misread."""
+    printed = [glyph for glyph in glyphs if glyph.character != " "]
+    gap = np.diff([0, *(glyph.place for glyph in printed), 1]).max() * strip.length / strip.height
+    return gap < SYLLABLE_GAP and all(
+        g.character.isascii() and g.probability > CLEAR for g in printed
+    )
 
 
 def _spread(strips: list[RotatedBox]) -> list[RotatedBox]:

@@ -1,24 +1,21 @@
 """Finds and loads the networks that detect and read lines."""
 
-from importlib.util import find_spec
-from pathlib import Path
-
 from glimt import releases
 from glimt.errors import ModelError
 from glimt.runtime import Graph
 
 #: The manifest of a Korean line recogniser's release, and its one graph.
 HANGUL_FORMAT, HANGUL_VERSION, HANGUL_GRAPH = "glimt-hangul", 1, "recogniser.onnx"
+#: The same, of the bundled INT8 copies of PP-OCR's networks.
+PP_OCR_FORMAT, PP_OCR_VERSION = "glimt-ppocr", 1
+PP_OCR_GRAPHS = {"det": "detector.int8.onnx", "rec": "recogniser.int8.onnx"}
 
 
 def pp_ocr(part: str, threads: int | None) -> Graph:
-    """`det` or `rec` from the rapidocr wheel, which is never imported and so downloads nothing."""
-    package = find_spec("rapidocr")
-    name = f"PP-OCRv6_{part}_small.onnx"
-    path = Path(package.origin).with_name("models") / name if package and package.origin else None
-    if path is None or not path.is_file():
-        raise ModelError(f"Reading text needs {name}: pip install rapidocr==3.10.0.")
-    return Graph(path, threads)
+    """`det` or `rec`."""
+    folder, name = releases.BUNDLED / "ppocr", PP_OCR_GRAPHS[part]
+    manifest = releases.read_manifest(folder, PP_OCR_FORMAT, PP_OCR_VERSION)
+    return Graph(releases.verify(folder / name, manifest["files"].get(name)), threads)
 
 
 def hangul(model: releases.Model, threads: int | None) -> Graph:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from glimt.ocr.detection import Pixels, RotatedBox
 from glimt.runtime import Graph
@@ -33,36 +34,38 @@ class Recogniser:
         self._classes = ["", *alphabet.splitlines(), " "]
 
     def read(self, picture: Pixels, strip: RotatedBox, *, close: bool = False) -> list[Glyph]:
-        """The characters in one strip of a BGR picture.
-
-        `close` cuts tighter, widens and sharpens, as dense Hangul needs.
-        """
-        width = round(HEIGHT * (1.25 if close else 1) * strip.length / strip.height / 8) * 8
-        if close:
-            x, y = strip.point(0.5, 0.54)
-            strip = RotatedBox(x, y, strip.length, 0.87 * strip.height, strip.angle)
-        crop = _cut(picture, strip, min(max(width, NARROWEST), WIDEST))
-        if close:
-            blurred = cv2.GaussianBlur(crop, (0, 0), 2)
-            crop = np.asarray(cv2.addWeighted(crop, 1.8, blurred, -0.8, 0), np.uint8)
-        levels = crop.transpose(2, 0, 1)[None].astype(np.float32) / 127.5 - 1
+        """The characters in one strip of a BGR picture; `prepare` explains `close`."""
+        levels = prepare(picture, strip, close=close)
         ((frames,),) = self._graph.run({"x": levels}).values()
         best = frames.argmax(1)
         # Where the odds are split between like characters, the blank wins with less than half.
         split = np.flatnonzero((best == 0) & (frames[:, 0] < 0.5))
         best[split] = frames[split, 1:].argmax(1) + 1
         best[(best == 0) & (frames[:, -1] > FAINT_SPACE)] = len(self._classes) - 1
-        starts = np.flatnonzero(np.diff(best, prepend=-1, append=-1))
+        starts = np.flatnonzero(np.diff(best, prepend=-1, append=-1)).tolist()
+        odds, labels = frames[np.arange(len(best)), best].tolist(), best.tolist()
         glyphs = [
-            Glyph(
-                self._classes[best[start]],
-                float(frames[start:end, best[start]].max()),
-                float(start + end) / 2 / len(frames),
-            )
+            Glyph(self._classes[labels[start]], max(odds[start:end]), (start + end) / 2 / len(odds))
             for start, end in pairwise(starts)
-            if best[start]
+            if labels[start]
         ]
         return _numbers_apart(_without_echoes(glyphs, 1.6 / len(frames)))
+
+
+def prepare(picture: Pixels, strip: RotatedBox, *, close: bool = False) -> NDArray[np.float32]:
+    """A recogniser's input for one strip.
+
+    `close` cuts tighter, widens and sharpens, as dense Hangul needs.
+    """
+    width = round(HEIGHT * (1.25 if close else 1) * strip.length / strip.height / 8) * 8
+    if close:
+        x, y = strip.point(0.5, 0.54)
+        strip = RotatedBox(x, y, strip.length, 0.87 * strip.height, strip.angle)
+    crop = _cut(picture, strip, min(max(width, NARROWEST), WIDEST))
+    if close:
+        blurred = cv2.GaussianBlur(crop, (0, 0), 2)
+        crop = np.asarray(cv2.addWeighted(crop, 1.8, blurred, -0.8, 0), np.uint8)
+    return crop.transpose(2, 0, 1)[None].astype(np.float32, order="C") / 127.5 - 1
 
 
 def _without_echoes(glyphs: list[Glyph], reach: float) -> list[Glyph]:

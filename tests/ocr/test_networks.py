@@ -1,0 +1,74 @@
+"""The bundled INT8 networks beside the published ones, and the work that the line reader spares."""
+
+import shutil
+from importlib.resources import files
+
+import numpy as np
+import pytest
+import till
+from PIL import Image
+
+from glimt import ModelError, releases
+from glimt.ocr import models
+from glimt.ocr.detection import INK, detect_coarse
+from glimt.ocr.lines import LineReader
+from glimt.ocr.recognition import Recogniser
+from glimt.runtime import Graph
+
+#: In none of the pictures that the networks were calibrated on.
+TEXT = "Cappuccino 4,70\nSubtotal 1,288.00\nTel 020-7946 0011"
+
+
+def published(part):
+    return Graph(files("rapidocr") / "models" / f"PP-OCRv6_{part}_small.onnx", 1)
+
+
+def pixels(text):
+    return np.asarray(till.picture(text).convert("RGB"))
+
+
+@pytest.fixture(scope="module")
+def detector():
+    return models.pp_ocr("det", 1)
+
+
+@pytest.mark.parametrize("paper, ink", [(255, 0), (0, 255), (150, 110)])
+def test_the_detector_marks_what_the_published_one_does(detector, paper, ink):
+    picture = np.asarray(Image.fromarray(pixels(till.CAFE)).resize((384, 448)))[None]
+    picture = (ink + picture / 255 * (paper - ink)).astype(np.uint8)
+    (ours,) = detector.run({"x": picture}).values()
+    levels = picture.transpose(0, 3, 1, 2) / np.float32(127.5) - 1
+    (theirs,) = published("det").run({"x": levels}).values()
+    ours, theirs = ours > INK, theirs > INK
+    assert (ours & theirs).sum() > 0.9 * (ours | theirs).sum() > 0
+
+
+def test_the_recogniser_reads_what_the_published_one_does(detector):
+    picture = pixels(TEXT)
+    strips = detect_coarse(detector, picture)
+    ours, theirs = (
+        ["".join(glyph.character for glyph in each.read(picture, strip)) for strip in strips]
+        for each in map(Recogniser, (models.pp_ocr("rec", 1), published("rec")))
+    )
+    assert "".join(ours).replace(" ", "") == "".join(theirs).replace(" ", "")
+    assert "Cappuccino" in "".join(ours)
+
+
+def test_a_damaged_network_is_refused(tmp_path, monkeypatch):
+    folder = shutil.copytree(releases.BUNDLED / "ppocr", tmp_path / "ppocr")
+    with (folder / models.PP_OCR_GRAPHS["det"]).open("ab") as file:
+        file.write(b"x")
+    monkeypatch.setattr(releases, "BUNDLED", tmp_path)
+    with pytest.raises(ModelError, match="SHA-256"):
+        models.pp_ocr("det", 1)
+
+
+def test_the_korean_recogniser_rests_on_plain_latin_but_finds_hangul_among_it(detector):
+    korean, calls = models.hangul(None, 1), []
+    run = korean.run
+    korean.run = lambda inputs: calls.append(1) or run(inputs)
+    reader = LineReader(detector, models.pp_ocr("rec", 1), korean)
+    assert len(reader.read(pixels("HERON\nCappuccino\n12.69"))) == 3
+    assert not calls
+    lines = reader.read(pixels("HERON CAFE\nTEL 전화 02-555-0123\nTOTAL 합계 11,000"))
+    assert any("합계" in line.text for line in lines)
