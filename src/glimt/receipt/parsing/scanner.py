@@ -12,7 +12,7 @@ from PIL import Image
 
 from glimt import images, releases
 from glimt.ocr import models
-from glimt.ocr.detection import LARGEST_AREA, MOST_LINES, RotatedBox
+from glimt.ocr.detection import MOST_LINES, Pixels, RotatedBox
 from glimt.ocr.lines import Line, LineReader
 from glimt.ocr.recognition import Glyph
 from glimt.pdf import Page, Span
@@ -21,6 +21,8 @@ from glimt.receipt.parsing.parser import Parser
 from glimt.receipt.parsing.parts import read_parts
 from glimt.receipt.record import Receipt
 from glimt.receipt.tagging.tagger import Tagger
+
+LARGEST_PICTURE = 17_000_000  # pixels; a larger one is reduced by a whole factor
 
 
 class Scanner:
@@ -78,11 +80,15 @@ class Scanner:
         return LineReader(detector, latin, korean)
 
     def _lines(self, image: Image.Image) -> list[Line]:
-        factor = math.ceil(math.sqrt(image.width * image.height / LARGEST_AREA))
-        image = images.on_paper(image.reduce(factor) if factor > 1 else image).convert("RGB")
-        bgr = np.frombuffer(image.tobytes("raw", "BGR"), np.uint8)
-        lines = self.ocr().read(bgr.reshape(image.height, image.width, 3))
+        factor = math.ceil(math.sqrt(image.width * image.height / LARGEST_PICTURE))
+        lines = self.ocr().read(_bgr(image.reduce(factor) if factor > 1 else image))
         return [replace(line, strip=line.strip.scaled(factor)) for line in lines]
+
+
+def _bgr(image: Image.Image) -> Pixels:
+    image = images.on_paper(image)
+    levels = (image if image.mode == "RGB" else image.convert("RGB")).tobytes("raw", "BGR")
+    return np.frombuffer(levels, np.uint8).reshape(image.height, image.width, 3)
 
 
 def _has_text_layer(page: Page) -> bool:
