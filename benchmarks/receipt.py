@@ -9,14 +9,17 @@ RapidOCR only reads lines; glimt also makes the record.
 import argparse
 import io
 import resource
-import statistics
 import sys
 import time
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import ExitStack
+from functools import cache
 from itertools import cycle, islice
 from multiprocessing import get_context
 from pathlib import Path
 
+import numpy as np
 from PIL import Image
 
 from glimt import ReceiptReader, images
@@ -27,40 +30,45 @@ def peak_megabytes() -> float:
     return peak / (1e6 if sys.platform == "darwin" else 1e3)
 
 
-def measure(engine: str, paths: list[Path]) -> tuple[list[float], list[float]]:
-    """The seconds that each picture took, and the peak memory after each."""
-    if engine == "glimt":
-        read = ReceiptReader(threads=1).read
-    else:
-        from rapidocr import RapidOCR
+@cache
+def engine(name: str) -> Callable[[Path], object]:
+    if name == "glimt":
+        return ReceiptReader(threads=1).read_all
+    from rapidocr import RapidOCR
 
-        threads = {"EngineConfig.onnxruntime.intra_op_num_threads": 1}
-        read = RapidOCR(params=threads | {"Global.log_level": "error"})
-    read(paths[0])
-    seconds, peaks = [], []
-    for path in paths:
-        start = time.process_time()
-        read(path)
-        seconds.append(time.process_time() - start)
-        peaks.append(peak_megabytes())
-    return seconds, peaks
+    threads = {"EngineConfig.onnxruntime.intra_op_num_threads": 1}
+    return RapidOCR(params=threads | {"Global.log_level": "error"})
 
 
-def apart(engine: str, paths: list[Path]) -> tuple[list[float], list[float]]:
-    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        return pool.submit(measure, engine, paths).result()
+def measure(name: str, path: Path) -> tuple[float, float]:
+    """The seconds that a picture takes, and the peak memory after it."""
+    read, start = engine(name), time.process_time()
+    read(path)
+    return time.process_time() - start, peak_megabytes()
+
+
+def in_turn(names: list[str], paths: list[Path]) -> np.ndarray:
+    """[engine, seconds or peak, picture]. By taking turns, engines meet the same load."""
+    with ExitStack() as stack:
+        pools = [stack.enter_context(ProcessPoolExecutor(1, get_context("spawn"))) for _ in names]
+        costs = [
+            [
+                pool.submit(measure, name, path).result()
+                for name, pool in zip(names, pools, strict=True)
+            ]
+            for path in [paths[0], *paths]
+        ]
+    return np.transpose(costs[1:], (1, 2, 0))
 
 
 def compare(paths: list[Path]) -> None:
-    medians = {}
-    for engine in ("rapidocr", "glimt"):
-        seconds, peaks = apart(engine, paths)
-        medians[engine] = statistics.median(seconds)
-        print(
-            f"{engine:<9} median {medians[engine]:.2f} s, mean {statistics.fmean(seconds):.2f} s, "
-            f"peak {peaks[-1]:.0f} MB"
-        )
-    print(f"glimt takes {medians['glimt'] / medians['rapidocr']:.2f} of RapidOCR's time")
+    names, times = ["rapidocr", "glimt"], []
+    for name, (seconds, peaks) in zip(names, in_turn(names, paths), strict=True):
+        mean, tail = seconds.mean(), np.percentile(seconds, 95)
+        times.append((mean, tail))
+        print(f"{name:<9} mean {mean:.2f} s, 95th percentile {tail:.2f} s, peak {peaks[-1]:.0f} MB")
+    mean, tail = np.divide(*times)
+    print(f"glimt is {mean:.1f} times as fast in the mean, and {tail:.1f} at the 95th percentile")
 
 
 def turns(paths: list[Path]) -> None:
@@ -81,7 +89,7 @@ def turns(paths: list[Path]) -> None:
 
 
 def soak(paths: list[Path], count: int) -> None:
-    _, peaks = apart("glimt", list(islice(cycle(paths), count)))
+    ((_, peaks),) = in_turn(["glimt"], list(islice(cycle(paths), count)))
     for done in sorted({max(1, count * share // 10) for share in (1, 2, 5, 10)}):
         print(f"peak after {done} receipts: {peaks[done - 1]:.0f} MB")
 
