@@ -54,7 +54,9 @@ class WordReader:
                 continue
             is_index = "".join(texts[:opening]).endswith(("_", "^", "_(", "^("))
             letters = [places[at] for at in range(start, end) if texts[at].strip()]
-            strip = _strip(letters, em * _INDEX if is_index else em, word)
+            strip = _strip(letters, size := em * _INDEX if is_index else em, word)
+            if set(word) == {PLACEHOLDER}:  # the network miscounts them, but they are square
+                word = PLACEHOLDER * round(strip.length / size)
             found, probability = self._read(ink, strip, word)
             if probability > _LEGIBLE:
                 texts[start:end] = [found, *[""] * (end - start - 1)]

@@ -126,7 +126,8 @@ def _starts_receipt(page: _Page, before: Sequence[_Page]) -> bool:
             return False
     if first and page.has_head and _is_another_sale(receipt, first.alone):
         return True
-    if not ended or receipt.total is None or _LATER_PAGE.search(receipt.text):
+    is_stray = "total" in receipt.review and not receipt.date  # as a number on a slip's back is
+    if not ended or receipt.total is None or is_stray or _LATER_PAGE.search(receipt.text):
         return False
     if _builds_on(page, ended) or ended.prints(receipt.total):
         return False
