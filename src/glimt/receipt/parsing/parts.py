@@ -52,6 +52,11 @@ class _Page:
         early = dated and (self.alone.time or any(dated.text in text for text in top))
         return bool(self.alone.address or self.alone.phone or (early and self.alone.store))
 
+    @cached_property
+    def has_stray_total(self) -> bool:
+        """Whether its total is likely some other number, such as a postcode on a slip's back."""
+        return self.alone.total is not None and "total" in self.alone.review and not self.alone.date
+
     def prints(self, amount: Decimal) -> bool:
         """Whether these digits stand on the page as one number, however it is punctuated."""
         digits = "[.,' ]?".join(re.findall(r"\d", str(amount)))
@@ -117,6 +122,8 @@ def _starts_receipt(page: _Page, before: Sequence[_Page]) -> bool:
     if ended and (_is_card_slip(page, bill=ended) or _is_card_slip(ended, bill=page)):
         return False
     receipt = page.alone
+    if page.has_stray_total:
+        return False
     timed = next((each.alone for each in before if each.alone.date and each.alone.time), None)
     if timed and receipt.date and receipt.time:
         if receipt.date != timed.date:
@@ -126,8 +133,7 @@ def _starts_receipt(page: _Page, before: Sequence[_Page]) -> bool:
             return False
     if first and page.has_head and _is_another_sale(receipt, first.alone):
         return True
-    is_stray = "total" in receipt.review and not receipt.date  # as a number on a slip's back is
-    if not ended or receipt.total is None or is_stray or _LATER_PAGE.search(receipt.text):
+    if not ended or receipt.total is None or _LATER_PAGE.search(receipt.text):
         return False
     if _builds_on(page, ended) or ended.prints(receipt.total):
         return False
@@ -184,7 +190,8 @@ def _adds_up(receipt: Receipt) -> bool:
 def _joined(pages: Sequence[_Page], part: int, parser: Parser) -> Receipt:
     """Copies, pages after a receipt that is whole, and one item's details add to its text alone."""
     counted: list[_Page] = []
-    end = max((page.number for page in pages if page.alone.total is not None), default=0)
+    summed = (page for page in pages if page.alone.total is not None and not page.has_stray_total)
+    end = max((page.number for page in summed), default=0)
     for page in pages:
         whole = [each.alone for each in counted if each.alone.total and _adds_up(each.alone)]
         is_after = page.number > end and any(each.date for each in whole)

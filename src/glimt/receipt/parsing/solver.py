@@ -168,8 +168,8 @@ class _Ledger:
         return _Choice(total, taxes, total.chance * math.exp(score), is_confirmed, taxed)
 
     def _payment(self, total: _Total) -> float:
-        changes = {each.value for each in self._change} - {ZERO}
-        if any(paid.value - total.value in changes for paid in self._paid):
+        pairs = ((a, b) for a, b in product(self._paid, self._change) if b.value and a is not b)
+        if any(paid.value - change.value == total.value for paid, change in pairs):
             return _PAID_LESS_CHANGE
         handed = add(each.value for each in self.of(Role.PAID) if each.line > total.line)
         is_short = 0 < handed < total.value - ROUNDING
