@@ -54,8 +54,9 @@ class _Page:
 
     @cached_property
     def has_stray_total(self) -> bool:
-        """Whether its total is likely some other number, such as a postcode on a slip's back."""
-        return self.alone.total is not None and "total" in self.alone.review and not self.alone.date
+        """Whether its total is likely some other number, as in the adverts on a slip's back."""
+        is_doubted = {"store", "date", "total"} <= set(self.alone.review)
+        return self.alone.total is not None and is_doubted and not self.alone.time
 
     def prints(self, amount: Decimal) -> bool:
         """Whether these digits stand on the page as one number, however it is punctuated."""
