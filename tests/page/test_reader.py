@@ -210,3 +210,17 @@ def test_a_table_of_contents_has_no_headings(reader, typeset):
     entries = "*Pendulums* #h(1fr) *3* \\ Friction #box(width: 1fr, repeat(gap: 0.5em)[.]) 12"
     page = reader.read(typeset(f"{entries}\n\n{PROSE}"))
     assert kinds(page) == ["paragraph"] * 3
+
+
+def test_a_lone_bold_letter_keeps_its_weight(read):
+    body = (
+        "The determinant of $bold(upright(M))$ gives the volume of the cell, and the features "
+        "$bold(upright(X))$ have one row for every example that was measured."
+    )
+    assert read(body).typst.replace("/* doubtful */", "") == body
+
+
+def test_a_formula_goes_on_after_a_ragged_lines_end(read):
+    start = "There is a point on this segment for which it is"
+    page = read(f"{start} $0 < lambda x +$ \\\n$(1 - lambda) y - z <= p$.\n\n{PROSE}")
+    assert page.blocks[0].typst == f"{start} $0 < lambda x + (1 - lambda) y - z <= p$."

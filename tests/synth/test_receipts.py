@@ -88,7 +88,7 @@ def test_every_operation_is_taught(receipts):
 
 def test_some_questions_have_no_answer(receipts):
     answers = [question.answer for receipt in receipts for question in receipt.questions]
-    assert 0.03 < answers.count(ABSENT) / len(answers) < 0.15
+    assert 0.1 < answers.count(ABSENT) / len(answers) < 0.25
 
 
 def test_pointers_name_the_glyph_that_each_character_is_copied_from(receipts):

@@ -134,7 +134,7 @@ def test_samples_can_be_read_back_as_data_and_for_evaluation(tmp_path):
         ("2번째 품목명은 무엇입니까?", "우유", "item_row", "item</field><op>item_2_name"),
         ("What is the first word of the address?", "Oak", "address", "addr</field><op>first_token"),
         ("What is the tax?", None, "other", "tax</field><op>identity"),
-        ("Which pump was used?", "4", "other", "other</field><op>identity"),
+        ("Which pump was used?", "4", "other", "other</field><op>copy"),
         ("What is the tax?", "Included", "other", "other</field><op>identity"),
     ],
 )

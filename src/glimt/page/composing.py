@@ -30,6 +30,7 @@ from glimt.page.words import Word, find_words, share_read
 from glimt.pdf import Print
 
 _SAMPLE = 3  # lines that settle the script and which way is up
+_WORD = 2  # ems
 _LEGIBLE, _SURE = 0.4, 0.8  # on a page of less clarity, text of less confidence is not kept
 _ILLEGIBLE = (
     "Some text is not legible, or is in a script that glimt can't read, and is kept as a picture."
@@ -83,7 +84,9 @@ class Composer:
             lines, key=lambda line: -(line.right - line.left) * prose_share(line.pieces) ** 2
         )
         self._letters = Letters(paper, ocr, layer, sample[:_SAMPLE])
-        self.clarity, self.has_text = self._letters.clarity, bool(lines)
+        self.clarity = self._letters.clarity
+        # A line on its side makes a line of each letter, and some look like others.
+        self.has_text = any(line.right - line.left > _WORD * em for line in sample)
 
     def blocks(self, recogniser: Recogniser) -> tuple[list[Block], list[str]]:
         """In reading order; and the warnings."""

@@ -9,6 +9,7 @@ from glimt.page.lines import Line, gaps, is_bullet, prose_share
 
 #: In ems.
 _LIST, _INDENT, _ROW_GAP, _APART, _WIDEST_NUMBER = 4.0, 1.2, 0.28, 1.3, 4.5
+_RAGGED = 4.0  # what a line that is not justified may leave before the next term
 _MOST_PIECES = 110  # that are read at once, if rows can be read apart
 
 
@@ -127,8 +128,10 @@ def _runs_on(before: Line, line: Line, right: float, em: float) -> bool:
     hangs = _is_marked(before, em) and any(
         abs(line.left - x) < 0.4 * em for _, x in gaps(before.pieces)[:4]
     )
-    is_close = line.top - before.bottom < (0.8 if before.pieces[-1].math > 0.5 else 0.55) * em
-    return before.right > right - em and (is_level or hangs) and is_close
+    ends_in_math = before.pieces[-1].math > 0.5
+    is_close = line.top - before.bottom < (0.8 if ends_in_math else 0.55) * em
+    is_full = before.right > right - (_RAGGED if ends_in_math else 1) * em
+    return is_full and (is_level or hangs) and is_close
 
 
 def _rows(pieces: Sequence[Piece], numbers: Sequence[list[Piece]], em: float) -> list[Display]:

@@ -189,5 +189,6 @@ def _is_fragment(band: Sequence[Piece], other: Sequence[Piece], em: float) -> bo
     if tallest < 0.33 * em:
         return bottom - top < 0.6 * em
     _, start, _, end = bounds(other)
-    is_small = tallest < 0.8 * em and sum(p.right - p.left for p in band) < 6 * em
+    widest = 2 if prose_share(other) > 0.9 else 6  # under plain prose, more is its last line
+    is_small = tallest < 0.8 * em and sum(p.right - p.left for p in band) < widest * em
     return is_small and prose_share(band) < 0.3 and bottom - top < end - start

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from itertools import groupby
+from dataclasses import dataclass, replace
+from itertools import groupby, pairwise
 from statistics import fmean, median
 
 import numpy as np
@@ -26,6 +26,7 @@ from glimt.page.words import Word
 DOUBTFUL = 0.5
 _SAME_SIZE = 0.13  # a line's own measure of its type is less sure than the page's
 _WIDEST_SPACE = 0.42  # ems, in an inline formula
+_UPRIGHT, _HEAVY = re.compile(r"upright\([A-Za-z]\)"), 1.04
 _PLAIN = re.compile(r"[\d.,;:%()\[\] ]*")
 _CLOSING = re.compile(r"(?<![.\\a-z])\.$|(?<=[a-z])(?<!\.)\.$|(?<!\\)[,;:?]$")
 
@@ -60,6 +61,7 @@ class Reading:
 
     def text(self, lines: Sequence[TextLine], notes: Mapping[Word, Note]) -> tuple[Content, float]:
         """The lines as one, and its confidence. `notes` stand in for the words that mark them."""
+        lines = [*lines[:1], *(_after(*pair) for pair in pairwise(lines))]
         placed = [(each.line, word) for each in lines for word in each.words]
         starts = {each.words[0] for each in lines if each.words}
         styles = find_styles([word for _, word in placed if not word.is_math], self._weights[False])
@@ -127,6 +129,9 @@ class Reading:
         if formula is None:
             return [self._unread(pieces) for _, pieces in parts], 0.0
         before, typst, after = _without_punctuation(formula.typst)
+        word = run[0][1]
+        if _UPRIGHT.fullmatch(typst) and word.weight > _HEAVY * self._weights[word.is_exact]:
+            typst = f"bold({typst})"  # a lone letter shows its weight only beside the prose
         return merged(
             [Text(before), Math(typst, formula.confidence < DOUBTFUL), Text(after)]
         ), formula.confidence
@@ -157,6 +162,16 @@ class Reading:
     def _unread(self, pieces: Sequence[Piece]) -> Inline:
         self.warnings.append("A formula could not be read, and is kept as a picture.")
         return self._paper.picture(pieces)
+
+
+def _after(before: TextLine, line: TextLine) -> TextLine:
+    """A formula that a line leaves open at a relation goes on, whatever comes next looks like."""
+    if not (before.words and line.words and before.words[-1].is_math):
+        return line
+    first, *rest = line.words
+    if before.words[-1].text.endswith(tuple("=<>≤≥∈+")) and len(first.text.rstrip(".,;")) < 2:
+        return TextLine(line.line, [replace(first, is_math=True), *rest])
+    return line
 
 
 def is_prose(typst: str) -> bool:

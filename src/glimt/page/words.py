@@ -208,10 +208,8 @@ def _measured(paper: Paper, word: Word, size: float) -> Word:
     fonts = [each.font for each in word.letters if each.font and each.text.isalpha()]
     fonts = fonts or [each.font for each in word.letters if each.font]
     if fonts:
-        italic, bold = (
-            fmean(font.is_italic for font in fonts),
-            fmean(font.is_bold for font in fonts),
-        )
+        italic = fmean(font.is_italic for font in fonts)
+        bold = fmean(font.is_bold or "𝐀" <= font.text <= "𝐳" for font in fonts)
         return replace(word, slant=italic - 0.5, weight=_STROKE * (1 + bold / 2))
     ink = paper.sheet.ink_of(word.pieces).astype(np.float32)
     rows, columns = np.nonzero(ink)

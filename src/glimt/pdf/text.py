@@ -135,7 +135,12 @@ def _characters(layer: Any, positions: Any, width: int, height: int) -> Iterator
     after_space, styles = False, {}
     for index in range(layer.count_chars()):
         code = raw.FPDFText_GetUnicode(layer, index)
-        text = chr(code) if code < 0xD800 or 0xE000 <= code < 0x110000 else "\ufffd"
+        if 0xDC00 <= code < 0xE000:  # PDFium gives a math letter as two halves, in one place
+            continue
+        text = chr(code) if code < 0x110000 else "\ufffd"
+        if 0xD800 <= code < 0xDC00:
+            halves = text + chr(raw.FPDFText_GetUnicode(layer, index + 1) & 0xFFFF)
+            text = halves.encode("utf-16", "surrogatepass").decode("utf-16", "replace")[0]
         text = "-" if code in _HYPHENS else text
         owner = ctypes.cast(raw.FPDFText_GetTextObject(layer, index), ctypes.c_void_p).value
         if text.isspace() or not text.isprintable() or owner is None:
