@@ -3,8 +3,9 @@
     python benchmarks/interfaces.py FORMULAS PAGES RECEIPTS [--count 10]
 
 Each argument is a folder of pictures. `--count` of its smaller half, by pixels, are the small
-inputs, and as many of the rest the large ones. Only "cold" includes start-up. formula.py, page.py
-and receipt.py set Python beside other systems, and report.py times reports. Needs the dev extra.
+inputs, and as many of the rest the large ones. Only "cold" and Ray include start-up. formula.py,
+page.py and receipt.py set Python beside other systems, and report.py times reports. Needs the dev
+extra.
 """
 
 import argparse
@@ -125,6 +126,7 @@ def main() -> None:
                 rows = [browsing.on_device(page, path.read_bytes(), *question) for path in paths]
                 return [row["milliseconds"] / 1000 for row in rows[1:]]
 
+            on_device(halves(options.formulas, 3)["small"])  # or its start would slow Python
             for command, (folder, read) in features.items():
                 for size, paths in halves(folder, options.count).items():
                     line = partial(command_line, command, scratch=scratch)
@@ -138,7 +140,7 @@ def main() -> None:
                     if command == "formula":
                         times["Browser"] = on_device(paths)
                     if options.ray:
-                        times["Ray"] = [seconds_of([*line(paths), "--ray"]) / len(paths)]
+                        times["Ray"] = [seconds_of([*line(paths), "--ray", "local"]) / len(paths)]
                     show(f"{command}, {size}", times)
             for size, paths in halves(options.receipts, options.count).items():
                 in_python = timed(lambda path: model.ask(path, QUESTION), paths)
