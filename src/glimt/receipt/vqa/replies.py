@@ -13,7 +13,7 @@ SPANS_WINDOWS = "The model can't see all the rows at once: crop the picture to t
 #: Families that count rows, and those whose answer is printed at the top.
 _OF_ALL_ROWS, _OF_THE_HEAD = ("item_row", "item_math"), ("store", "address", "phone")
 _FADING = 0.6  # of a window's say on the head, against the one above it
-_LEAST_VOTE, _LEAST_AGREED = 0.2, 0.25  # confidences
+_LEAST_VOTE, _LEAST_AGREED = 0.2, 0.35  # confidences
 _MAJORITY = 0.55
 
 
