@@ -176,3 +176,10 @@ def test_the_buyer_beside_the_seller_is_not_the_store():
     """)
     assert (found.store, found.address) == ("Heron Supply", "52 Orchard Road Salem, OR 97301")
     assert (found.tax_id, found.country) == (None, "US")
+
+
+@pytest.mark.parametrize("name", ["formula.png", "page.png", "page.pdf"])
+def test_mathematics_has_no_total(examples, name):
+    found = ReceiptReader().read(examples / name)
+    assert (found.total, found.store, found.items) == (None, None, ())
+    assert found.warnings == ("The text is not that of a receipt.",)

@@ -7,6 +7,7 @@ from typing import Any
 
 from glimt.receipt import sums
 from glimt.receipt.fields import FIELDS
+from glimt.receipt.locales import words
 from glimt.receipt.locales.origin import Origin
 from glimt.receipt.parsing import texts
 from glimt.receipt.parsing.amounts import Amount, Notation, find_amounts, find_decimals
@@ -46,8 +47,9 @@ class Parser:
         found |= self._moment(tagged, amounts, found, origin, warnings)
         text = "\n".join(row.text for row in rows)
         kept = {name: each for name, each in found.items() if each.confidence >= FIELDS[name].least}
-        has_sum = any(each.chance(*MONEY_ROLES) > 0.5 for each in amounts)
-        if not (items or (solution.values and has_sum) or kept.keys() & _SIGNS_OF_A_SALE):
+        is_placed = "address" in kept and len(origin.likely()) == 1
+        has_sum = bool(items or solution.values) and any(map(_is_money, amounts))
+        if not (has_sum or is_placed or kept.keys() & _SIGNS_OF_A_SALE):
             problem = "The text is not that of a receipt." if rows else "No text was found."
             return Receipt(text=text, warnings=(problem,), review=to_review({}, 1, True))
         kept |= _about_the_whole(tagged, kept, origin)
@@ -104,9 +106,18 @@ class Parser:
         return _present(date=date, time=time, currency=currency, payment=payment)
 
 
-_SIGNS_OF_A_SALE = {"date", "address", "phone", "tax_id", "card"}
+_SIGNS_OF_A_SALE = {"date", "phone", "tax_id", "card"}
 _SPLIT_TOTAL = 2  # the log odds against a total that is only part of what the tagger takes for it
 _WORTH_NAMING = 0.6  # of the least confidence, at which a value that is left out gets a warning
+
+
+def _is_money(amount: Amount) -> bool:
+    """The tagger has seen only receipts, so it finds a total among the digits of a formula too."""
+    is_labelled = amount.mark or any(
+        words.mentions(amount.span.row.text, meaning) for meaning in ("total", "payable")
+    )
+    is_long = sum(map(str.isdigit, amount.span.text)) > 2
+    return amount.chance(*MONEY_ROLES) > 0.5 and bool(is_labelled or is_long)
 
 
 def _present(**values: Found[Any] | None) -> Values:
@@ -132,8 +143,8 @@ def _solve(tagged: Tagged, decimals: int, origin: Origin) -> tuple[list[Amount],
 
 def _is_split(tagged: Tagged, solution: Solution) -> bool:
     spans = solution.values["total"].spans if "total" in solution.values else ()
-    words = (word for span in spans[:1] for word in tagged.rows[span.row])
-    return any(w.roles[Role.TOTAL] > 0.5 and not w.span.overlaps(spans[0]) for w in words)
+    own = (word for span in spans[:1] for word in tagged.rows[span.row])
+    return any(w.roles[Role.TOTAL] > 0.5 and not w.span.overlaps(spans[0]) for w in own)
 
 
 def _about_the_whole(tagged: Tagged, kept: Values, origin: Origin) -> Values:
