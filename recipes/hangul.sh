@@ -25,5 +25,5 @@ if (($# > 2)); then
     export DICPATH=$3
 fi
 
-glimt train hangul --out "$out/run" --size small --batch 32 --steps "${STEPS:-43000}"
+glimt train hangul --out "$out/run" --size small --batch 32 --steps "${STEPS:-59000}"
 glimt export "$out/run" "$out/release"
