@@ -34,9 +34,9 @@ def without_buyer(rows: Sequence[Row]) -> list[Row]:
     return kept
 
 
-def sellers_origin(rows: Sequence[Row], hints: Hints) -> Origin:
-    lines = [row.text for row in without_buyer(rows)]
-    return find_origin(lines).given(hints.country, hints.currency)
+def sellers_origin(sellers: Sequence[Row], hints: Hints) -> Origin:
+    """Of the rows that `without_buyer` leaves."""
+    return find_origin([row.text for row in sellers]).given(hints.country, hints.currency)
 
 
 def find_date_order(rows: Sequence[Row], origin: Origin, currency: str | None) -> Order:

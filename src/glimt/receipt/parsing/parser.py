@@ -37,13 +37,14 @@ class Parser:
 
     def parse(self, rows: list[Row]) -> Receipt:
         """The record of one receipt, from the rows of all its pages."""
-        tagged, origin = self.tagger.tag(rows), sellers_origin(rows, self.hints)
+        own = without_buyer(rows)
+        tagged, origin = self.tagger.tag(rows), sellers_origin(own, self.hints)
         decimals = find_decimals(tagged, origin)
         amounts, solution = _solve(tagged, decimals, origin)
         items = find_items(tagged, solution.prices, decimals)
         found: Values = {**signed(solution, amounts, rows)}
         warnings = [] if "total" in found else ["No total was found."]
-        found |= self._texts(tagged, origin)
+        found |= self._texts(tagged, own, origin)
         found |= self._moment(tagged, amounts, found, origin, warnings)
         text = "\n".join(row.text for row in rows)
         kept = {name: each for name, each in found.items() if each.confidence >= FIELDS[name].least}
@@ -70,10 +71,9 @@ class Parser:
         review = to_review(kept, solution.untaxed, sums.charges_add_up(receipt))
         return replace(receipt, warnings=tuple(warnings), review=review)
 
-    def _texts(self, tagged: Tagged, origin: Origin) -> Values:
+    def _texts(self, tagged: Tagged, own: list[Row], origin: Origin) -> Values:
         """The seller's are read with the buyer's out of sight."""
-        rows = without_buyer(list(tagged.rows))
-        sellers = tagged if rows == list(tagged.rows) else self.tagger.tag(rows)
+        sellers = tagged if own == list(tagged.rows) else self.tagger.tag(own)
         return _present(
             store=find_store(sellers),
             address=texts.find_address(sellers),
