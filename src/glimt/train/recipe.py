@@ -10,6 +10,8 @@ import torch
 from PIL import Image
 from torch import Tensor, nn
 
+from glimt.errors import ModelError
+
 Batch = Sequence[Any]
 """The first part has one entry for each picture. Parts that are tensors are moved to the device."""
 
@@ -52,6 +54,13 @@ class Checkpoint:
     vocabulary: Any = None
     training: dict[str, Any] = field(default_factory=dict)
     """How far its run had come: the fields of `loop.TrainState`."""
+
+    def load_into(self, network: nn.Module, kind: str) -> None:
+        """`kind` names the network in the error for weights that don't fit it."""
+        try:
+            network.load_state_dict(self.weights)
+        except RuntimeError:
+            raise ModelError(f"The weights are not those of a {kind}.") from None
 
 
 @dataclass(frozen=True)

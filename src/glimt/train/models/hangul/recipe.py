@@ -13,7 +13,6 @@ from PIL import Image
 from rapidfuzz.distance import Levenshtein
 from torch import Tensor
 
-from glimt.errors import ModelError
 from glimt.synth.lines import HEIGHT, STRETCH, Line
 from glimt.synth.lines.alphabet import CHARACTERS
 from glimt.synth.lines.text import read_corpus
@@ -57,10 +56,7 @@ class HangulRecipe(Recipe):
         else:
             config = Config.from_json(checkpoint.config["shape"])
         network = LineNet(config)
-        try:
-            network.load_state_dict(checkpoint.weights)
-        except RuntimeError:
-            raise ModelError("The weights are not those of a line recogniser.") from None
+        checkpoint.load_into(network, "line recogniser")
         return cls(network, options)
 
     @classmethod

@@ -13,7 +13,6 @@ import torch
 from PIL import Image
 from torch import Tensor
 
-from glimt.errors import ModelError
 from glimt.layout.network import KINDS
 from glimt.train.data import VALIDATION_SEED
 from glimt.train.models.layout.data import Source, Tensors, collate
@@ -50,10 +49,7 @@ class LayoutRecipe(Recipe):
     def from_checkpoint(cls, checkpoint: Checkpoint, options: Options) -> Self:
         config = Config.from_json(checkpoint.config) if checkpoint.config else SIZES["small"]
         network = LayoutNet(config)
-        try:
-            network.load_state_dict(checkpoint.weights)
-        except RuntimeError:
-            raise ModelError("The weights are not those of a layout network.") from None
+        checkpoint.load_into(network, "layout network")
         return cls(network, options)
 
     @classmethod

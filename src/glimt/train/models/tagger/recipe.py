@@ -10,7 +10,7 @@ from typing import Any, Self
 import torch
 from torch import Tensor
 
-from glimt.errors import InputError, ModelError
+from glimt.errors import InputError
 from glimt.receipt.tagging.roles import Role
 from glimt.receipt.tagging.tagger import to_inputs
 from glimt.synth.rng import Rng
@@ -44,10 +44,7 @@ class TaggerRecipe(Recipe):
     def from_checkpoint(cls, checkpoint: Checkpoint, options: Options) -> Self:
         config = Config.from_json(checkpoint.config) if checkpoint.config else SIZES["small"]
         network = TaggerNet(config)
-        try:
-            network.load_state_dict(checkpoint.weights)
-        except RuntimeError:
-            raise ModelError("The weights are not those of a tagger.") from None
+        checkpoint.load_into(network, "tagger")
         return cls(network, options)
 
     @classmethod
