@@ -11,6 +11,7 @@ from PIL import Image, ImageDraw, ImageOps
 EXAMPLES = Path(__file__).parents[1] / "examples"
 SUM = "sum_(k = 1)^n k^2 = frac(n(n + 1)(2 n + 1), 6)"
 NORM = "norm(x + y)^2 <= 2 norm(x)^2 + 2 norm(y)^2"
+POWER, BRACKETED = "A^2 = B A + C", "y = a [u(t) + b - v(t)]"
 PROSE = "We shall use this again in the proof of the next theorem, where it gives the bound."
 NUMBERED = '#set math.equation(numbering: n => "({})")\n'
 
@@ -59,6 +60,13 @@ def under_a_rule():
     return image
 
 
+def beside_a_cursor():
+    image = alone(POWER)
+    image = image.crop((8, 0, image.width, image.height))
+    ImageDraw.Draw(image).line((0, 12, 0, image.height - 8), 0)
+    return image
+
+
 #: How to make each picture; its formula, and its number.
 CAPTURES = {
     "numbered": (lambda: page(NUMBERED.format("4.12") + f"$ {NORM} $"), NORM, "4.12"),
@@ -85,6 +93,8 @@ CAPTURES = {
         "x + y = 1 quad x - y = 3",
         None,
     ),
+    "beside a cursor": (beside_a_cursor, POWER, None),
+    "cropped to a bracket": (lambda: ImageOps.crop(alone(BRACKETED), 12), BRACKETED, None),
     "under a rule": (under_a_rule, NORM, None),
     **{f"turned by {a}": (lambda a=a: turned(a), SUM, None) for a in (5, -28, 90, 180, 235, 270)},
     "photographed": (photographed, NORM, None),

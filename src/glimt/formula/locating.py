@@ -16,10 +16,12 @@ _SEVERAL = "The picture seems to hold several formulas: crop it to one, or use g
 
 _SURE_PROSE = 0.8  # the probability at which words beside a formula are left out
 _POSSIBLE = 0.15  # that it is math, at which ink near a formula is read with it
+_LIKELY = 0.35  # the same for faint ink, as paper's grain is faint too
 _FEW = 12  # pieces: too few to tell a word or a figure from a formula
 _PARAGRAPH = 4  # lines of prose; a crop with more was not meant for one formula
 _RIVAL = 0.3  # of a formula's ink, at which a second one is no stray
 _ROW_GAP, _ACCENT_GAP, _BESIDE, _PUNCTUATION = 0.12, 0.22, 3.0, 0.45
+_SCRAP, _EDGE = 0.3, 0.15  # the width of a glyph's cut-off side; how near the edge it may end
 _FAINT = 110
 
 
@@ -28,6 +30,10 @@ class Located:
     formula: list[Piece]
     #: The same with the words that were left out on its line, or empty if there are none.
     with_words: list[Piece]
+    #: The same with the clutter that touches on its ends, which may be brackets; or empty.
+    with_rules: list[Piece]
+    #: The same without scraps at the picture's sides, which may be a neighbour's; or empty.
+    without_scraps: list[Piece]
     numbers: list[list[Piece]]
     #: What else the picture may be, for when the formula proves unreadable.
     suspicion: str | None
@@ -59,7 +65,7 @@ def locate(pieces: Sequence[Piece], em: float, shape: tuple[int, ...]) -> Locate
     elif inlines and lines < _PARAGRAPH - 1:
         seeds = _one_inline(inlines, prose, em)
     elif len(text) <= _FEW:
-        return Located(text, [], [], suspicion)
+        return Located(text, [], [], [], [], suspicion)
     else:
         raise InputError(_TEXT)
     _, top, _, bottom = bounds(seeds)
@@ -70,7 +76,17 @@ def locate(pieces: Sequence[Piece], em: float, shape: tuple[int, ...]) -> Locate
         formula, words = _completed(formula, others, em, shape)
     if lines > _PARAGRAPH or (lines > 1 and share(formula, Kind.PROSE) > _POSSIBLE):
         raise InputError(_TEXT)
-    return Located(formula, formula + words if words else [], own, suspicion)
+    rules = _rules_beside(formula, others, em)
+    whole = [p for p in formula if p.right > _SCRAP * em or p.left]
+    whole = [p for p in whole if p.left < shape[1] - _SCRAP * em or p.right < shape[1]]
+    return Located(
+        formula,
+        formula + words if words else [],
+        formula + rules if rules else [],
+        whole if len(whole) < len(formula) else [],
+        own,
+        suspicion,
+    )
 
 
 def _is_text(piece: Piece) -> bool:
@@ -100,6 +116,17 @@ def _are_words(pieces: Sequence[Piece]) -> bool:
 
 def _is_cut(piece: Piece, shape: tuple[int, ...]) -> bool:
     return not (piece.top and piece.left and piece.bottom < shape[0] and piece.right < shape[1])
+
+
+def _rules_beside(formula: Sequence[Piece], pieces: Sequence[Piece], em: float) -> list[Piece]:
+    left, top, right, bottom = bounds(formula)
+    return [
+        piece
+        for piece in pieces
+        if (left - em / 2 < piece.right <= left or right <= piece.left < right + em / 2)
+        and piece.top < (top + bottom) / 2 < piece.bottom
+        and not _is_text(piece)
+    ]
 
 
 def _one_display(
@@ -179,7 +206,7 @@ def _belongs(
     is_sliver = not piece.top or piece.bottom == shape[0]
     if is_within and _is_text(piece):
         return True
-    if piece.peak >= _FAINT and piece.math > (0.5 if is_sliver else _POSSIBLE):
+    if piece.math > (0.5 if is_sliver else _POSSIBLE if piece.peak >= _FAINT else _LIKELY):
         return True
     if piece.peak < _FAINT or piece.kinds[Kind.PROSE] > _SURE_PROSE:
         return False
@@ -188,7 +215,8 @@ def _belongs(
         and 0 <= seed.top - piece.bottom < _ACCENT_GAP * em
         for seed in seeds
     )
-    is_mark = 0.07 * em < piece.size < 1.5 * _PUNCTUATION * em or is_within
+    is_clear = _EDGE * em < piece.left and piece.right < shape[1] - _EDGE * em
+    is_mark = is_within or (is_clear and 0.07 * em < piece.size < 1.5 * _PUNCTUATION * em)
     return (is_accent and piece.size < em) or (is_mark and not _is_cut(piece, shape))
 
 

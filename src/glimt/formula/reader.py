@@ -34,6 +34,8 @@ _DOUBT = "The reading is doubtful: compare it with the picture."
 _UNREAD_NUMBER = "Something beside the formula looks like its number, but could not be read."
 #: A reading that begins or ends so has lost words that were part of it.
 _OPEN_ENDED = r"^(?:[=:<>]|approx|equiv|prop|~)|[=+<>]$"
+_UNPAIRED = r"\\[()[\]{}]"  # the network escapes a bracket that has no partner
+_STRAY = r"^(?:[|:.,;]|\\[)\]}]) | (?:\||\\[([{])$"
 
 
 class FormulaReader:
@@ -111,9 +113,16 @@ class FormulaReader:
         located = locate(sheet.pieces, layout.em, layout.ink.shape)
         cutout = sheet.cut(located.formula)
         formula = self._recogniser.read(cutout.ink, layout.em, least)
-        if located.with_words and re.search(_OPEN_ENDED, formula.typst):
-            cutout = sheet.cut(located.with_words)
-            formula = self._recogniser.read(cutout.ink, layout.em, least)
+        for pieces, symptom in (
+            (located.with_words, _OPEN_ENDED),
+            (located.with_rules, _UNPAIRED),
+            (located.without_scraps, _STRAY),
+        ):
+            if pieces and re.search(symptom, formula.typst):
+                other = sheet.cut(pieces)
+                reading = self._recogniser.read(other.ink, layout.em, least)
+                if not re.search(symptom, reading.typst):
+                    formula, cutout = reading, other
         if located.suspicion and formula.confidence < _GARBLED:
             raise InputError(located.suspicion)
         numbers = [self._number(sheet.cut(each).ink, layout.em) for each in located.numbers]

@@ -89,7 +89,7 @@ class LayoutReader:
             guess, em = em, EM * math.exp(size) * math.sqrt(ink.size / small.size)
             if abs(math.log(em / guess)) < _SIZE_TOLERANCE:
                 break
-        shown = _resized(ink, _LARGEST_EM / em) if em > 1.5 * _LARGEST_EM else ink
+        shown = _darkened(_resized(ink, _LARGEST_EM / em)) if em > 1.5 * _LARGEST_EM else ink
         height, width = np.divide(shown.shape, small.shape) * STRIDE
         em, to_source = em * len(shown) / len(ink), to_source @ _zoom(shown, ink)
         return _View(Layout(shown, em, cells.kinds, (height, width), to_source), text)
@@ -111,6 +111,11 @@ def wide_ink(ink: Gray, width: float) -> Gray:
 def _resized(ink: Gray, scale: float) -> Gray:
     rows, columns = (max(1, round(side * scale)) for side in ink.shape)
     return resample(ink, (columns, rows), Image.Resampling.BILINEAR)
+
+
+def _darkened(ink: Gray) -> Gray:
+    """A photo's darkest pixels are grain, so what is left without it is pale."""
+    return (np.arange(256) * 255 // max(int(ink.max()), 1)).astype(np.uint8)[ink]
 
 
 def _zoom(source: Gray, resized: Gray) -> Matrix:

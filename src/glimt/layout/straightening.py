@@ -16,6 +16,7 @@ _SHORTEST = 3 * EM  # less text than this has no direction
 LEAST_TILT = 1.2
 #: How much sharper a turn must make the rows; and one of over 45 degrees, than any smaller one.
 _SHARPER, _MUCH_SHARPER = 1.2, 1.5
+_LINE = 2  # text so many times as wide as it is high runs no steeper than its diagonal
 _ITALIC, _MOST_SLANT = 14, 35  # degrees
 _MOST_TAPER = 0.25
 
@@ -35,6 +36,8 @@ def levelling(text: Gray, least: float) -> Matrix | None:
     if level > _SHARPER * max(beside) and np.ptp(x) > np.ptp(y) and least >= LEAST_TILT:
         return None
     angles = np.arange(-90.0, 90.0)
+    if np.ptp(x) > _LINE * np.ptp(y):
+        angles = angles[abs(angles) < math.degrees(np.ptp(y) / np.ptp(x)) + 2]
     scores = _sharpness(_turned(x, y, angles), ink) / np.where(abs(angles) > 45, _MUCH_SHARPER, 1)
     angles = angles[scores.argmax()] + np.arange(-3, 4) / 4
     scores = _sharpness(_turned(x, y, angles), ink)

@@ -6,6 +6,7 @@ import { Kind } from "../layout/reader.js";
 
 const { ACCENT_GAP, BESIDE, FAINT, FEW, PARAGRAPH, POSSIBLE, PUNCTUATION, RIVAL } = locating;
 const { FIGURE, HANDWRITING, RECEIPT, ROW_GAP, SEVERAL, SURE_PROSE, TEXT } = locating;
+const { EDGE, LIKELY, SCRAP } = locating;
 
 const largestOf = (groups) =>
   groups.reduce((best, each) => (area(each) > area(best) ? each : best));
@@ -15,7 +16,7 @@ const areWords = (pieces) => pieces.length > 1 && share(pieces, Kind.PROSE) > SU
 const isCut = (piece, { width, height }) =>
   !(piece.top && piece.left && piece.bottom < height && piece.right < width);
 
-/** `{formula, withWords, numbers, suspicion}`. Throws, unless the picture has one formula. */
+/** The fields of Python's `Located`. Throws, unless the picture has one formula. */
 export function locate(pieces, em, shape) {
   const text = pieces.some(isText) ? pieces.filter(isText) : pieces;
   const refusal = otherPicture(text, 1);
@@ -39,7 +40,15 @@ export function locate(pieces, em, shape) {
   if (displays.length && area(largestOf(displays)) >= RIVAL * rival)
     seeds = oneDisplay(displays, prose, shape);
   else if (inlines.length && lines < PARAGRAPH - 1) seeds = oneInline(inlines, prose);
-  else if (text.length <= FEW) return { formula: text, withWords: [], numbers: [], suspicion };
+  else if (text.length <= FEW)
+    return {
+      formula: text,
+      withWords: [],
+      withRules: [],
+      withoutScraps: [],
+      numbers: [],
+      suspicion,
+    };
   else throw new Error(TEXT);
   const others = pieces.filter((piece) => !numbered.has(piece));
   let [formula, words] = completed(seeds, others, em, shape);
@@ -48,9 +57,15 @@ export function locate(pieces, em, shape) {
   if (lines > PARAGRAPH || (lines > 1 && share(formula, Kind.PROSE) > POSSIBLE))
     throw new Error(TEXT);
   const { top, bottom } = bounds(seeds);
+  const rules = rulesBeside(formula, others, em);
+  const whole = formula
+    .filter(({ left, right }) => right > SCRAP * em || left)
+    .filter(({ left, right }) => left < shape.width - SCRAP * em || right < shape.width);
   return {
     formula,
     withWords: words.length ? [...formula, ...words] : [],
+    withRules: rules.length ? [...formula, ...rules] : [],
+    withoutScraps: whole.length < formula.length ? whole : [],
     numbers: numbers.filter(([{ y }]) => top - em / 2 < y && y < bottom + em / 2),
     suspicion,
   };
@@ -64,6 +79,14 @@ function otherPicture(text, strictness) {
   ].find(
     ([kind, fewest, least]) => text.length >= fewest && share(text, kind) > strictness * least,
   )?.[3];
+}
+
+function rulesBeside(formula, pieces, em) {
+  const { left, top, right, bottom } = bounds(formula);
+  const isBeside = (p) =>
+    (left - em / 2 < p.right && p.right <= left) || (right <= p.left && p.left < right + em / 2);
+  const middle = (top + bottom) / 2;
+  return pieces.filter((p) => isBeside(p) && p.top < middle && middle < p.bottom && !isText(p));
 }
 
 /** Rows with no line of prose between them are one formula. */
@@ -125,7 +148,7 @@ function completed(seeds, pieces, em, shape) {
 function belongs(piece, seeds, em, shape, isWithin) {
   const isSliver = !piece.top || piece.bottom === shape.height;
   if (isWithin && isText(piece)) return true;
-  if (piece.peak >= FAINT && piece.math > (isSliver ? 0.5 : POSSIBLE)) return true;
+  if (piece.math > (isSliver ? 0.5 : piece.peak >= FAINT ? POSSIBLE : LIKELY)) return true;
   if (piece.peak < FAINT || piece.kinds[Kind.PROSE] > SURE_PROSE) return false;
   const isAbove = (seed) =>
     seed.left < piece.x &&
@@ -133,7 +156,9 @@ function belongs(piece, seeds, em, shape, isWithin) {
     piece.bottom <= seed.top &&
     seed.top - piece.bottom < ACCENT_GAP * em;
   const isAccent = piece.height < PUNCTUATION * em && piece.size < em && seeds.some(isAbove);
-  const isMark = (0.07 * em < piece.size && piece.size < 1.5 * PUNCTUATION * em) || isWithin;
+  const isClear = EDGE * em < piece.left && piece.right < shape.width - EDGE * em;
+  const isMark =
+    (isClear && 0.07 * em < piece.size && piece.size < 1.5 * PUNCTUATION * em) || isWithin;
   return isAccent || (isMark && !isCut(piece, shape));
 }
 

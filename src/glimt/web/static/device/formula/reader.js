@@ -14,7 +14,7 @@ import { recognise } from "./recognising.js";
 import { spell, toFormula, toNumber } from "./text.js";
 
 const { BLANK, DOUBT, DOUBTFUL, GARBLED, ILLEGIBLE, LEGIBLE, MAX_TOKENS, MOST } = reader;
-const { FAINT, FLUENT, OPEN_ENDED, SURE, UNREAD_NUMBER } = reader;
+const { FAINT, FLUENT, OPEN_ENDED, STRAY, SURE, UNPAIRED, UNREAD_NUMBER } = reader;
 
 export class FormulaReader {
   #glyphHeight; // null for TypLens's preprocessing
@@ -73,8 +73,15 @@ export class FormulaReader {
     };
     const located = locate(sheet.pieces, layout.em, layout.ink);
     let [formula, box] = await read(located.formula, least);
-    if (located.withWords.length && new RegExp(OPEN_ENDED).test(formula.typst))
-      [formula, box] = await read(located.withWords, least);
+    for (const [pieces, symptom] of [
+      [located.withWords, new RegExp(OPEN_ENDED)],
+      [located.withRules, new RegExp(UNPAIRED)],
+      [located.withoutScraps, new RegExp(STRAY)],
+    ]) {
+      if (!pieces.length || !symptom.test(formula.typst)) continue;
+      const other = await read(pieces, least);
+      if (!symptom.test(other[0].typst)) [formula, box] = other;
+    }
     if (located.suspicion && formula.confidence < GARBLED) throw new Error(located.suspicion);
     const numbers = [];
     for (const pieces of located.numbers)

@@ -54,7 +54,7 @@ export class LayoutReader {
       em = EM * Math.exp(sum / weight) * Math.sqrt(ink.data.length / small.data.length);
       if (Math.abs(Math.log(em / guess)) < SIZE_TOLERANCE) break;
     }
-    const shown = em > 1.5 * LARGEST_EM ? resized(ink, LARGEST_EM / em) : ink;
+    const shown = em > 1.5 * LARGEST_EM ? darkened(resized(ink, LARGEST_EM / em)) : ink;
     const [across, down] = [small.width / shown.width, small.height / shown.height];
     return {
       ink: shown,
@@ -86,6 +86,11 @@ export class LayoutReader {
 export function wideInk(ink, width) {
   const radius = roundHalfEven(width / 2);
   return extremes(extremes(ink, radius, Math.min), radius, Math.max);
+}
+
+function darkened(ink) {
+  const darkest = ink.data.reduce((most, level) => Math.max(most, level), 1);
+  return ink.mapped((level) => Math.floor((level * 255) / darkest));
 }
 
 function resized(ink, scale) {

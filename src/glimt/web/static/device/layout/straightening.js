@@ -4,7 +4,7 @@ import { straightening } from "../constants.js";
 import { product, translation } from "./warping.js";
 
 const { FAINTEST, ITALIC, LEAST_TILT, MOST_SAMPLES, MOST_SLANT, MOST_TAPER } = straightening;
-const { MUCH_SHARPER, SHARPER, SHORTEST } = straightening;
+const { LINE, MUCH_SHARPER, SHARPER, SHORTEST } = straightening;
 
 const radians = (degrees) => (degrees * Math.PI) / 180;
 const steps = (from, to) => Array.from({ length: to - from + 1 }, (_, step) => from + step);
@@ -25,10 +25,11 @@ export function levelling(text) {
   const score = (degrees) => sharpness(turned(x, y, degrees), ink);
   const [level, ...beside] = [0, -4, -2, 2, 4].map(score);
   if (level > SHARPER * Math.max(...beside) && spread(x) > spread(y)) return null;
-  const coarse = steps(-90, 89).map(
-    (each) => score(each) / (Math.abs(each) > 45 ? MUCH_SHARPER : 1),
-  );
-  const angles = steps(-3, 3).map((step) => argmax(coarse) - 90 + step / 4);
+  const diagonal = ((spread(y) / spread(x)) * 180) / Math.PI + 2;
+  const steepest = spread(x) > LINE * spread(y) ? diagonal : Infinity;
+  const tried = steps(-90, 89).filter((each) => Math.abs(each) < steepest);
+  const coarse = tried.map((each) => score(each) / (Math.abs(each) > 45 ? MUCH_SHARPER : 1));
+  const angles = steps(-3, 3).map((step) => tried[argmax(coarse)] + step / 4);
   const scores = angles.map(score);
   const angle = angles[argmax(scores)];
   return Math.abs(angle) > LEAST_TILT && Math.max(...scores) > SHARPER * level
