@@ -107,6 +107,14 @@ def specks(rng: Random, picture: Picture, level: float) -> Picture:
     return picture.with_pixels(cv2.max(picture.pixels, dirt))
 
 
+def smudges(rng: Random, picture: Picture, level: float) -> Picture:
+    """What is left of hard shadows once the paper is evened out: patches that fade from an edge."""
+    beyond = _LEVELS - rng.uniform(0.5, 0.7)
+    fading = level * (beyond > 0) * np.exp(-beyond.clip(0) * rng.uniform(4, 20))
+    patches = field(rng, picture, rng.uniform(1.2, 3), rng.uniform(1, 2))
+    return invert(rng, _dimmed(invert(rng, picture, 0), patches, fading), 0)
+
+
 def stray_line(rng: Random, picture: Picture, level: float) -> Picture:
     """A pen stroke or a fold."""
     height, width = picture.pixels.shape

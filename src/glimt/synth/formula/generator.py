@@ -17,6 +17,7 @@ from glimt.synth.rng import Rng
 
 _PER_DOCUMENT = 48  # formulas that share a font, a size and the cost of embedding that font
 _POOL = 4000  # renderings that are kept to be used again
+_PHOTO_SHARE = 0.14
 
 
 @dataclass(frozen=True)
@@ -33,14 +34,15 @@ class Picture:
 def generate(sampler: Sampler, typesetter: Typesetter, rng: Rng, reuse: float) -> Iterator[Picture]:
     """Each rendering gives `reuse` pictures on average."""
     pool: deque[Rendering] = deque(maxlen=_POOL if reuse > 1 else 2 * _PER_DOCUMENT)
-    steps = _augmentations(pool)
+    others = _augmentations(pool)
     for fresh in _renderings(sampler, typesetter, rng):
         pool += fresh
         for rendering in fresh + rng.choices(pool, k=round(len(fresh) * (reuse - 1))):
             points = np.array([(each.x, each.y) for each in rendering.keypoints], np.float32)
             # A rendering measures from its corner, and `augment` from its first pixel's centre.
             clean = augmentation.Picture(rendering.ink, rendering.em, points - 0.5)
-            gray, em, points = augment(rng, clean, steps)
+            is_photo = rendering.em >= 18 and rng.random() < _PHOTO_SHARE
+            gray, em, points = augment(rng, clean, _PHOTO if is_photo else others)
             yield Picture(gray, rendering.label, rendering, points + 0.5, em)
 
 
@@ -55,12 +57,12 @@ def _renderings(sampler: Sampler, typesetter: Typesetter, rng: Rng) -> Iterator[
 
 
 def _augmentations(neighbours: Sequence[Rendering]) -> list[Step]:
-    """What screenshots, scans and cameras do to a rendering."""
+    """What screenshots and scans do to a rendering."""
     return [
         Step(geometry.thicken, 0.25, 0.3, 1, min_em=21),
         Step(effects.spread, 0.12, 0.014, 0.036, min_em=22),
         Step(effects.broken_strokes, 0.03, 0.3, 0.7, min_em=24),
-        Step(geometry.shrink, 0.55, 12, 12),
+        Step(geometry.shrink, 0.55, 11, 11),
         Step(geometry.rotate, 0.07, -2, 2, min_em=15),
         Step(_skew, 0.04, -0.07, 0.07, min_em=15),
         Step(partial(_sliver, neighbours), 0.03, 0, 0.22),
@@ -108,3 +110,29 @@ def _sliver(
     return picture.moved(
         np.vstack([strip, picture.pixels]), np.add(picture.points, (0, len(strip)))
     )
+
+
+#: A camera does all of this at once.
+_PHOTO = [
+    Step(geometry.thicken, 0.3, 0.3, 1, min_em=21),
+    Step(effects.spread, 0.15, 0.014, 0.03, min_em=22),
+    Step(effects.broken_strokes, 0.15, 0.2, 0.6, min_em=24),
+    Step(geometry.rotate, 0.5, -1.4, 1.4),
+    Step(_skew, 0.5, -0.09, 0.09),
+    Step(geometry.curl, 0.3, 0.5, 3),
+    Step(effects.blur, 0.9, 0.02, 0.052),
+    Step(geometry.shrink, 0.8, 14, 14),
+    Step(effects.normalise, 1, 0.9, 1.2),
+    Step(effects.gamma, 0.7, -0.3, 0.4),
+    Step(effects.mottle, 0.4, 0.1, 0.45),
+    Step(effects.squared_paper, 0.08, 0.08, 0.3),
+    Step(effects.show_through, 0.15, 0.06, 0.2),
+    Step(effects.specks, 0.15, 0.1, 0.35),
+    Step(effects.smudges, 0.4, 0.1, 0.4),
+    Step(effects.gain, 0.7, 0.4, 0.9),
+    Step(effects.invert),
+    Step(effects.gain, 1, 0.7, 0.95),
+    Step(effects.sharpen, 0.4, 0.4, 1.4),
+    Step(effects.noise, 0.7, 1, 6),
+    Step(effects.jpeg, 0.6, 55, 92),
+]

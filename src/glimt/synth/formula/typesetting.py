@@ -140,7 +140,7 @@ class Typesetter:
 
 
 def _em(rng: random.Random) -> float:
-    return rng.uniform(12.5, 22) if rng.random() < 0.33 else rng.uniform(22, 36)
+    return rng.uniform(11.5, 22) if rng.random() < 0.36 else rng.uniform(22, 36)
 
 
 def _tex_spacing(rng: random.Random) -> str:

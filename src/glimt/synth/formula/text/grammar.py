@@ -45,7 +45,7 @@ def _with_limits(parts: Parts) -> Row:
         best = tree.Operator(rng.choice(_BEST))
         return [tree.Scripts(best, [name])]
     if draw < 0.76:
-        stack = tree.Stack([[parts.variable(), parts.relation(), *parts.index()] for _ in range(2)])
+        stack = tree.Stack([_condition(parts) for _ in range(rng.choice((2, 2, 2, 2, 3)))])
         base: Node = rng.choice("∑∑∑∏⋃") if parts.chance(0.8) else tree.Operator(rng.choice(_BEST))
         return [tree.Scripts(base, [stack], parts.sometimes(0.25 * (base == "∑"), *parts.index()))]
     if draw < 0.89:
@@ -53,6 +53,28 @@ def _with_limits(parts: Parts) -> Row:
         upper = parts.sometimes(0.4, *parts.term(0))
         return [tree.Scripts(value, [name, "=", *parts.term(0)], upper), "="]
     return []
+
+
+def _condition(parts: Parts) -> Row:
+    """One line of a limit."""
+    draw, name = parts.rng.random(), parts.variable()
+    if draw < 0.25:
+        return [name, *parts.sometimes(0.7, ",", parts.variable())]
+    if draw < 0.45:
+        return [name, parts.rng.choice("+−"), *parts.index(), parts.relation(), *parts.index()]
+    if draw < 0.6:
+        return [*parts.index(), parts.rng.choice("≤<"), name, parts.rng.choice("≤<"), "n"]
+    return [name, parts.relation(), *parts.index()]
+
+
+def _congruence(parts: Parts, formulas: FormulaSource) -> Row:
+    """With its modulus at the end, or within brackets."""
+    gap = tree.Gap(parts.rng.choice((0.33, 0.44, 1)))
+    modulus = bracketed([tree.Operator("mod"), _THIN, *parts.term(0)])
+    residue = [*side(parts, formulas), gap, modulus]
+    if parts.chance(0.3):
+        residue = [parts.fenced(residue, tree.PLAIN)]
+    return [*parts.sum(0), parts.rng.choice("≡≡≡=≢"), *residue, *parts.sometimes(0.3, ".")]
 
 
 def _nested(parts: Parts, _: FormulaSource) -> Row:
@@ -124,14 +146,16 @@ def decorated(parts: Parts, formulas: FormulaSource) -> Row:
             name = "underbrace" if draw < 0.24 else "overbrace"
             row += ["+"] if row else []
             body = side(parts, formulas)
-            if parts.chance(0.15):
-                body = [tree.Brace("underbrace", body, parts.phrase(2)), "⋅", *parts.term(0)]
+            if parts.chance(0.25 if name == "underbrace" else 0.5):
+                inner = tree.Brace("underbrace", body, parts.phrase(2))
+                body = [*parts.sometimes(0.3, *parts.term(0)), inner, "⋅", *parts.term(0)]
             row.append(tree.Brace(name, body, parts.sometimes(0.9, *note)))
         elif draw < 0.6:
             body = parts.sometimes(0.6, parts.variable(), parts.variable()) or parts.sum(0)
             body = parts.sometimes(0.25, tree.Word(rng.choice(WORDS["names"]))) or body
-            row += [parts.binary()] if row else []
-            row.append(tree.Accent(rng.choice(_WIDE_ACCENTS), body))
+            row += [parts.binary()] if row else parts.sometimes(0.4, rng.choice("−−2"))
+            accent = tree.Accent(rng.choice(_WIDE_ACCENTS), body)
+            row.append(tree.Scripts(accent, parts.index()) if parts.chance(0.25) else accent)
         else:
             row = [
                 *(row or side(parts, formulas)),
@@ -251,7 +275,7 @@ _KINDS: dict[Callable[[Parts, FormulaSource], Row], int] = {
     layouts.matrices: 6,
     layouts.cases: 3,
     layouts.working: 3,
-    _equation: 3,
+    _equation: 4,
     _arithmetic: 3,
     decorated: 3,
     _chemistry: 1,
@@ -260,4 +284,5 @@ _KINDS: dict[Callable[[Parts, FormulaSource], Row], int] = {
     lambda parts, _: equation_number(parts): 3,
     _symbols: 1,
     _nested: 1,
+    _congruence: 1,
 }

@@ -35,6 +35,8 @@ class Mutation:
         self._bold_style = self._rng.choice(("bf", "bf", "bi")) if parts.chance(0.12) else ""
         # School books and slides name quantities by words.
         self._word_share = 0.35 if parts.chance(0.08) else 0
+        # Statistics and engineering tell quantities apart by short words in their indices.
+        self._tags = [parts.tag(), parts.tag()] if parts.chance(0.14) else []
         self._slants_greek, self._slants_signs = parts.chance(0.15), parts.chance(0.2)
 
     def row(self, row: Row) -> Row:
@@ -50,7 +52,8 @@ class Mutation:
             return self._letter(node, hit, is_base) if node in VARIABLES else self._sign(node, hit)
         match node:
             case tree.Scripts(base, sub, sup):
-                return tree.Scripts(base and self._node(base, is_base=True), each(sub), each(sup))
+                base = base and self._node(base, is_base=True)
+                return tree.Scripts(base, self._index(sub), self._index(sup))
             case tree.Fenced(left, body, right, size):
                 if hit and left and right and parts.chance(0.5):
                     return parts.fenced(each(body), size)
@@ -73,9 +76,16 @@ class Mutation:
                 return tree.Brace(name, each(body), each(note))
         return node
 
+    def _index(self, row: Row) -> Row:
+        is_tagged = self._tags and len(row) == 1 and self._parts.chance(0.4)
+        return [self._rng.choice(self._tags)] if is_tagged else self.row(row)
+
     def _letter(self, char: str, hit: bool, is_base: bool) -> Node:
         if hit and not is_base and self._parts.chance(0.1):
             return self._graft()
+        if self._tags and not is_base and self._parts.chance(0.12):
+            tag: Row = [self._rng.choice(self._tags)]
+            return tree.Scripts(char, *self._rng.choice(((tag, []), ([], tag))))
         if char not in self._renamed:
             self._renamed[char] = self._dressed(char)
         return self._instead_of(char) if hit else self._renamed[char]
@@ -89,7 +99,9 @@ class Mutation:
         if self._slants_greek and char in symbols.GREEK_CAPITALS:
             return tree.Word(char, "it")
         if self._bold_style and parts.chance(0.4):
-            return tree.Word(char, self._bold_style)
+            # Few fonts have upright bold Greek in lower case.
+            is_slanted = char in symbols.GREEK and parts.chance(0.9)
+            return tree.Word(char, "bi" if is_slanted else self._bold_style)
         return self._instead_of(char) if parts.chance(0.45) else char
 
     def _sign(self, char: str, hit: bool) -> Node:

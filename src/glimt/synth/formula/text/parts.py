@@ -97,6 +97,10 @@ class Parts:
             return "any"
         return word.capitalize() if draw < 0.35 else word
 
+    def tag(self) -> Node:
+        """A word that is short enough for an index."""
+        return tree.Word(self.word()[: self.rng.choice((2, 3, 3, 4, 5))])
+
     def foreign_word(self) -> str:
         """With accents or an apostrophe, or in Chinese, Japanese or Korean."""
         rng = self.rng
