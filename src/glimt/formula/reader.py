@@ -25,7 +25,7 @@ from glimt.releases import Model
 DOUBTFUL = 0.6  # a confidence below this gets a warning
 #: Below the first confidence, other views of the picture are tried. One is taken above the second.
 _ILLEGIBLE, _LEGIBLE = 0.25, 0.5
-_FLUENT = 0.97  # for each character; a long formula's confidence is low from its length alone
+_FLUENT = 20  # characters for each doubt; a long formula's confidence is low from its length alone
 _FAINT = 0.1  # above this, the best of the others replaces a first reading half as sure
 _GARBLED = 0.02
 _MOST = 0.3  # of the ink; a scrap of text can be a good formula upside down
@@ -87,8 +87,7 @@ class FormulaReader:
         try:
             first = self._read_view(layout, 0)
             is_tilted = bool(layout.to_source[1, 0])  # so it may well be a photo, in perspective
-            illegible = min(_ILLEGIBLE, _FLUENT ** len(first[0].typst))
-            if first[0].confidence >= (SURE if is_tilted else illegible):
+            if first[0].confidence >= SURE or (not is_tilted and _is_legible(first[0])):
                 return first
             least = max(least, first[0].confidence)
         except (InputError, DecodingError) as error:
@@ -135,6 +134,11 @@ class FormulaReader:
             return to_number(self._recogniser.read(ink, em).typst)
         except DecodingError:
             return None
+
+
+def _is_legible(formula: Formula) -> bool:
+    is_fluent = len(formula.typst) > _FLUENT * (len(formula.doubts) + 1)
+    return formula.confidence >= _ILLEGIBLE or (formula.complete and is_fluent)
 
 
 def _share(ink: Gray, box: Box) -> float:

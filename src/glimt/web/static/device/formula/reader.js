@@ -51,9 +51,11 @@ export class FormulaReader {
     const views = this.#layout.views(ink, guessEm(ink));
     const { value: layout } = await views.next();
     const first = this.#readView(layout, 0);
-    const [{ confidence, typst }] = await first.catch(() => [{ confidence: 0, typst: "" }]);
-    const illegible = Math.min(ILLEGIBLE, FLUENT ** [...typst].length);
-    if (confidence >= (layout.toSource[3] ? SURE : illegible)) return first;
+    const [reading] = await first.catch(() => [{ confidence: 0, complete: false }]);
+    const { confidence, complete, typst, doubts } = reading;
+    const isFluent = complete && [...typst].length > FLUENT * (doubts.length + 1);
+    const isLegible = confidence >= ILLEGIBLE || isFluent;
+    if (confidence >= SURE || (!layout.toSource[3] && isLegible)) return first;
     let [best, least] = [first, Math.max(FAINT, 2 * confidence)];
     for await (const other of views) {
       const [formula, box] = await this.#readView(other, ILLEGIBLE).catch(() => []);
