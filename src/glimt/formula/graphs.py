@@ -16,7 +16,7 @@ from glimt.formula.preprocessing import Pixels
 from glimt.formula.release import Release
 from glimt.runtime import Graph, Tensors
 
-_GUESSES = "guesses"  # the encoder's output that says that the decoder takes drafts
+_DRAFTS = "drafts"  # the encoder's output that says that the decoder takes drafts
 
 
 class Decoding:
@@ -52,9 +52,11 @@ class Decoding:
 class DraftedDecoding(Decoding):
     """Runs the decoder on a draft too, and answers from that run for as long as it holds."""
 
-    def __init__(self, decoder: Graph, state: Tensors, carried: list[str]) -> None:
+    def __init__(
+        self, decoder: Graph, state: Tensors, carried: list[str], legs: NDArray[np.int64]
+    ) -> None:
         super().__init__(decoder, state, [n for n in carried if n not in ("read", "cursor")])
-        self._drafter = Drafter(state["keypoints"], state.pop(_GUESSES))
+        self._drafter = Drafter(state["keypoints"][:, :2], legs)
         self._points = [(x, y) for x, y, _ in state["keypoints"].tolist()]
         self._visits: dict[int, int] = {}
         self._cursor = self._start = 0  # `_start` is the step at which the last run began
@@ -81,13 +83,12 @@ class DraftedDecoding(Decoding):
 
     def _run(self, move: Move) -> None:
         self._take_back()
-        draft = self._drafter.draft(self._visits, move)
+        draft = self._drafter.draft(self._visits, move, len(self.places) - self._start)
         tokens, cursors = zip(*draft, strict=True)
         self._state["token_ids"] = np.array([tokens], np.int64)
         self._state["cursor"] = np.array(cursors, np.int64)
         self._outputs, self._start = self._decoder.run(self._state), len(self.places)
         logits, after = self._outputs["logits"], self._outputs["cursor_out"].tolist()
-        self._drafter.learn(self._visits, draft, zip(logits.argmax(1).tolist(), after, strict=True))
         self._rows = zip(draft, logits, after, strict=True)
 
     def _take_back(self) -> None:
@@ -115,10 +116,11 @@ class Graphs:
 
     def start(self, pixels: Pixels) -> Decoding:
         """Encode a picture."""
-        state = self._empty | self.encoder.run({"pixel_values": pixels})
-        return (DraftedDecoding if _GUESSES in state else Decoding)(
-            self.decoder, state, self._carried
-        )
+        encoded = self.encoder.run({"pixel_values": pixels})
+        state = self._empty | {n: x for n, x in encoded.items() if n in self.decoder.inputs}
+        if _DRAFTS in encoded:
+            return DraftedDecoding(self.decoder, state, self._carried, encoded[_DRAFTS])
+        return Decoding(self.decoder, state, self._carried)
 
     def _check(self, release: Release) -> None:
         pixels = self.encoder.inputs.get("pixel_values", [])
@@ -126,8 +128,8 @@ class Graphs:
             raise ModelError(
                 f"{release.encoder} takes three channels, so it is TypLens V1; glimt runs V1.1."
             )
-        given = {"token_ids", *self._empty, *self.encoder.outputs} - {_GUESSES}
-        if len(pixels) != 4 or given != set(self.decoder.inputs) or not self._shapes_agree():
+        given = {"token_ids", *self._empty, *self.encoder.outputs}
+        if len(pixels) != 4 or self.decoder.inputs.keys() - given or not self._shapes_agree():
             raise ModelError(f"{release.encoder} and {release.decoder} don't belong together.")
         if self.decoder.outputs.get("logits", [None])[-1] != len(release.pieces):
             raise ModelError(

@@ -1,7 +1,8 @@
 """Smaller graphs: dynamic INT8, static INT8 and half precision. `recovery` undoes each."""
 
+import re
 import tempfile
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ from glimt.runtime import Tensors, write_fused
 
 STATIC_OPERATORS = ("Conv", "MatMul")
 
+_CONVOLUTIONAL = ("Conv", "Relu", "Add", "Resize")
 _SMALLEST = 4096  # weights; a smaller matrix is not worth its rounding
 
 
@@ -19,13 +21,15 @@ def quantise_dynamic(model: onnx.ModelProto) -> onnx.ModelProto:
     """A copy with its large weights as bytes, and a scale for each output channel.
 
     A MatMul runs in integers, on weights of 7 bits, whose sums can't saturate on AVX2. Convolutions
-    and tables are only stored as bytes: they become floats at load, which run faster.
+    and tables are only stored as bytes, and become floats at load.
     """
     result = onnx.ModelProto()
     result.CopyFrom(model)
     graph = result.graph
     large = {
-        w.name: w for w in graph.initializer if len(w.dims) > 1 and np.prod(w.dims) >= _SMALLEST
+        w.name: w
+        for w in graph.initializer
+        if w.data_type == TensorProto.FLOAT and len(w.dims) > 1 and np.prod(w.dims) >= _SMALLEST
     }
     matrices = large.keys() & {node.input[1] for node in graph.node if node.op_type == "MatMul"}
     nodes = []
@@ -100,6 +104,25 @@ def quantise_static(
     Weights are signed and per channel; activations unsigned, per tensor, and calibrated on `feeds`.
     Attention's two products of activations stay in float: 8 bits can't hold a share of 1/220.
     """
+    weights = {each.name for each in model.graph.initializer if np.prod(each.dims) >= smallest}
+    products = [node for node in model.graph.node if node.op_type in STATIC_OPERATORS]
+    return _calibrated(model, feeds, [node for node in products if node.input[1] in weights])
+
+
+def quantise_convolutions(
+    model: onnx.ModelProto, feeds: Iterator[Tensors], modules: str
+) -> onnx.ModelProto:
+    """The same for whole stacks of convolutions, whose activations then stay bytes throughout.
+
+    `modules` is a pattern for the start of their nodes' names.
+    """
+    layers = [node for node in model.graph.node if node.op_type in _CONVOLUTIONAL]
+    return _calibrated(model, feeds, [node for node in layers if re.match(modules, node.name)])
+
+
+def _calibrated(
+    model: onnx.ModelProto, feeds: Iterator[Tensors], nodes: Sequence[onnx.NodeProto]
+) -> onnx.ModelProto:
     # After glimt.runtime, which turns telemetry off before ONNX Runtime loads.
     from onnxruntime.quantization import CalibrationDataReader, QuantType, quantize_static
 
@@ -107,8 +130,6 @@ def quantise_static(
         def get_next(self) -> Tensors | None:
             return next(feeds, None)
 
-    weights = {each.name for each in model.graph.initializer if np.prod(each.dims) >= smallest}
-    products = [node for node in model.graph.node if node.op_type in STATIC_OPERATORS]
     with tempfile.TemporaryDirectory() as scratch:
         source, result = Path(scratch, "fp32.onnx"), Path(scratch, "int8.onnx")
         onnx.save(model, source)
@@ -116,8 +137,8 @@ def quantise_static(
             source,
             result,
             Reader(),
-            op_types_to_quantize=list(STATIC_OPERATORS),
-            nodes_to_quantize=[node.name for node in products if node.input[1] in weights],
+            op_types_to_quantize=list({node.op_type for node in nodes}),
+            nodes_to_quantize=[node.name for node in nodes],
             activation_type=QuantType.QUInt8,
             weight_type=QuantType.QInt8,
             per_channel=True,

@@ -27,6 +27,11 @@ def stored_weights(graphs: Iterable[Path]) -> dict[str, Tensor]:
                 axis = onnx.helper.get_node_attr_value(node, "axis")
                 scale = np.expand_dims(scale, [i for i in range(levels.ndim) if i != axis])
                 arrays[node.input[0].removesuffix("_quantized")] = levels * scale
+            if node.op_type == "QLinearConv":
+                step, _, levels, scale, *_, bias = (arrays.get(name, 0) for name in node.input[1:])
+                kernel, offset = (node.input[at].removesuffix("_quantized") for at in (3, 8))
+                arrays[kernel] = levels * np.reshape(scale, (-1, 1, 1, 1))
+                arrays[offset] = np.float32(bias * scale * step)
         weights |= {name.removeprefix("net."): torch.tensor(a) for name, a in arrays.items()}
     return weights
 

@@ -1,6 +1,8 @@
 """Write a formula release, and recover trainable weights from one."""
 
 import json
+import re
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
@@ -9,23 +11,29 @@ import onnx
 import torch
 
 from glimt import releases
-from glimt.formula.preprocessing import GLYPH_SCALE
+from glimt.formula.preprocessing import GLYPH_SCALE, Pixels
 from glimt.formula.release import FORMAT, TOKENS_FILE, VERSION, Release
 from glimt.train.exporting import exportable, trace
 from glimt.train.models.formula.graphs import graph_modules
 from glimt.train.models.formula.network import Config, FormulaNet, build, optional_weights
 from glimt.train.models.formula.vocabulary import Vocabulary
-from glimt.train.quantisation import fused, quantise_dynamic
+from glimt.train.quantisation import fused, quantise_convolutions, quantise_dynamic
 from glimt.train.recipe import ExportOptions
 from glimt.train.recovery import load_stored, stored_weights
 
 _HEADS_FILE = "training-heads.npz"  # what no graph needs, and fine-tuning does
 _OPSET = 20
+_CONVOLUTIONS = "/finder/(?!head)|/namer/close/"  # peaks are found among floats, which seldom tie
 
 
 def write_release(
-    net: FormulaNet, vocabulary: Vocabulary, folder: Path, options: ExportOptions
+    net: FormulaNet,
+    vocabulary: Vocabulary,
+    folder: Path,
+    options: ExportOptions,
+    pictures: Sequence[Pixels],
 ) -> None:
+    """`pictures` calibrate the INT8 convolutions of a keypoint network."""
     encoder, decoder = graph_modules(exportable(net))
     ink = torch.rand(1, 1, 48, 112)
     with torch.no_grad():
@@ -40,7 +48,7 @@ def write_release(
     for part, graph in graphs.items():
         for precision in options.precisions:
             names.append(f"{part}.{precision}.onnx")
-            stored = graph if precision == "fp32" else fused(quantise_dynamic(graph))
+            stored = graph if precision == "fp32" else _quantised(graph, pictures)
             onnx.save(stored, folder / names[-1])
             onnx.checker.check_model(folder / names[-1])
     (folder / TOKENS_FILE).write_text(
@@ -59,6 +67,13 @@ def write_release(
         "training": dict(options.training),
     }
     releases.write_manifest(folder, FORMAT, VERSION, names, details)
+
+
+def _quantised(graph: onnx.ModelProto, pictures: Sequence[Pixels]) -> onnx.ModelProto:
+    if any(re.match(_CONVOLUTIONS, node.name) for node in graph.graph.node):
+        feeds = ({"pixel_values": pixels} for pixels in pictures)
+        graph = quantise_convolutions(graph, feeds, _CONVOLUTIONS)
+    return fused(quantise_dynamic(graph))
 
 
 def recover(release: Release) -> tuple[FormulaNet, Vocabulary]:

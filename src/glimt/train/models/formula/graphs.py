@@ -9,6 +9,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from glimt.train.exporting import Axes
+from glimt.train.models.formula.drafts import VISITS
 from glimt.train.models.formula.layers import POINTER_WIDTH, RELATION, Attention, DecoderLayer
 from glimt.train.models.formula.network import FormulaNet, KeypointNet, Memory
 
@@ -40,7 +41,7 @@ class KeypointEncoder(Encoder):
     """Also gives the pointer's tables, and the first `read` and `cursor`.
 
     Each row of `keypoints` is x, y, and the probability that a token should point at it.
-    `guesses` has the token that each looks like by itself.
+    `drafts` has a leg for each visit to it: markup, with PAD for none, a token and its keypoint.
     """
 
     net: KeypointNet
@@ -50,22 +51,29 @@ class KeypointEncoder(Encoder):
         self.output_matrix = nn.Parameter(net.table().T.contiguous())
         self.outputs |= {name: {0: "memory"} for name in ("copied", "recalled", "read")}
         self.outputs |= {"pointer_keys": {1: "memory"}, "relations": {0: "memory", 1: "memory"}}
-        self.outputs |= {"cursor": {}, "keypoints": {0: "memory"}, "guesses": {0: "memory"}}
+        self.outputs |= {"cursor": {}, "keypoints": {0: "memory"}, "drafts": {0: "memory"}}
 
     def _from_memory(self, memory: Memory) -> list[Tensor]:
         assert memory.relations is not None and memory.points is not None
         states, pointer = memory.states[0], self.net.pointer
         return [
             *super()._from_memory(memory),
-            copied := pointer.copy(states),
+            pointer.copy(states),
             pointer.recall(states),
             (torch.arange(states.shape[0]) == 0).float()[:, None],  # BOS points at slot 0
             pointer.key(states).t() * POINTER_WIDTH**-0.5,
             memory.relations[0],
             torch.zeros(1, dtype=torch.int64),
             torch.cat([memory.points[0], self.net.coverage(states).sigmoid()], dim=1),
-            (copied @ self.output_matrix + self.net.output_bias).argmax(-1),
+            self._drafts(memory),
         ]
+
+    def _drafts(self, memory: Memory) -> Tensor:
+        legs = torch.arange(VISITS * memory.states.shape[1])[None]
+        scores, markup, states = self.net.draft(memory, legs // VISITS, legs % VISITS)
+        tokens = (states @ self.output_matrix + self.net.output_bias).argmax(-1, keepdim=True)
+        parts = self.net.drafts.markup[markup.argmax(-1)], tokens, scores.argmax(-1, keepdim=True)
+        return torch.cat(parts, dim=-1).reshape(memory.states.shape[1], VISITS, -1)
 
 
 class Decoder(nn.Module):
@@ -142,7 +150,7 @@ class KeypointDecoder(Decoder):
         super().__init__(encoder)
         self._add_cache("embeddings", self.net.config.decoder[1])
         self._add_cache("nesting")
-        del self.inputs["guesses"]
+        del self.inputs["drafts"]
         self.inputs["cursor"] = {0: "tokens"}
         self.outputs |= {"read_out": {0: "memory", 1: "tokens"}}
         self.outputs |= {"cursor_out": {0: "tokens"}, "place": {0: "tokens"}}

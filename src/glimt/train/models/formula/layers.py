@@ -15,6 +15,13 @@ def sinusoids(places: Tensor, width: int, longest: float) -> Tensor:
     return torch.cat([angles.sin(), angles.cos()], dim=-1)
 
 
+def select(x: Tensor, indices: Tensor) -> Tensor:
+    """`x[b, indices[b]]` for each row `b`, with a far faster backward pass than indexing has."""
+    starts = torch.arange(x.shape[0], device=x.device)[:, None] * x.shape[1]
+    chosen = x.flatten(0, 1).index_select(0, (starts + indices).flatten())
+    return chosen.view(*indices.shape, *x.shape[2:])
+
+
 def _split(x: Tensor, heads: int) -> Tensor:
     """[B, T, width] to [B, T, heads, size]. Tracing `unflatten` would freeze T."""
     return x.reshape(x.shape[0], x.shape[1], heads, -1)

@@ -70,13 +70,26 @@ def _keypoint_loss(net: KeypointNet, batch: KeypointBatch) -> Loss:
         "classes": _summed(net.namer.kinds(glyphs), classes, UNKNOWN) / count,
         "pointers": _summed(scores, proposals.pointers[:, 1:], IGNORED) / count,
         "coverage": _coverage_loss(net, memory, proposals, batch.tokens) / count,
+        "drafts": _draft_loss(net, memory, proposals, batch.tokens) / count,
         "detection": detection_loss(net.finder, ink, batch, proposals.missed),
         "missed": proposals.missed.sum() / keypoints,
         "detected": proposals.detected.sum() / max(batch.synthetic, 1),
     }
-    # The detector shares no parameter, so its weight only sets its part in gradient clipping.
-    guidance = 0.5 * (metrics["classes"] + metrics["pointers"]) + 0.04 * metrics["detection"]
-    return metrics["loss"] + guidance + 0.25 * metrics["coverage"], metrics
+    guidance = 0.5 * (metrics["classes"] + metrics["pointers"]) + 0.25 * metrics["coverage"]
+    # These two share no parameter with the rest, so their weight only counts in gradient clipping.
+    return metrics["loss"] + guidance + 0.04 * (metrics["detection"] + metrics["drafts"]), metrics
+
+
+def _draft_loss(net: KeypointNet, memory: Memory, proposals: Proposals, tokens: Tensor) -> Tensor:
+    legs = net.drafts.legs(tokens, proposals.pointers)
+    starts, ends = proposals.pointers.clamp(min=0), legs.ends.clamp(min=0)
+    scores, markup, states = net.draft(memory, starts, legs.visits, ends)
+    logits = F.linear(states, net.table().detach(), net.output_bias.detach())
+    return (
+        _summed(scores, legs.ends, IGNORED)
+        + _summed(markup, legs.markup, IGNORED)
+        + _summed(logits, legs.tokens, IGNORED)
+    )
 
 
 def _coverage_loss(

@@ -22,12 +22,14 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from glimt.decoding import Step
+from glimt.train.models.formula.drafts import DraftHead
 from glimt.train.models.formula.layers import (
     RELATION,
     DecoderLayer,
     EncoderLayer,
     Pointer,
     Relations,
+    select,
     sinusoids,
 )
 from glimt.train.models.formula.vision import GlyphDetector, GlyphEncoder, crops, grid_cnn
@@ -158,6 +160,7 @@ class KeypointNet(FormulaNet):
         self.coverage = nn.Linear(memory_width, 1)
         nn.init.zeros_(self.coverage.weight)
         nn.init.constant_(self.coverage.bias, -6.0)
+        self.drafts = DraftHead(memory_width, vocabulary)
         self.register_buffer("nesting", torch.tensor(vocabulary.nesting()), persistent=False)
 
     def encode(self, glyphs: Tensor, points: Tensor, padding: Tensor | None = None) -> Memory:
@@ -180,20 +183,36 @@ class KeypointNet(FormulaNet):
         assert memory.relations is not None
         steps = torch.arange(tokens.shape[1], device=tokens.device)
         cursors = pointers.gather(1, (steps * (pointers > 0)).cummax(1).values)
-        relations = _select(memory.relations, cursors)
+        relations = select(memory.relations, cursors)
         slots = torch.arange(relations.shape[2], device=tokens.device)
         read = ((pointers[..., None] == slots).cumsum(1) > 0).to(relations.dtype)
         embedding = self.pointer.read_embedding[None]
         relations = relations.view(-1, RELATION).addmm(read.view(-1, 1), embedding)
         relations = relations.view(*read.shape, RELATION)
 
-        x = self._embed(tokens) + _select(self.pointer.recall(memory.states), cursors)
-        x = x + self.enclosing(_select(x, self._openers(tokens)))
+        x = self._embed(tokens) + select(self.pointer.recall(memory.states), cursors)
+        x = x + self.enclosing(select(x, self._openers(tokens)))
         x = self._run_decoder(x, memory, relations)
         scores = self.pointer(x, memory.states, relations)
         if memory.padding is not None:
             scores = scores + memory.padding[:, None]
         return x + scores.softmax(-1) @ self.pointer.copy(memory.states), scores
+
+    def draft(
+        self, memory: Memory, starts: Tensor, visits: Tensor, ends: Tensor | None = None
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        """For legs [B, L], the scores of their ends, their markup's logits and their last states.
+
+        Their ends are the likeliest, unless they are given. Only the draft head learns from this.
+        """
+        assert memory.relations is not None
+        states = memory.states.detach()
+        x, relations, scores = self.drafts.point(states, memory.relations.detach(), starts, visits)
+        if memory.padding is not None:
+            scores = scores + memory.padding[:, None]
+        ends = scores.argmax(-1) if ends is None else ends
+        markup, glyphs = self.drafts.spell(x, relations, states, ends)
+        return scores, markup, glyphs + select(self.pointer.copy(states).detach(), ends)
 
     def _openers(self, tokens: Tensor) -> Tensor:
         """After each token, where the innermost bracket that is still open stands."""
@@ -254,15 +273,9 @@ class GridNet(FormulaNet):
 
 def optional_weights(net: FormulaNet) -> dict[str, Tensor]:
     """Those that a stored network may lack, with their untrained values."""
-    return {name: value for name, value in net.state_dict().items() if name.startswith("coverage.")}
+    heads = "coverage.", "drafts."
+    return {name: value for name, value in net.state_dict().items() if name.startswith(heads)}
 
 
 def build(config: Config, vocabulary: Vocabulary) -> FormulaNet:
     return (KeypointNet if config.reads == KEYPOINTS else GridNet)(config, vocabulary)
-
-
-def _select(x: Tensor, indices: Tensor) -> Tensor:
-    """`x[b, indices[b]]` for each row `b`, with a far faster backward pass than indexing has."""
-    starts = torch.arange(len(x), device=x.device)[:, None] * x.shape[1]
-    chosen = x.flatten(0, 1).index_select(0, (starts + indices).flatten())
-    return chosen.view(*indices.shape, *x.shape[2:])

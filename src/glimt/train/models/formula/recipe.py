@@ -43,7 +43,7 @@ from glimt.train.recipe import Batch, Checkpoint, ExportOptions, Options, Recipe
 _ADAM_ONLY = ("embedding", "kinds", "relations.", "stem", "close.0", "finder.head", "coverage")
 _GPU_BATCH, _CPU_BATCH = 300, 36
 _GPU_VALIDATION, _CPU_VALIDATION = 16, 32  # a GPU is slow at one token a step
-_CHECKED_PICTURES, _CHECKED_TOKENS = 4, 24
+_CALIBRATION, _CHECKED_PICTURES, _CHECKED_TOKENS = 32, 4, 24
 _TOLERANCE = 2e-3  # of an FP32 graph's token probabilities against torch's
 
 
@@ -139,12 +139,12 @@ class FormulaRecipe(Recipe):
             yield Sample(Image.fromarray(picture.gray), {"typst": picture.label, "subset": subset})
 
     def export(self, folder: Path, options: ExportOptions) -> dict[str, float]:
-        export.write_release(self.network, self._vocabulary, folder, options)
-        examples = list(
-            filter(None, map(self._prepare, self._source.validation(_CHECKED_PICTURES)))
-        )
+        examples = list(filter(None, map(self._prepare, self._source.validation(_CALIBRATION))))
+        pictures = [self._pixels(example).numpy()[None, None] for example in examples]
+        export.write_release(self.network, self._vocabulary, folder, options, pictures)
+        checked = examples[:_CHECKED_PICTURES]
         metrics = {
-            f"{precision} probability error": self._error(folder, precision, examples)
+            f"{precision} probability error": self._error(folder, precision, checked)
             for precision in options.precisions
         }
         if not metrics.get("fp32 probability error", 0) <= _TOLERANCE:

@@ -9,6 +9,8 @@ from glimt.formula.release import RESERVED
 from glimt.synth.formula.text import tokenize
 
 PAD = 0
+#: With those that end in a bracket, the lexemes that most often draw nothing.
+_MARKUP = {b"_", b"^", b",", b";", b'"', b")", b"&", b"\\", b"quad", b"delim:", b"[", b"#none"}
 
 
 class Vocabulary:
@@ -36,6 +38,11 @@ class Vocabulary:
         ]
         steps[BOS] = 1
         return steps
+
+    def markup(self) -> list[int]:
+        """PAD, and the tokens that a draft may have between one glyph's token and the next's."""
+        lexemes = enumerate(piece.strip() for piece in self.pieces)
+        return [PAD, *(at for at, each in lexemes if each in _MARKUP or each.endswith(b"("))]
 
     def spell(self, lexeme: str) -> list[int]:
         """A lexeme's own token, or else its bytes."""

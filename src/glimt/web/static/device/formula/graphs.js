@@ -4,8 +4,9 @@ import { integers, Tensor } from "../runtime.js";
 
 /** A decoder input is the encoder's output of that name, or starts empty; `x_out` is the next `x`. */
 export async function start({ encoder, decoder }, { values, shape }) {
-  const state = { ...(await encoder.run({ pixel_values: new Tensor("float32", values, shape) })) };
-  delete state.guesses;
+  const encoded = await encoder.run({ pixel_values: new Tensor("float32", values, shape) });
+  const wanted = decoder.inputNames.filter((name) => name in encoded);
+  const state = Object.fromEntries(wanted.map((name) => [name, encoded[name]]));
   const carried = decoder.inputMetadata.filter(({ name }) =>
     decoder.outputNames.includes(`${name}_out`),
   );
