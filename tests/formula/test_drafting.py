@@ -1,5 +1,7 @@
 """Drafts save runs of the decoder, and change no reading."""
 
+import math
+
 import numpy as np
 import pytest
 from formulas import QUADRATIC, picture
@@ -36,7 +38,7 @@ def pixels(formula):
 @pytest.mark.parametrize("formula", [QUADRATIC, LONG, "mat(1, 0; 0, 1)", "x"])
 def test_a_reading_is_the_same_without_drafts(graphs, formula, monkeypatch):
     found = greedy(drafted := graphs.start(pixels(formula)), 200)
-    monkeypatch.setattr(drafting, "_GUESSED", 1)
+    monkeypatch.setattr(drafting, "_LONGEST", 1)
     expected = greedy(plain := graphs.start(pixels(formula)), 200)
     assert found.complete and found.tokens == expected.tokens
     assert found.probabilities == pytest.approx(expected.probabilities, abs=0.05)
@@ -48,19 +50,19 @@ def test_a_caller_may_give_other_tokens_than_the_model_would(graphs, monkeypatch
     tokens = [BOS, *greedy(graphs.start(pixels(QUADRATIC)), 200).tokens]
     tokens[2], tokens[9] = tokens[9], tokens[2]
     found = np.stack(list(map(graphs.start(pixels(QUADRATIC)), tokens)))
-    monkeypatch.setattr(drafting, "_GUESSED", 1)
+    monkeypatch.setattr(drafting, "_LONGEST", 1)
     expected = np.stack(list(map(graphs.start(pixels(QUADRATIC)), tokens)))
     assert np.abs(found - expected).mean() < 0.05 * expected.std()
 
 
 def test_drafts_save_most_runs_and_an_earlier_reading_nearly_all(graphs, runs):
     tokens = greedy(first := graphs.start(pixels(LONG)), 200).tokens
-    assert len(runs) < len(tokens) / 2
+    assert len(runs) < len(tokens) / 8
     second = graphs.start(pixels(LONG))
     second.follow(tokens, np.array(first.places))
     runs.clear()
     assert greedy(second, 200).tokens == tokens
-    assert len(runs) <= 2
+    assert len(runs) == math.ceil((len(tokens) + 1) / drafting._LONGEST)
 
 
 def test_gibberish_is_given_up(runs):

@@ -32,6 +32,7 @@ KINDS = {
     "formula-marks": ("formula", "formula"),
     "formula-cells": ("formula", "formula"),
     "formula-drafts": ("formula", "formula"),
+    "formula-legs": ("formula", "formula"),
     "typlens": ("formula", "typlens"),
     "receipt": ("receipt", "receipt"),
     "glyphs": ("receipt", "glyphs"),

@@ -12,6 +12,7 @@ from safetensors.torch import save_file
 from torch._subclasses import FakeTensorMode
 
 from glimt import FormulaReader, InputError
+from glimt.decoding import BOS, EOS
 from glimt.synth.formula.alignment import UNMATCHED
 from glimt.synth.formula.faces import installed_faces
 from glimt.synth.formula.keypoints import RULE_END, RULE_START
@@ -23,9 +24,10 @@ from glimt.train.loop import Schedule
 from glimt.train.models.formula import detection, loss
 from glimt.train.models.formula.batches import collate
 from glimt.train.models.formula.data import PictureSource, prepare
+from glimt.train.models.formula.drafts import DraftHead
 from glimt.train.models.formula.recipe import FormulaRecipe
 from glimt.train.models.formula.vision import crops
-from glimt.train.models.formula.vocabulary import Vocabulary
+from glimt.train.models.formula.vocabulary import PAD, Vocabulary
 from glimt.train.recipe import ExportOptions, Options, Stream
 
 
@@ -58,6 +60,30 @@ def test_a_fraction_points_at_its_own_rule():
 def test_nearly_every_synthetic_label_is_aligned():
     pictures = list(islice(PictureSource(Options()).stream(Stream(0)), 200))
     assert sum(UNMATCHED in drawn.rendering.pointers for drawn in pictures) <= 10
+
+
+def test_a_label_is_cut_into_legs_from_glyph_to_glyph():
+    vocabulary = Vocabulary()
+    tokens = [BOS, *vocabulary.encode("frac(x_(i j), bold(y)) z"), EOS, PAD]
+    pointers = [0, 1, 2, 0, 0, 3, 4, 0, 1, 0, 5, 0, 6, detection.IGNORED, 0, detection.IGNORED]
+    head = DraftHead(8, vocabulary)
+    legs = head.legs(torch.tensor([tokens]), torch.tensor([pointers]))
+    found = [
+        (start, visit, vocabulary.decode([*head.markup[markup].tolist(), token]), end)
+        for start, visit, end, markup, token in zip(
+            pointers, *(part[0].tolist() for part in legs), strict=True
+        )
+        if end != detection.IGNORED
+    ]
+    assert found == [
+        (0, 0, "frac(", 1),
+        (1, 0, "x", 2),
+        (2, 0, "_(i", 3),
+        (3, 0, " j", 4),
+        (4, 0, "),", 1),
+        (1, 1, " bold(y", 5),
+        (5, 0, "))", 6),
+    ]
 
 
 def write_labels(folder, labels):
@@ -107,7 +133,7 @@ def test_every_loss_of_the_keypoint_network_falls(drawn):
         total.backward()
         optimiser.step()
         history.append(metrics)
-    for name in ("loss", "classes", "pointers", "detection"):
+    for name in ("loss", "classes", "pointers", "drafts", "detection"):
         assert history[-1][name] < 0.9 * history[0][name], name
 
 
@@ -145,6 +171,7 @@ def test_the_bundled_network_agrees_with_the_targets(drawn, bundled):
     torch.manual_seed(0)
     _, metrics = loss.keypoint_loss(bundled, collate(drawn))
     assert max(metrics[name] for name in ("loss", "classes", "pointers")) < 0.15
+    assert metrics["drafts"] < 0.4
     assert metrics["missed"] < 0.01
     assert metrics["detected"] > 0.5
 

@@ -28,10 +28,11 @@ def stored_weights(graphs: Iterable[Path]) -> dict[str, Tensor]:
                 scale = np.expand_dims(scale, [i for i in range(levels.ndim) if i != axis])
                 arrays[node.input[0].removesuffix("_quantized")] = levels * scale
             if node.op_type == "QLinearConv":
-                step, _, levels, scale, *_, bias = (arrays.get(name, 0) for name in node.input[1:])
-                kernel, offset = (node.input[at].removesuffix("_quantized") for at in (3, 8))
-                arrays[kernel] = levels * np.reshape(scale, (-1, 1, 1, 1))
-                arrays[offset] = np.float32(bias * scale * step)
+                _, step, _, kernel, steps, *_, bias = node.input
+                levels, scale = arrays[kernel], arrays[steps]
+                arrays[kernel.removesuffix("_quantized")] = levels * scale.reshape(-1, 1, 1, 1)
+                offsets = arrays[bias].astype(np.float32) * scale * arrays[step]
+                arrays[bias.removesuffix("_quantized")] = offsets
         weights |= {name.removeprefix("net."): torch.tensor(a) for name, a in arrays.items()}
     return weights
 

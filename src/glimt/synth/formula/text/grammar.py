@@ -183,18 +183,21 @@ def _chemistry(parts: Parts, _: FormulaSource) -> Row:
         first, second, third = (bracketed(_molecule(parts), "[]") for _ in range(3))
         constant = tree.Scripts("K", [rng.choice("acbp")])
         return [constant, "=", tree.Fraction([first, second], [third])]
-    left, right = (
-        _molecule(parts) + parts.sometimes(0.7, "+", *_molecule(parts)) for _ in range(2)
-    )
+    body = _nuclide if parts.chance(0.3) else _molecule
+    left, right = (body(parts) + parts.sometimes(0.7, "+", *body(parts)) for _ in range(2))
     return [*left, rng.choice("→→⟶⇌⇄"), *right]
+
+
+def _nuclide(parts: Parts) -> Row:
+    rng = parts.rng
+    number, mass = (list(str(rng.randint(1, rng.choice((9, most, most))))) for most in (99, 260))
+    scripts = tree.Scripts(None, parts.sometimes(0.7, *number), [*mass])
+    return [scripts, tree.Word(rng.choice(WORDS["elements"]))]
 
 
 def _molecule(parts: Parts) -> Row:
     rng = parts.rng
     atoms = [tree.Word(name) for name in rng.choices(WORDS["elements"], k=rng.randint(1, 3))]
-    if parts.chance(0.15):
-        number = parts.sometimes(0.7, *str(rng.randint(1, 95)))
-        return [tree.Scripts(None, number, list(str(rng.randint(1, 240)))), atoms[0]]
     row = parts.sometimes(0.35, rng.choice("23456"))
     for atom in atoms:
         count = parts.sometimes(0.55, rng.choice("222334568"))
@@ -278,7 +281,7 @@ _KINDS: dict[Callable[[Parts, FormulaSource], Row], int] = {
     _equation: 4,
     _arithmetic: 3,
     decorated: 3,
-    _chemistry: 1,
+    _chemistry: 2,
     _quantities: 1,
     in_words: 2,
     lambda parts, _: equation_number(parts): 3,

@@ -20,6 +20,7 @@ from glimt.synth.formula.text.tree import Row
 _UNCHANGED, _LONE, _SHORT, _INVENTED = 0.38, 0.04, 0.05, 0.13
 #: A draw is always kept if it has a symbol that at most this share of the draws have.
 _RARE, _LEAST_KEPT = 0.003, 0.3
+_PUNCTUATED = 0.15  # of the formulas that don't end a clause; in papers most do
 _AMPLE_CORPUS = 50_000  # lines; a smaller one shares its place with the idioms, down to half
 _LEAST_SHARD = 1000  # lines; a corpus that would give a worker fewer is not divided
 
@@ -52,6 +53,8 @@ class Sampler:
                 row = self._mutated()
             else:
                 row = invent(self._parts, self._formulas)
+            if row and row[-1] not in (".", ",") and self._parts.chance(_PUNCTUATED):
+                row = row if isinstance(row[-1], tree.Aligned) else [*row, self._rng.choice("..,")]
             label = label_of(row)
             lexemes = tokenize(label) if label else []
             if label and len(lexemes) <= MOST_LEXEMES and self._is_kept(lexemes):

@@ -274,7 +274,7 @@ class GridNet(FormulaNet):
 def optional_weights(net: FormulaNet) -> dict[str, Tensor]:
     """Those that a stored network may lack, with their untrained values."""
     heads = "coverage.", "drafts."
-    return {name: value for name, value in net.state_dict().items() if name.startswith(heads)}
+    return {name: x.clone() for name, x in net.state_dict().items() if name.startswith(heads)}
 
 
 def build(config: Config, vocabulary: Vocabulary) -> FormulaNet:
