@@ -28,6 +28,11 @@ from glimt.formula import compiler, guard
         "thin.func()(a)",
         "#h(1em).func()",
         "(" * 41,
+        "x" + "/x" * 900,
+        "x" + " / (a b)" * 900,
+        "x" + "/a^+" * 900,
+        "x" + "!'" * 900,
+        "(" * 30 + "x" + ("/x" * 30 + ")") * 30,
         "x " * 5000,
         "\ud800",
     ],
@@ -48,10 +53,16 @@ def test_code_is_refused_before_typst_sees_it(text):
         "mat(augment: #(hline: 1, vline: (1, 2)), 1, 2, 3; 4, 5, 6)",
         "cases(reverse: #true, a, b)",
         "a #h(2em) b",
+        " + ".join(["1/n!"] * 150),
+        "+".join(["(a+b)/2"] * 150),
     ],
 )
 def test_plain_math_compiles(text):
     assert compiler.problem(text) is None
+
+
+def test_a_rule_outside_its_matrix_does_not_compile():
+    assert "cannot draw" in compiler.problem("mat(augment: #3, 1, 2; 3, 4)")
 
 
 def test_every_name_in_typst_math_that_is_no_symbol_is_known():

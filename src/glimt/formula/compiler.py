@@ -47,7 +47,8 @@ class CompileError(InputError):
 @functools.lru_cache(256)  # zooms mostly agree, and a page repeats its symbols
 def problem(formula: str) -> str | None:
     """Why the formula does not compile, or None if it does."""
-    head = "#context { let _ = measure($ "  # it is laid out, but no page is drawn
+    # Once it is evaluated, only a matrix's rules can still fail, and layout takes most of the time.
+    head = "#context { let _ = measure($ " if "augment" in formula else "#{ let _ = ($ "
     try:
         _check(formula)
         _compile(f"{head}{formula}\n$) }}", "svg", "formula", head)

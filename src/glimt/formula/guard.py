@@ -30,6 +30,8 @@ _LITERAL = re.compile(
     rf"|augment *: *#(?:-?\d{{1,2}}|\({_LINES}(?:, *{_LINES})?\)))(?= *[,;)])"
 )
 _GAP = re.compile(r"#h\(-?\d{1,2}(?:\.\d+)?(?:em|pt)\)(?![.(\[])")
+#: A bracket, a sign that nests, or what parts two terms.
+_NESTING = re.compile(r"[()\[\]{}/!]|(?<=[\w)!])(?<!_)[\s+=,;-]+(?=[^\W_]|\()")
 _FIELD = re.compile(r"([A-Za-z]{2,})\.[^\W\d]")
 
 
@@ -47,9 +49,26 @@ def objection(formula: str) -> str | None:
     for name in _FIELD.findall(math):
         if name in FUNCTIONS or name in CONTENT:
             return f"{name} has no variants"
-    depth = 0
-    for char in math:
-        depth = max(0, depth + (char in "([{") - (char in ")]}"))
-        if depth > MAX_DEPTH:
-            return f"its brackets nest more than {MAX_DEPTH} deep"
+    if _depth(math) > MAX_DEPTH:
+        return f"its brackets, fractions and factorials nest more than {MAX_DEPTH} deep"
     return None
+
+
+def _depth(math: str) -> int:
+    """In `a/b/c` and `a!'!` each sign nests all before it, and Typst's stack can overflow."""
+    terms, groups = [0], [0]  # for each open bracket: its last term's depth, and its deepest's
+    deepest = 0
+    for sign in _NESTING.findall(math):
+        if sign in "([{":
+            terms, groups = [*terms, 0], [*groups, 0]
+        elif sign in "/!":
+            terms[-1] += 1
+        elif sign not in ")]}":
+            groups[-1], terms[-1] = max(groups[-1], terms[-1]), 0
+        elif len(terms) > 1:
+            inner = max(terms.pop(), groups.pop())
+            terms[-1] = max(terms[-1], inner)
+        deepest = max(deepest, len(terms) - 1, terms[-1])
+        if deepest > MAX_DEPTH:
+            break
+    return deepest
