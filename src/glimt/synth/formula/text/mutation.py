@@ -37,6 +37,8 @@ class Mutation:
         self._word_share = 0.35 if parts.chance(0.08) else 0
         # Statistics and engineering tell quantities apart by short words in their indices.
         self._tags = [parts.tag(), parts.tag()] if parts.chance(0.14) else []
+        # Word's equation editors draw every bracket taller than its contents.
+        self._least_size = int(parts.chance(0.12))
         self._slants_greek, self._slants_signs = parts.chance(0.15), parts.chance(0.2)
 
     def row(self, row: Row) -> Row:
@@ -57,7 +59,8 @@ class Mutation:
             case tree.Fenced(left, body, right, size):
                 if hit and left and right and parts.chance(0.5):
                     return parts.fenced(each(body), size)
-                return tree.Fenced(left, each(body), right, size)
+                least = self._least_size * (left + right in ("()", "[]", "||"))
+                return tree.Fenced(left, each(body), right, max(size, least))
             case tree.Word() | tree.Operator():
                 return self._name(node, hit)
             case tree.Fraction(top, bottom) | tree.Binomial(top, bottom):
