@@ -86,18 +86,21 @@ def _at_each_zoom(gray: Gray, ink: Gray) -> list[Image.Image]:
     """Or the one window that shows it all."""
     if not ink.any():
         return []
-    widest, *closer = (_slid(gray, ink, fill) for fill in _FILLS)
-    if len(widest) == 1:
+    left, right = _extent(ink.sum(0), _STRAY)
+    top, bottom = _extent(ink[:, left:right].sum(1), _STRAY / 10)
+    scale = len(gray) / len(ink)
+    zooms = (_slid(gray, (left, top, right, bottom), scale, fill) for fill in _FILLS)
+    if len(widest := next(zooms)) == 1:
         return widest
-    placed = [(at / len(own), each) for own in (widest, *closer) for at, each in enumerate(own)]
+    placed = [(at / len(own), each) for own in (widest, *zooms) for at, each in enumerate(own)]
     return [window for _, window in sorted(placed, key=lambda pair: pair[0])]
 
 
-def _slid(gray: Gray, ink: Gray, fill: float) -> list[Image.Image]:
-    left, right = _extent(ink.sum(0), _STRAY)
-    top, bottom = _extent(ink[:, left:right].sum(1), _STRAY / 10)
+def _slid(gray: Gray, box: tuple[int, ...], scale: float, fill: float) -> list[Image.Image]:
+    """`box` is the print's in the sketch, and `gray` is `scale` times as large as that."""
+    left, top, right, bottom = box
     half = max((right - left) / fill, (bottom - top) / _LONGEST) / 2
-    middle, margin, scale = (left + right) / 2, half * _MARGIN, len(gray) / len(ink)
+    middle, margin = (left + right) / 2, half * _MARGIN
     left, right, top, bottom = (
         max(0, int(scale * side))
         for side in (middle - half, middle + half + 1, top - margin, bottom + margin + 1)

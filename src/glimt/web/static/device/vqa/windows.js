@@ -99,22 +99,21 @@ function extent(totals, stray) {
 
 function atEachZoom(gray, ink) {
   if (!ink.bounds()) return [];
-  const zooms = windows.FILLS.map((fill) => slid(gray, ink, fill));
-  if (zooms[0].length === 1) return zooms[0];
+  const [left, right] = extent(sums(ink, 0), STRAY);
+  const print = ink.cropped({ left, top: 0, right, bottom: ink.height });
+  const [top, bottom] = extent(sums(print, 1), STRAY / 10);
+  const zoomed = (fill) => slid(gray, { left, top, right, bottom }, gray.height / ink.height, fill);
+  const widest = zoomed(windows.FILLS[0]);
+  if (widest.length === 1) return widest;
+  const zooms = [widest, ...windows.FILLS.slice(1).map(zoomed)];
   const placed = zooms.flatMap((own) => own.map((window, at) => [at / own.length, window]));
   return placed.sort(([one], [other]) => one - other).map(([, window]) => window);
 }
 
-function slid(gray, ink, fill) {
-  const [left, right] = extent(sums(ink, 0), STRAY);
-  const print = ink.cropped({ left, top: 0, right, bottom: ink.height });
-  const [top, bottom] = extent(sums(print, 1), STRAY / 10);
+/** The box is the print's in the sketch, and `gray` is `scale` times as large as that. */
+function slid(gray, { left, top, right, bottom }, scale, fill) {
   const half = Math.max((right - left) / fill, (bottom - top) / windows.LONGEST) / 2;
-  const [middle, margin, scale] = [
-    (left + right) / 2,
-    half * windows.MARGIN,
-    gray.height / ink.height,
-  ];
+  const [middle, margin] = [(left + right) / 2, half * windows.MARGIN];
   const within = (side, most) => Math.min(most, Math.max(0, Math.trunc(scale * side)));
   const crop = gray.cropped({
     left: within(middle - half, gray.width),
