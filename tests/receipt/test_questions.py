@@ -161,10 +161,10 @@ def test_answers(expected):
         ("What are the first four digits of the card?", "not understood"),
         ("Didn't I pay cash?", '"didn\'t"'),
         ("현금으로 안 냈어?", '"안"'),
-        ("Is tax included?", "not understood"),
+        ("Is tax included?", "The total includes the tax, and the prices don't"),
         ("What's my phone number?", '"my phone"'),
         ("Who is the owner?", 'labelled "owner"'),
-        ("Did I order any drinks?", "No item matches"),
+        ("Did I order any starters?", "No item matches"),
         ("Did I order pea soup?", "No item matches"),
         ("I think in doubloons. What is the total?", "doubloons"),
     ],
@@ -196,8 +196,9 @@ def test_each_field_of_the_registry_answers_to_its_own_name(name):
     assert answer_from(INN, f"What is the {question}?").answer == INN.to_dict()[name]
 
 
-def test_the_words_for_fields_are_for_those_of_the_registry():
-    assert lexicon.FIELD_WORDS.keys() == FIELDS.keys()
+@pytest.mark.parametrize("language", lexicon.LANGUAGES)
+def test_the_words_for_fields_are_for_those_of_the_registry(language):
+    assert lexicon.table(language)["fields"].keys() == FIELDS.keys()
 
 
 def test_the_order_of_the_intents_means_nothing(monkeypatch):

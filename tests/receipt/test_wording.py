@@ -301,7 +301,7 @@ def with_word(rng, question, word):
 
 def test_an_unknown_word_never_leaves_a_confident_answer():
     rng = random.Random(1)
-    words = "zorble|not|yesterday|half|wholesale|zz|q|§|어제|절반|도매|뷁".split("|")  # noqa: SIM905
+    words = "zorble|not|yesterday|double|wholesale|zz|q|§|어제|갑절|도매|뷁".split("|")  # noqa: SIM905
     asked = [with_word(rng, each, word) for each in WORDINGS for word in rng.sample(words, 3)]
     answers = [answer_from(RECEIPT, question) for question in asked]
     assert {a.question: a.answer for a in answers if a.confidence > 0.5 or not a.warnings} == {}

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from decimal import Decimal
 
 from glimt.receipt.operations import ABSENT
-from glimt.receipt.questions import field_answers, item_answers, lines
+from glimt.receipt.questions import amount_answers, field_answers, item_answers, lines
+from glimt.receipt.questions.compounds import COMPOUNDS
 from glimt.receipt.questions.names import Names
 from glimt.receipt.questions.query import UNSURE, Finding, Query, Unanswered
 from glimt.receipt.questions.rows import Table
@@ -14,20 +16,24 @@ from glimt.receipt.record import Answer, Receipt
 
 _FINDERS: dict[str, Callable[[Receipt, Query], Finding]] = {
     **field_answers.FINDERS,
+    **amount_answers.FINDERS,
     **item_answers.FINDERS,
-    "label": lines.labelled,
-    "line": lines.labelled,
-    "numbered": lines.numbered,
+    **lines.FINDERS,
 }
 
 
 def answer_from(receipt: Receipt, question: str) -> Answer:
     """What the record says to a question."""
-    try:
-        query = parse(question, Table(receipt).names, Names([receipt.store or ""]))
-    except Unanswered as reason:
-        return Answer(question, None, "ocr", warnings=(str(reason),))
-    found = _find(receipt, query)
+    meant, guesses, label = parse(question, Table(receipt).names, Names([receipt.store or ""]))
+    for query in (*guesses, meant, label):
+        if isinstance(query, Query) and (found := _find(receipt, query)).answer is not None:
+            return _answer(receipt, question, query, found)
+    if isinstance(meant, str):
+        return Answer(question, None, "ocr", warnings=(meant,))
+    return _answer(receipt, question, meant, _find(receipt, meant))
+
+
+def _answer(receipt: Receipt, question: str, query: Query, found: Finding) -> Answer:
     answer = None if found.answer == ABSENT else found.answer
     evidence = tuple(receipt.evidence[key] for key in found.sources if key in receipt.evidence)
     # A value with no evidence was typed by a person, and lowers nothing.
@@ -51,13 +57,25 @@ def answer_from(receipt: Receipt, question: str) -> Answer:
 
 
 def _find(receipt: Receipt, query: Query) -> Finding:
-    if not all(receipt.currency in codes for codes in query.currencies):
-        known = f"is in {receipt.currency}" if receipt.currency else "shows no currency"
-        return Finding(None, warning=f"The receipt {known}, and amounts are not converted.")
     try:
-        return _FINDERS[query.kind](receipt, query)
+        _check_premises(receipt, query)
+        if query.kind not in COMPOUNDS:
+            return _FINDERS[query.kind](receipt, query)
+        parts = [_find(receipt, option) for _, option in query.options]
+        missing = next((part for part in parts if part.answer is None), None)
+        return missing or COMPOUNDS[query.kind](receipt, query, parts)
     except Unanswered as reason:
         return Finding(None, warning=str(reason))
+
+
+def _check_premises(receipt: Receipt, query: Query) -> None:
+    if not all(receipt.currency in codes for codes in query.currencies):
+        known = f"is in {receipt.currency}" if receipt.currency else "shows no currency"
+        raise Unanswered(f"The receipt {known}, and amounts are not converted.")
+    if not all(limit.admits(Decimal(len(receipt.items))) for limit in query.size):
+        raise Unanswered(f"The receipt has {len(receipt.items)} rows of items.")
+    if query.is_taxed is not None and query.is_taxed != amount_answers.prices_include_tax(receipt):
+        raise Unanswered("The tax is not shown for each item.")
 
 
 def _doubts(receipt: Receipt, query: Query) -> list[str]:

@@ -1,8 +1,15 @@
-"""Picks the city, district, state or postcode from an address whose shape leaves no doubt."""
+"""Picks the city, state and other parts from an address whose shape leaves no doubt."""
 
 from __future__ import annotations
 
 import re
+from functools import cache
+
+from babel import Locale
+
+from glimt.receipt.questions import lexicon
+from glimt.receipt.questions.query import Unanswered
+from glimt.receipt.record import Receipt
 
 _ZIP, _CANADIAN = r"\d{5}(?:-\d{4})?", r"[A-Z]\d[A-Z] ?\d[A-Z]\d"
 _BRITISH = r"[A-Z]{1,2}\d[A-Z\d]? \d[A-Z]{2}"
@@ -17,6 +24,12 @@ _ROAD = r"(?i:\b(?:street|ave|avenue|rd|road|blvd|boulevard|dr|drive|way|pkwy|la
 _PATTERNS = {
     "state": (_STATE, r"^(?:\d{5},? ?)?([가-힣]{2,6}도) "),
     "district": (r" ([가-힣]{1,4}구) ",),
+    "neighbourhood": (r"[ (]([가-힣]{1,5}\d?동)(?![가-힣])",),
+    "floor": (
+        r"((?:지하 ?|B)?\d+층)",
+        r"(?i)\b(?:(\d+)(?:st|nd|rd|th) floor|(?:floor|level) (\d+))\b",
+    ),
+    "suite": (r"(\d[\d-]*호)", r"(?i)\b(?:suite|ste|unit)\.? #?(\w?\d[\w-]*)\b(?! ?[&+])"),
     "postcode": (
         rf"\b({_CANADIAN}|{_BRITISH})\b",
         rf"[^\W\d][ ,.]+({_ZIP})$",
@@ -38,10 +51,43 @@ def area_of(part: str, address: str, text: str) -> str | None:
         tails = (address[-size:] for size in range(8, min(len(address), 60)))
         joined = f"\n{text}\n"
         for tail in tails:
-            is_line = any(f"\n{line}\n" in joined for line in (tail, tail.rsplit(" ", 1)[0]))
+            is_line = any(
+                f"\n{line}\n" in joined for line in (tail.rsplit(" ", n)[0] for n in range(3))
+            )
             if is_line and (found := re.fullmatch(f"({_NAME}){_STATE}", tail)):
                 return found[1]
     for pattern in _PATTERNS[part]:
         if found := re.search(pattern, address):
             return next(filter(None, found.groups()))
     return None
+
+
+def is_located(receipt: Receipt, place: str) -> bool:
+    """An address need not name its town, so only another state or country gives a "no"."""
+    inner, _, outer = place.partition(" in ")
+    if outer:
+        return is_located(receipt, outer) and is_located(receipt, inner)
+    address = receipt.address or ""
+    regions = lexicon.pairs(lexicon.table("regions").get(receipt.country or "", ""))
+    called = {name.lower(): key for key in regions for name in (key, regions[key])}
+    own = area_of("state", address, "") or address.partition(" ")[0]
+    own = next((key for key in regions if not key.isascii() and own.startswith(key)), own)
+    if place in called and own.lower() in called:
+        is_also_the_town = re.search(rf"(?i)\b{re.escape(place)},? {own}\b", address)
+        return called[place] == called[own.lower()] or bool(is_also_the_town)
+    if re.search(rf"\b{re.escape(place)}(?![a-z])", address.lower()):
+        return True
+    if place not in called and receipt.country and (country := _countries().get(place)):
+        return country == receipt.country
+    raise Unanswered(f'The address does not name "{place}".')
+
+
+@cache
+def _countries() -> dict[str, str]:
+    named = {
+        name.lower(): code
+        for language in lexicon.LANGUAGES
+        for code, name in Locale(language).territories.items()
+        if code.isalpha() and code not in ("EU", "EZ", "UN")
+    }
+    return named | lexicon.pairs(lexicon.table("regions")["countries"])

@@ -5,25 +5,30 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from decimal import ROUND_HALF_UP, Decimal
-from itertools import combinations
+from dataclasses import replace
+from decimal import Decimal
 
 import phonenumbers
-from babel import Locale
 from babel.dates import format_date
 
 from glimt.receipt.operations import recompute
-from glimt.receipt.questions.areas import area_of
+from glimt.receipt.questions import lines
+from glimt.receipt.questions.areas import area_of, is_located
 from glimt.receipt.questions.query import UNSURE, Finding, Query, Unanswered, yes_or_no
-from glimt.receipt.record import Receipt, Tax, as_text
+from glimt.receipt.record import Receipt, as_text
 
 _BRANDS = ("visa", "mastercard", "amex")
-#: What may stand between the goods and the total, with the sign that it has there.
-_CHARGES = {"tax": 1, "tip": 1, "service": 1, "rounding": 1, "discount": -1}
-_TAX_NAMES = re.compile(r"\b[ghpq]st\b")
+_PARTS = {
+    "year": "y",
+    "quarter": "QQQ",
+    "month": "MMMM",
+    "month_number": "M",
+    "day": "d",
+    "weekday": "EEEE",
+}
 
 
-def _field(receipt: Receipt, query: Query) -> Finding:
+def field(receipt: Receipt, query: Query) -> Finding:
     name = "address" if query.field == "addr" else query.field
     value = as_text(getattr(receipt, name))
     if value is None or query.op == "identity":
@@ -48,104 +53,8 @@ def _area_code(receipt: Receipt, _: Query) -> Finding:
     raise Unanswered("No phone number with an area code was read.")
 
 
-def _is_located(receipt: Receipt, query: Query) -> Finding:
-    """An address need not name its town or state, so only another country gives a "no"."""
-    for code, name in Locale(query.language).territories.items():
-        is_also_a_state = name in ("Georgia", "Jersey") and receipt.country == "US"
-        if name.lower() == query.words and code.isalpha() and not is_also_a_state:
-            is_so = receipt.country and yes_or_no(code == receipt.country)
-            return Finding(is_so, receipt.country, ("country",))
-    if re.search(rf"\b{re.escape(query.words)}(?![a-z])", (receipt.address or "").lower()):
-        return Finding("yes", receipt.address, ("address",))
-    raise Unanswered(f'The address does not name "{query.words}".')
-
-
-def _split(receipt: Receipt, query: Query) -> Finding:
-    if receipt.total is None:
-        return Finding(None)
-    share = (receipt.total / query.limits[0].number).quantize(receipt.total, ROUND_HALF_UP)
-    return Finding(f"{share:f}", as_text(receipt.total), ("total",))
-
-
-def _calendar(receipt: Receipt, query: Query) -> Finding:
-    if receipt.date is None:
-        return Finding(None)
-    pattern = {"year": "y", "month": "MMMM", "day": "d", "weekday": "EEEE"}[query.op]
-    return Finding(format_date(receipt.date, pattern, query.language), str(receipt.date), ("date",))
-
-
-def _tax(receipt: Receipt, query: Query) -> Finding:
-    taxes = _taxes_named(receipt, query.words)
-    if query.op == "rate":
-        rates = list(dict.fromkeys(as_text(tax.rate) for tax in taxes))
-        if not rates or None in rates:
-            raise Unanswered("No tax rate was read.")
-        return Finding(", ".join(filter(None, rates)), None, ("tax",))
-    for limit in query.limits:
-        taxes = [tax for tax in taxes if tax.rate is not None and limit.admits(tax.rate)]
-        if not taxes:
-            raise Unanswered(f"No tax is shown at {limit.number:f}%.")
-    if len(taxes) == len(receipt.taxes):
-        return _field(receipt, query)
-    amount = as_text(sum((tax.amount for tax in taxes), Decimal()))
-    return Finding(amount, amount, ("tax",))
-
-
-def _taxes_named(receipt: Receipt, name: str) -> list[Tax]:
-    """All the taxes, unless GST is asked for where PST is printed, or the like."""
-    lines = receipt.text.lower().splitlines()
-    printed = {found for line in lines for found in _TAX_NAMES.findall(line)}
-    if not _TAX_NAMES.fullmatch(name) or printed <= {name}:
-        return list(receipt.taxes)
-    own = " ".join(line for line in lines if name in line)
-    amounts = {text.replace(",", ".") for text in re.findall(r"\d+[.,]\d+", own)}
-    taxes = [tax for tax in receipt.taxes if as_text(tax.amount) in amounts]
-    if not taxes:
-        raise Unanswered(f"No tax is shown as {name.upper()}.")
-    return taxes
-
-
-def _sum(receipt: Receipt, query: Query) -> Finding:
-    operands = list(query.operands)
-    if operands[0][0] == "total":
-        operands[1:] = filter(None, (_as_charged(receipt, *each) for each in operands[1:]))
-    amounts = [getattr(receipt, name) for name, _ in operands]
-    if None in amounts:
-        raise Unanswered(f"No {operands[amounts.index(None)][0]} was read.")
-    answer = sum(sign * amount for (_, sign), amount in zip(operands, amounts, strict=True))
-    value = ",".join(f"{amount:f}" for amount in amounts)
-    return Finding(f"{answer:f}", value, tuple(name for name, _ in operands))
-
-
-def _as_charged(receipt: Receipt, name: str, sign: int) -> tuple[str, int] | None:
-    """What to do to the total to have it with or without a charge, which it may already hold."""
-    if name in ("tax", "discount") or getattr(receipt, name) is None:
-        return (name, sign) if sign or name not in ("tax", "discount") else None
-    held = {name in charges for charges in _ways_to_total(receipt)}
-    if len(held) != 1:
-        raise Unanswered(f"The amounts don't show whether the total includes the {name}.")
-    if held.pop():
-        return (name, sign) if sign else None
-    return None if sign else (name, 1)
-
-
-def _ways_to_total(receipt: Receipt, from_subtotal: bool = True) -> list[tuple[str, ...]]:
-    """Each set of charges that leads from the items, or from the subtotal, to the total."""
-    goods = [sum(item.total for item in receipt.items)] if receipt.items else []
-    if from_subtotal and receipt.subtotal is not None:
-        goods.append(receipt.subtotal)
-    present = [name for name in _CHARGES if getattr(receipt, name)]
-    return [
-        names
-        for count in range(len(present) + 1)
-        for names in combinations(present, count)
-        for start in goods
-        if start + sum(_CHARGES[name] * getattr(receipt, name) for name in names) == receipt.total
-    ]
-
-
-def _was_paid_by(receipt: Receipt, method: str) -> bool:
-    payment = receipt.payment
+def was_paid_by(receipt: Receipt, method: str) -> bool:
+    payment = _payment(receipt).answer
     if payment is None:
         raise Unanswered("No way of paying was read.")
     if payment == method or "cash" in (payment, method):
@@ -155,21 +64,15 @@ def _was_paid_by(receipt: Receipt, method: str) -> bool:
             return method == "card"
         korean = {"credit": "신용", "debit": "체크"}
         kinds = {k for k, word in korean.items() if re.search(f"(?i){k}|{word}", receipt.text)}
+        if "체크" in receipt.text:  # whose slips are headed 신용 all the same
+            kinds = {"debit"}
         if method in korean and len(kinds) == 1:
             return method in kinds
     raise Unanswered(f"The payment was read as {payment}, which does not settle it.")
 
 
-def _paid_by(receipt: Receipt, query: Query) -> Finding:
-    if not _was_paid_by(receipt, query.words):
-        raise Unanswered(f"The payment was by {receipt.payment}.")
-    # A card is charged what is due, where cash may be any note.
-    is_exact = query.field == "paid" and receipt.paid is None and query.words != "cash"
-    return _field(receipt, query.but(field="total") if is_exact else query)
-
-
 def _is_paid_by(receipt: Receipt, query: Query) -> Finding:
-    return Finding(yes_or_no(_was_paid_by(receipt, query.words)), receipt.payment, ("payment",))
+    return replace(_payment(receipt), answer=yes_or_no(was_paid_by(receipt, query.words)))
 
 
 def _is_in_currency(receipt: Receipt, query: Query) -> Finding:
@@ -179,54 +82,79 @@ def _is_in_currency(receipt: Receipt, query: Query) -> Finding:
     return Finding(yes_or_no(is_so), receipt.currency, ("currency",))
 
 
-def _is_on_day(receipt: Receipt, query: Query) -> Finding:
-    if (day := receipt.date) is None:
+def _payment(receipt: Receipt, _: Query | None = None) -> Finding:
+    """A card's number or issuer shows that one was used."""
+    if receipt.payment is None:
+        if receipt.card:
+            return Finding("card", receipt.card, ("card",))
+        with suppress(Unanswered):
+            return Finding("card", lines.known(receipt, "issuer").value, ceiling=UNSURE)
+    return Finding(receipt.payment, receipt.payment, ("payment",))
+
+
+def _issuer(receipt: Receipt, query: Query) -> Finding:
+    if query.language == "ko" and receipt.payment in _BRANDS:
+        return _payment(receipt)
+    return lines.known(receipt, "issuer")
+
+
+def _branch(receipt: Receipt, _: Query) -> Finding:
+    """Korean chains print it after their name."""
+    if found := re.search(r"[ (]([^ (]+점)\)?$", receipt.store or ""):
+        return Finding(found[1], receipt.store, ("store",))
+    raise Unanswered("The store's name shows no branch.")
+
+
+def _is_located(receipt: Receipt, query: Query) -> Finding:
+    return Finding(yes_or_no(is_located(receipt, query.words)), receipt.address, ("address",))
+
+
+def _calendar(receipt: Receipt, query: Query) -> Finding:
+    if query.op == "hour":
+        return Finding(receipt.time and str(int(receipt.time[:2])), receipt.time, ("time",))
+    if receipt.date is None:
         return Finding(None)
-    parts = {"year": day.year, "month": day.month, "weekday": day.weekday()}
-    parts["weekend"] = day.weekday() >= 5
+    answer = format_date(receipt.date, _PARTS[query.op], query.language)
+    return Finding(answer, str(receipt.date), ("date",))
+
+
+def _moment(receipt: Receipt, _: Query) -> Finding:
+    if receipt.date is None or receipt.time is None:
+        raise Unanswered(f"No {'time' if receipt.date else 'date'} was read.")
+    both = f"{receipt.date} {receipt.time}"
+    return Finding(both, both, ("date", "time"))
+
+
+def _is_at(receipt: Receipt, query: Query) -> Finding:
+    parts = {}
+    if day := receipt.date:
+        parts = {"year": day.year, "month": day.month, "day": day.day, "weekday": day.weekday()}
+    if time := receipt.time:
+        parts["minute"] = 60 * int(time[:2]) + int(time[3:5])
+    if not all(limit.column in parts for limit in query.limits):
+        return Finding(None)
     is_so = all(limit.admits(Decimal(parts[limit.column])) for limit in query.limits)
-    return Finding(yes_or_no(is_so), str(day), ("date",))
+    return Finding(yes_or_no(is_so), as_text(getattr(receipt, query.field)), (query.field,))
 
 
-def _is_within(receipt: Receipt, query: Query) -> Finding:
-    if (amount := getattr(receipt, query.field)) is None:
+def _is_of_trade(receipt: Receipt, query: Query) -> Finding:
+    if receipt.category in (None, "other"):
         return Finding(None)
-    is_so = all(limit.admits(amount) for limit in query.limits)
-    return Finding(yes_or_no(is_so), as_text(amount), (query.field,))
-
-
-def _is_taxed_at(receipt: Receipt, query: Query) -> Finding:
-    rates = _tax(receipt, query.but(op="rate"))
-    (limit,) = query.limits
-    is_so = any(tax.rate == limit.number for tax in _taxes_named(receipt, query.words))
-    return Finding(yes_or_no(is_so), rates.answer, rates.sources)
-
-
-def _is_there(receipt: Receipt, query: Query) -> Finding:
-    """What was not read may still be printed, so "no" needs a total that adds up without it."""
-    name = query.field
-    if (value := getattr(receipt, name)) is not None:
-        return Finding(yes_or_no(bool(value)), as_text(value), (name,))
-    if name in _CHARGES.keys() - {"tax"} and _ways_to_total(receipt, name != "discount"):
-        warning = f"No {name} was read, and the total adds up without one."
-        return Finding("no", None, ("total",), warning, UNSURE)
-    raise Unanswered(f"No {name} was read.")
+    return Finding(yes_or_no(receipt.category == query.words), receipt.category, ("category",))
 
 
 FINDERS: dict[str, Callable[[Receipt, Query], Finding]] = {
-    "field": _field,
+    "field": field,
+    "payment": _payment,
+    "issuer": _issuer,
+    "branch": _branch,
     "area": _area,
     "area_code": _area_code,
-    "is_located": _is_located,
-    "split": _split,
     "calendar": _calendar,
-    "tax": _tax,
-    "sum": _sum,
-    "paid_by": _paid_by,
+    "moment": _moment,
+    "is_at": _is_at,
+    "is_located": _is_located,
     "is_paid_by": _is_paid_by,
     "is_in_currency": _is_in_currency,
-    "is_on_day": _is_on_day,
-    "is_within": _is_within,
-    "is_taxed_at": _is_taxed_at,
-    "is_there": _is_there,
+    "is_of_trade": _is_of_trade,
 }

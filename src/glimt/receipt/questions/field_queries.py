@@ -3,48 +3,54 @@
 from __future__ import annotations
 
 import re
-from decimal import Decimal
+from collections.abc import Callable, Iterable
+from typing import Any
 
-from glimt.receipt.questions import item_queries
+from glimt.receipt.questions.phrases.rules import follows_and
 from glimt.receipt.questions.query import Limit, Query, Span
 from glimt.receipt.questions.slots import Slots
 
 _CARD_DIGITS = 4
-_OTHER_PAPERS = re.compile("order|ticket|check|transaction|invoice|주문|거래|전표")
+_OTHER_PAPERS = re.compile("order|ticket|check|transaction|invoice|document|주문|거래|전표")
 
 
-def _field(name: str, op: str = "identity", kind: str = "field") -> Query:
+def of_field(name: str, op: str = "identity", kind: str = "field") -> Query:
+    kind = name if kind == "field" and name in ("subtotal", "payment") else kind
     family = name if name in ("store", "address", "phone") else "other"
     return Query(kind, family, "addr" if name == "address" else name, op)
 
 
 def store(slots: Slots) -> Query | None:
     is_of_goods = not slots.has("buy", "pay", "get") or slots.text("buy") == "made"
-    return None if slots.has("mention") and is_of_goods else _field("store")
+    return None if slots.has("mention") and is_of_goods else of_field("store")
 
 
 def address(_: Slots) -> Query:
-    return _field("address")
+    return of_field("address")
 
 
 def street_no(_: Slots) -> Query:
-    return _field("address", "street_no")
+    return of_field("address", "street_no")
 
 
 def road_name(_: Slots) -> Query:
-    return _field("address", "road_name")
+    return of_field("address", "road_name")
+
+
+def branch(_: Slots) -> Query:
+    return of_field("store", "branch", "branch")
 
 
 def area(slots: Slots) -> Query:
-    return _field("address", slots.value("area"), "area")
+    return of_field("address", slots.value("area"), "area")
 
 
 def phone(_: Slots) -> Query:
-    return _field("phone")
+    return of_field("phone")
 
 
 def area_code(_: Slots) -> Query:
-    return _field("phone", "area_code", "area_code")
+    return of_field("phone", "area_code", "area_code")
 
 
 def _text(slots: Slots, op: str) -> Query | None:
@@ -52,10 +58,10 @@ def _text(slots: Slots, op: str) -> Query | None:
     if slots.has("phone") and slots.has("address"):
         return None
     if slots.has("phone") or (slots.has("numeral") and not slots.has("address", "char")):
-        return _field("phone", op)
+        return of_field("phone", op)
     if slots.has("digit", "numeral", "last_four") or not slots.has("char", "word", "length"):
         return None
-    return _field("address" if slots.has("address") else "store", op)
+    return of_field("address" if slots.has("address") else "store", op)
 
 
 def character(slots: Slots) -> Query | None:
@@ -84,13 +90,21 @@ def digit_sum(slots: Slots) -> Query | None:
 
 
 def moment(slots: Slots) -> Query:
-    return _field("time" if slots.has("time") and not slots.has("date") else "date")
+    if slots.has("time") and slots.has("date", "when") and _joins(slots, "date", "time", "when"):
+        return of_field("date", "with_time", "moment")
+    return of_field("time" if slots.has("time") else "date")
+
+
+def _joins(slots: Slots, *tags: str) -> bool:
+    later = [term for term in slots.terms if term.tag in tags][1:]
+    return any(follows_and(term) and not term.lead.startswith(", ") for term in later)
 
 
 def calendar(slots: Slots) -> Query:
     if "며칠" in slots.text("date"):  # the whole date, with its year
-        return _field("date")
-    return _field("date", slots.value("calendar"), "calendar")
+        return of_field("date")
+    part = slots.value("calendar")
+    return of_field("time" if part == "hour" else "date", part, "calendar")
 
 
 def plain(slots: Slots) -> Query | None:
@@ -98,8 +112,8 @@ def plain(slots: Slots) -> Query | None:
     if slots.has("mention") or (slots.has("item") and name == "number"):
         return None
     if name == "number" and (paper := _OTHER_PAPERS.search(slots.text("field"))):
-        return _field(name, kind="numbered").but(words=paper[0])
-    return None if slots.has("address", "where") and name != "country" else _field(name)
+        return of_field(name, kind="numbered").but(words=paper[0])
+    return None if slots.has("address", "where") and name != "country" else of_field(name)
 
 
 def card(slots: Slots) -> Query | None:
@@ -110,142 +124,48 @@ def card(slots: Slots) -> Query | None:
     if slots.value("place") not in (None, -1) or not -_CARD_DIGITS <= first < 0:
         return None
     if slots.has("place") and slots.text("digit") == "digit":
-        return _field("card", "back_1")
-    return _field("card", "identity" if first == -_CARD_DIGITS else f"suffix_{-first}")
+        return of_field("card", "back_1")
+    return of_field("card", "identity" if first == -_CARD_DIGITS else f"suffix_{-first}")
 
 
 def line(slots: Slots) -> Query | None:
-    words = slots.value("label", "unknown")
+    words = slots.value("label") or slots.value("unknown")
     if not isinstance(words, str):
         return None
     query = Query("label" if slots.has("label") else "line", "other", "other", "copy", words=words)
+    if words in ("issuer", "reference"):
+        return query.but(kind=words)
     if slots.has("called") or (slots.has("who") and slots.has("unknown")):
         return query.but(shape="name")
     return query.but(shape="number") if slots.has("numeral") else query
 
 
-def how_many_of_line(slots: Slots) -> Query | None:
-    """In "How many people were at the table?" the table only says where."""
-    labels = set(slots.values("label")) - {"table"}
-    if len(labels) != 1:
-        return None
-    return Query("label", "other", "other", "copy", words=labels.pop(), shape="count")
-
-
-def total(slots: Slots) -> Query | None:
-    columns = [term.text for term in slots.terms if term.tag in ("amount", "price", "total")]
-    if slots.has("sum") and any(text.endswith("s") or not text.isascii() for text in columns):
-        return item_queries.amount(slots)  # add up the prices
-    if slots.has("get") and not slots.has("total", "sum", "pay"):
-        return None
-    if slots.has("store") and slots.tags.isdisjoint({"total", "how_much", "amount", "what"}):
-        return None
-    return _field("total")
-
-
-def paid_by(slots: Slots) -> Query | None:
-    name = slots.value("charge") or "paid"
-    if name not in ("paid", "change"):
-        return None
-    return _field(name, kind="paid_by").but(words=slots.value("method"))
-
-
-def charge(slots: Slots) -> Query | None:
-    name, rate = slots.value("charge"), slots.value("percent")
-    if name != "tax":
-        return None if rate is not None or slots.has("with") else _field(name)
-    limits = () if rate is None else (Limit("=", rate),)
-    return _field(name, kind="tax").but(limits=limits, words=slots.text("charge"))
-
-
-def tax_rate(slots: Slots) -> Query | None:
-    if slots.value("charge") != "tax" or slots.has("total"):
-        return None
-    return _field("taxes", "rate", "tax").but(words=slots.text("charge"))
-
-
-def _sum(operands: list[tuple[str, int]]) -> Query:
-    (first, _), *others = operands
-    words = {1: "plus", 0: "with", -1: "minus"}
-    op = "_".join([first, *(f"{words[sign]}_{name}" for name, sign in others)])
-    return Query("sum", "math", "totals", op, operands=tuple(operands))
-
-
-def added(slots: Slots) -> Query | None:
-    names = sorted(slots.values("charge"), key=lambda name: name != "subtotal")
-    if len(names) == 1:
-        is_two = slots.has("and") or slots.text("sum") in ("plus", "+")
-        return None if is_two else charge(slots)
-    return _sum([(name, 1) for name in names])
-
-
-def adjusted(slots: Slots) -> Query | None:
-    """The total, or another amount, with or without some charges."""
-    less, including = slots.values("less"), slots.values("including")
-    if slots.has("net") and not less:
-        if slots.has("total"):
-            return None  # some tills print the subtotal so, and some the total
-        less = ["tax"]
-    if less == ["total"] and not including:
-        is_paid = slots.value("charge") == "paid" or slots.has("pay", "method")
-        return _sum([("paid", 1), ("total", -1)]) if is_paid else None
-    base = slots.value("charge") or "total"
-    if slots.has("method") or {"total", "subtotal", "paid", "change"} & {*less, *including}:
-        return None
-    if base == "subtotal" and less == ["tax"] and not including:
-        return _field("subtotal")
-    if base == "subtotal" and not less and "discount" not in including:
-        return _sum([(base, 1), *((name, 1) for name in including)])
-    if base != "total" or set(less) & set(including):
-        return None
-    if not less and {"tax", "discount"}.issuperset(including):
-        return _field("total")
-    signs = [(name, 1 if name == "discount" else -1) for name in less]
-    return _sum([(base, 1), *signs, *((name, 0) for name in including)])
-
-
-def split(slots: Slots) -> Query | None:
-    heads = slots.value("heads")
-    if slots.value("label") not in (None, "guests") or heads < 1:
-        return None
-    return Query("split", "math", "total", "split", limits=(Limit("=", heads),))
+def how_many_of_line(slots: Slots) -> Query:
+    query = Query("label", "other", "other", "copy", words=slots.value("label"))
+    return query.but(shape="count" if slots.has("how_many") else "number")
 
 
 def is_located(slots: Slots) -> Query | None:
-    (place, *_) = (term for term in slots.terms if term.tag == "unknown")
-    is_a_place = re.search(r"\b(?:in|from)$", place.lead) or slots.text("listed").startswith("있")
-    if not (is_a_place and isinstance(place.value, str)) or not (place.lead or slots.has("store")):
+    place = slots.value("unknown")
+    is_of_the_store = slots.has("address", "area") or (slots.has("store") and not slots.has("buy"))
+    if not isinstance(place, str) or not (slots.is_a_place("unknown") or is_of_the_store):
         return None
-    return _field("address", "is", "is_located").but(words=place.value)
+    return of_field("address", "is", "is_located").but(words=place)
 
 
 def is_paid_by(slots: Slots) -> Query:
-    return _field("payment", "is", "is_paid_by").but(words=slots.value("method"))
+    return of_field("payment", "is", "is_paid_by").but(words=slots.value("method"))
 
 
 def is_in_currency(slots: Slots) -> Query | None:
     if slots.value("field") not in (None, "currency"):
         return None
     codes = " ".join(sorted(slots.value("denomination")))
-    return _field("currency", "is", "is_in_currency").but(words=codes)
-
-
-def is_on_day(slots: Slots) -> Query | None:
-    year = slots.value("cardinal")
-    parts = slots.values("day") + ([] if year is None else [("year", year)])
-    if year is not None and not 1900 < year < 2200:
-        return None
-    limits = tuple(Limit("=", Decimal(number), part) for part, number in parts)
-    return _field("date", "is", "is_on_day").but(limits=limits)
-
-
-def is_taxed_at(slots: Slots) -> Query | None:
-    query = charge(slots)
-    return query and query.but(kind="is_taxed_at", field="taxes", op="is")
+    return of_field("currency", "is", "is_in_currency").but(words=codes)
 
 
 def is_this_store(_: Slots) -> Query:
-    return _field("store", "is_present", "is_there")
+    return of_field("store", "is_present", "is_there")
 
 
 def is_there(slots: Slots) -> Query | None:
@@ -254,11 +174,58 @@ def is_there(slots: Slots) -> Query | None:
     if len(names) != 1:
         return None
     if slots.has("charge"):
-        return _field(names[0], "is_present", "is_there")
-    return None if slots.has("pay", "sum", "amount") else _field(names[0])
+        return of_field(names[0], "is_present", "is_there")
+    return None if slots.has("pay", "sum", "amount") else of_field(names[0])
 
 
-def is_within(slots: Slots) -> Query | None:
-    if slots.has("all", "buy") or any(limit.column == "quantity" for limit in slots.limits()):
+def _at(limits: Iterable[Limit]) -> Query:
+    limits = tuple(limits)
+    name = "time" if all(limit.column == "minute" for limit in limits) else "date"
+    return of_field(name, "is", "is_at").but(limits=limits)
+
+
+def _choice(slots: Slots, tag: str, ask: Callable[[Any], Query]) -> Query:
+    options = tuple((term.text, ask(term.value)) for term in slots.terms if term.tag == tag)
+    return options[0][1].but(kind="choice", op="choice", options=options)
+
+
+def is_at(slots: Slots) -> Query | None:
+    """Two of a kind are a choice: morning or afternoon."""
+    groups, year = slots.values("moment"), slots.value("cardinal")
+    if year is not None:
+        groups.append((Limit("=", year, "year"),))
+        if not 1900 < year < 2200:
+            return None
+    if len({group[0].column for group in groups}) < len(groups):
+        is_choice = len(groups) == 2 and year is None and not _joins(slots, "moment")
+        return _choice(slots, "moment", _at) if is_choice or slots.has("or") else None
+    return None if slots.has("or") else _at(limit for group in groups for limit in group)
+
+
+def _fact(name: str) -> Query:
+    return Query("fact", "other", "other", "is", words=name)
+
+
+def is_so(slots: Slots) -> Query | None:
+    facts = slots.values("fact")
+    if len(facts) > 1:
+        return _choice(slots, "fact", _fact) if len(facts) == 2 else None
+    return _fact(facts[0]) if slots.has("polar") and not slots.has("or") else None
+
+
+def is_of_trade(slots: Slots) -> Query:
+    return of_field("category", "is", "is_of_trade").but(words=slots.value("trade"))
+
+
+def is_value(slots: Slots) -> Query | None:
+    """Was it table 4? Does the card end in 1234? Was the server Ada?"""
+    if slots.has("card") or slots.value("method") == "card":
+        asked = of_field("card") if slots.value("place") in (None, -1) else None
+    elif slots.has("place", "method"):
         return None
-    return _field(slots.value("charge") or "total", "is", "is_within").but(limits=slots.limits())
+    else:
+        asked = line(slots) if slots.has("label") else plain(slots)
+    words = slots.text("cardinal", "unknown")
+    if asked is None or (slots.has("unknown") and not slots.has("label")):
+        return None
+    return asked.but(kind="is_value", op="is", options=((words, asked),))

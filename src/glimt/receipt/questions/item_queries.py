@@ -5,8 +5,12 @@ Where the model has the same operation, a query takes its family and name.
 
 from __future__ import annotations
 
-from glimt.receipt.questions.phrases import column_of
-from glimt.receipt.questions.query import Limit, Named, Query, Rank, Selection, Span
+import re
+from dataclasses import replace
+
+from glimt.receipt.questions.goods import sort_called, sort_of
+from glimt.receipt.questions.phrases.rules import column_of
+from glimt.receipt.questions.query import Beside, Limit, Named, Query, Rank, Selection, Span
 from glimt.receipt.questions.slots import Slots
 
 _FIRST_TWO = ((Span(1, 2),), (Span(1, 1), Span(2, 2)), (Span(2, 2), Span(1, 1)))
@@ -25,16 +29,28 @@ def _is_one(rows: Selection) -> bool:
     if rows.rank:
         return rows.rank.first == rows.rank.last
     pick = rows.picks[0] if len(rows.picks) == 1 else None
-    return isinstance(pick, Named) or (pick is not None and pick.first == pick.last)
+    return isinstance(pick, Named | Beside) or (pick is not None and pick.first == pick.last)
 
 
 def names(slots: Slots) -> Query | None:
     rows = slots.selection()
     is_named = slots.has("mention", "unknown")
+    if slots.tags == {"item"} and slots.text("item").startswith("which"):
+        return None
+    if slots.tags == {"all", "without"}:  # as a bare name asks for its amount
+        return amount(slots)
     if _supposes_a_count(rows) or (slots.has("or", "between") and not rows.rank):
         return None
-    if is_named and not rows.rank and (slots.has("item", "place", "span") or len(rows.picks) > 1):
-        return None
+    if slots.has("mention") and slots.text("item") in ("line", "row", "줄") and not rows.rank:
+        return position(slots)
+    if is_named and not rows.rank:
+        if slots.has("place", "span") or len(rows.picks) > 1:
+            return None
+        if slots.has("item") and not slots.has("which", "what", "called"):
+            return None
+        (pick,) = rows.picks
+        assert isinstance(pick, Named)
+        rows = replace(rows, picks=(pick._replace(is_every=True),))
     match rows:
         case Selection((Span(first, last),), (), (), None) if first == last:
             return Query("names", "item_row", "item", "name", rows)
@@ -43,6 +59,26 @@ def names(slots: Slots) -> Query | None:
         case Selection((), (), (), Rank(end, column, 1, 1)):
             return Query("names", "item_math", "items", f"{end}{_suffix(column)}_name", rows)
     return Query("names", "item_row", "items", "names", rows)
+
+
+def position(slots: Slots) -> Query | None:
+    rows = slots.selection()
+    is_asked = slots.has("which", "digit", "numeral", "how_many") or slots.text("what") == "what"
+    if not is_asked or rows != Selection(rows.picks[:1]) or _supposes_a_count(rows):
+        return None
+    return Query("position", "item_lookup", "item", "position", rows)
+
+
+def same_price(slots: Slots) -> Query | None:
+    """The items that cost the same as another, or whether there are any."""
+    rows = slots.selection()
+    is_a_pair = len(rows.picks) == 2 or _supposes_a_count(rows) or slots.has("span", "all")
+    if slots.has("polar") and is_a_pair:
+        return _compared(slots, "is_dearer", "is")
+    if rows != Selection(rows.picks[:1]) or slots.has("place", "span", "all"):
+        return None
+    op = "any" if slots.has("polar") else "names"
+    return Query("alike", "item_row", "items", op, rows, slots.column() or "total")
 
 
 def first_character(slots: Slots) -> Query | None:
@@ -83,11 +119,23 @@ def number(slots: Slots) -> Query | None:
         return None
     if slots.has("each") and not slots.has("sum", "total"):
         return None
-    if slots.has("kinds") and (rows.picks or rows.rank):
-        return None
+    if slots.has("kinds") and not slots.has("quantity"):
+        is_of_rows = slots.text("item").startswith(("line", "row"))
+        every = (
+            each._replace(is_every=True) if isinstance(each, Named) else each for each in rows.picks
+        )
+        kind = "count" if is_of_rows else "kinds"
+        return (
+            None
+            if rows.rank
+            else Query(kind, "item_row", "items", "count", replace(rows, picks=tuple(every)))
+        )
+    if slots.has("repeats") and not slots.text("item").startswith(("line", "row", "줄")):
+        return _cells(rows, "quantity")
     is_tally = slots.text("quantity") in ("개수", "갯수") and not slots.has("sum", "total")
     of_rows = slots.has("item", "kinds", "limit") and (is_tally or not slots.has("quantity"))
-    if of_rows and not rows.rank and (rows.limits or not rows.picks):
+    is_of_lines = slots.text("item") in ("lines", "rows") and not slots.has("quantity")
+    if of_rows and not rows.rank and (rows.limits or not rows.picks or is_of_lines):
         return Query("count", "item_row", "items", "count", rows)
     return _cells(rows, "quantity")
 
@@ -102,7 +150,23 @@ def _column(slots: Slots, rows: Selection) -> str:
 
 
 def amount(slots: Slots) -> Query | None:
-    rows = slots.selection(column_of(list(slots.tags)) or "total")
+    """Tax is not shown by item, so "before tax" holds only where the amounts are printed so."""
+    query, charges = _amount(slots), slots.values("less", "including")
+    if not query or charges not in ([], ["tax"]) or slots.value("charge") not in (None, "subtotal"):
+        return None
+    return query.but(is_taxed=slots.has("including")) if charges or slots.has("net") else query
+
+
+def _amount(slots: Slots) -> Query | None:
+    rows = slots.selection(slots.column() or "total")
+    is_priced = rows == Selection(limits=rows.limits[:1]) and slots.tags <= {
+        "what",
+        "limit",
+        "amount",
+        "coin",
+    }
+    if is_priced and rows.limits[0].relation == "=":  # what was the 5.50 charge for
+        return names(slots)
     if slots.has("vessel") and not slots.has("mention", "unknown"):
         return None
     if slots.has("each") and not (_is_one(rows) or slots.has("sum", "total", "average")):
@@ -124,6 +188,11 @@ def amount(slots: Slots) -> Query | None:
     return _cells(rows, column)
 
 
+def named(slots: Slots) -> Query | None:
+    """A name by itself asks for its amount, but "What's in the soup?" does not."""
+    return None if slots.is_a_place("mention") else amount(slots)
+
+
 def product(slots: Slots) -> Query | None:
     rows = slots.selection()
     if not _is_one(rows) or _supposes_a_count(rows):
@@ -133,14 +202,18 @@ def product(slots: Slots) -> Query | None:
 
 def _compared(slots: Slots, kind: str, op: str) -> Query | None:
     rows = slots.selection()
-    if rows != Selection(rows.picks) or _supposes_a_count(rows) or slots.has("average"):
+    if rows != Selection(rows.picks) or slots.has("average"):
         return None
     if slots.has("rival"):
         rows = Selection((*rows.picks, slots.value("rival")))
-        if len(rows.picks) != 2 or _supposes_a_count(rows):
+        if len(rows.picks) != 2:
             return None
-    column = column_of(list(slots.tags)) or ("unit_price" if slots.has("dearer") else "total")
-    relation = slots.value("more", "dearer") or ""
+    rows = rows if rows.picks else Selection((Span(1, -1),))  # the two items
+    ranked = (pick.column for pick in rows.picks if isinstance(pick, Rank))
+    column = slots.column() or ("unit_price" if slots.has("dearer") else next(ranked, None))
+    if not column or _supposes_a_count(rows):
+        column = "total"
+    relation = slots.value("more", "dearer") or ("=" if slots.has("same") else "")
     return Query(kind, "item_math", "items", op, rows, column, words=relation)
 
 
@@ -157,7 +230,22 @@ def is_dearer(slots: Slots) -> Query | None:
 
 def is_within(slots: Slots) -> Query | None:
     rows = slots.selection()
-    return None if _supposes_a_count(rows) else Query("any", "other", "items", "any", rows)
+    if _supposes_a_count(rows):
+        return None
+    is_of_each = slots.has("all", "each") and not slots.has("sum", "total")
+    if slots.has("sum", "total") or (len(rows.picks) > 1 and not is_of_each):
+        summed = _cells(replace(rows, limits=()), "total")
+        is_plain = all(limit.column == "total" for limit in rows.limits)
+        query = Query("is_sum_within", "other", "items", "is", limits=rows.limits)
+        return query.but(options=(("", summed),)) if is_plain else None
+    is_of_the_list = not slots.text("item").isascii() and slots.tags <= {"polar", "item", "limit"}
+    if is_of_the_list and rows.limits[0].column == "quantity":  # 품목이 3개 넘어?
+        return Query("is_so_many", "other", "items", "is", limits=rows.limits)
+    return Query("every" if is_of_each else "any", "other", "items", "any", rows)
+
+
+def is_so_many(slots: Slots) -> Query:
+    return Query("is_so_many", "other", "items", "is", limits=slots.value("size"))
 
 
 def is_ranked(slots: Slots) -> Query | None:
@@ -165,12 +253,22 @@ def is_ranked(slots: Slots) -> Query | None:
     return None if _supposes_a_count(rows) else Query("is_ranked", "other", "items", "is", rows)
 
 
+def _is_there(slots: Slots) -> bool:
+    return any(re.search("there|any", term.lead) for term in slots.terms)
+
+
 def is_bought(slots: Slots) -> Query | None:
-    """A word that is in no name is taken for goods only if it is said to be bought or listed."""
+    """A word that is in no name is taken for goods only if it is known or worded as goods."""
     rows = slots.selection()
+    is_goods = _is_there(slots) or slots.has("buy", "get", "listed", "pay")
     if slots.has("unknown"):
-        is_goods = slots.has("buy", "listed") and len(rows.picks) == 1
-    else:
-        is_there = any("there" in term.lead for term in slots.terms)
-        is_goods = is_there or slots.has("buy", "get", "listed", "pay")
+        (term, *_) = (term for term in slots.terms if term.tag == "unknown")
+        words = rows.picks[0].name if isinstance(rows.picks[0], Named) else ""
+        is_a_noun = re.search(r"\b(?:an?|any|some)$", term.lead) or not re.search(
+            "[a-rt-z]$", words
+        )
+        is_known = sort_of(words) or sort_called(words)
+        is_goods = is_goods and bool(is_known or (is_a_noun and slots.has("buy", "item")))
+        if len(rows.picks) > 1 or slots.is_a_place("unknown"):
+            return None
     return Query("is_bought", "other", "items", "any", rows) if is_goods else None

@@ -1,60 +1,78 @@
-"""Reads the value beside a label in a receipt's text: the cashier, the table, a lane."""
+"""Reads what a receipt's text has beside a label: the cashier, the table, a lane."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from decimal import Decimal
 
 from babel.numbers import get_currency_precision
+from rapidfuzz.distance import Levenshtein
 
 from glimt.receipt.locales.numbers import find_numbers, plain
-from glimt.receipt.questions.lexicon import LABELS
-from glimt.receipt.questions.query import UNSURE, Finding, Query, Unanswered
-from glimt.receipt.questions.wording import NOT_UNDERSTOOD
+from glimt.receipt.parsing.dates import typed_date
+from glimt.receipt.questions import lexicon
+from glimt.receipt.questions.query import (
+    NOT_UNDERSTOOD,
+    UNSURE,
+    Finding,
+    Query,
+    Unanswered,
+    yes_or_no,
+)
 from glimt.receipt.record import Receipt
 
 #: What may stand between a label and its value. Any of it shows that the word is a label.
 _LINK = r"(?P<link>(?:[.-]? ?(?:(?:n[o0r]|num|number|id|code|name)\b|번 ?호|#))*\.? {0,2}[:#\]]*)"
 _NEXT_LABEL = re.compile(r" [^\s\d]+ ?[:#].*|(?<=\d), .*|[《》<>]+$")
-_SHAPES = {"count": r"^\d{1,6}$", "name": r"[^\W\d]{2}", "number": r"\d", "amount": "", "any": ""}
-#: These are known by their look, and need no label.
-_LOOKS = {
-    "website": r"(?i)(?:https?://|www\.)[\w.-]+\.[a-z]{2,}\S*",
-    "email": r"[\w.+-]+@[\w-]+(?:\.[A-Za-z]{2,})+",
-}
-_CODES = ("approval", "reference", "terminal", "fax", "store number", "merchant number")
-_PEOPLE = ("cashier", "server", "owner", "customer")
+_NAME = "[A-Z]|[가-힣]{3}$"
+_SHAPES = {"count": r"^[1-9]\d{0,5}$", "name": r"[^\W\d]{2}", "number": r"\d", "date": r"\d{2}"}
+#: A label with so many letters is known with one of them misread.
+_LONG = 7
+
+Found = tuple[str, str]  # a value, and the line that it is on
+
+
+def known(receipt: Receipt, name: str, shape: str = "any") -> Finding:
+    """The value of a line of `words/labels.toml`."""
+    listed = lexicon.table("labels")["lines"][name]
+    own = listed.get("shape", "any")
+    is_person, shape = own == "person", shape if own in ("any", "person") else own
+    lines = [line for line in receipt.text.splitlines() if not _is_item(receipt, line)]
+    found = []
+    if printed := listed.get("printed"):
+        lines = [_mended(line, lexicon.choices(printed)) for line in lines]
+        found = list(_beside(printed, lines, shape, is_person, is_known=True))
+    if not found and (counted := listed.get("counted")):
+        found = _looking_like(rf"(?:^|  |, )([1-9]\d?) ?(?:{counted})(?=$|  )", lines)
+    if not found and (look := listed.get("look")):
+        found = _looking_like(look, lines)
+    value, line = _only(found, name, f'No line is labelled "{name}".')
+    if name == "fax":
+        value = re.sub(r"\D", "", value)
+    elif shape == "date" and len(days := set(typed_date(value).values())) == 1:
+        value = str(days.pop())
+    return Finding(value, line, ceiling=UNSURE)
 
 
 def labelled(receipt: Receipt, query: Query) -> Finding:
-    """The one value that is printed beside the label. The record has no evidence for it."""
-    is_known = query.kind == "label"
+    """The one value that is printed beside the query's words. The record has no evidence for it."""
+    label = r"\W{0,2}".join(map(re.escape, query.words.split()))
     lines = receipt.text.splitlines()
-    if is_known and query.words in _LOOKS:
-        found = [(match, line) for line in lines for match in re.findall(_LOOKS[query.words], line)]
+    if query.shape == "amount":
+        found = _amounts(receipt, rf"{label}(?: ?(?:sub ?)?total)?", lines)
     else:
-        label = re.compile(
-            rf"(?i)(?<![^\W\d])(?:{_printed(query)})(?![^\W\d](?<![번])){_LINK} *",
-        )
-        found = [
-            (value, line)
-            for line in lines
-            if query.shape == "amount" or not _is_item(receipt, line)
-            for value in _values(receipt, query, label, line)
-        ]
-    values = dict(reversed(found))
-    if len(values) > 1:
-        raise Unanswered(f'Several lines fit "{query.words}": {"; ".join(reversed(values))}.')
-    if not values:
-        missing = f'line is labelled "{query.words}".'
-        raise Unanswered(f"No {missing}" if is_known else f"{NOT_UNDERSTOOD}: no {missing}")
-    value, line = values.popitem()
-    answer = re.sub(r"\D", "", value) if is_known and query.words == "fax" else value
-    return Finding(answer, line, ceiling=UNSURE)
+        lines = [line for line in lines if not _is_item(receipt, line)]
+        found = _beside(label, lines, query.shape)
+    missing = f'{NOT_UNDERSTOOD}: no line is labelled "{query.words}".'
+    value, line = _only(found, query.words, missing)
+    if query.shape == "any" and re.fullmatch(r"[^\w\s]?[\d,]+\.\d\d", value):
+        value = f"{amounts_in(receipt, value)[0]:f}" if amounts_in(receipt, value) else value
+    return Finding(value, line, ceiling=UNSURE)
 
 
-def numbered(receipt: Receipt, query: Query) -> Finding:
+def _numbered(receipt: Receipt, query: Query) -> Finding:
     """The record's number, unless another is printed under the very name that was asked for."""
     with suppress(Unanswered):
         found = labelled(receipt, query.but(shape="number"))
@@ -63,42 +81,112 @@ def numbered(receipt: Receipt, query: Query) -> Finding:
     return Finding(receipt.number, receipt.number, ("number",))
 
 
-def _printed(query: Query) -> str:
-    """The label's pattern. Korean tills space out their labels."""
-    if query.kind == "label":
-        pattern = LABELS[query.words][2]
-    else:
-        pattern = r"\W{0,2}".join(map(re.escape, query.words.split()))
-    return re.sub("(?<=[가-힣])(?=[가-힣][^?])|(?<=[가-힣])(?=[가-힣]$)", " {0,3}", pattern)
+def _reference(receipt: Receipt, _: Query) -> Finding:
+    """The receipt's own number, unless another is printed as the reference."""
+    if re.search(r"(?i)\bref|참조", receipt.text) or receipt.number is None:
+        return known(receipt, "reference")
+    return Finding(receipt.number, receipt.number, ("number",))
+
+
+def _fact(receipt: Receipt, query: Query) -> Finding:
+    facts = lexicon.table("labels")["facts"]
+    opposite = facts[query.words].get("opposite")
+    own, lines = facts[opposite or query.words], receipt.text.splitlines()
+    found = {
+        says: line
+        for says in own.keys() & {"yes", "no"}
+        for line in lines
+        if re.search(own[says], line, re.IGNORECASE)
+    }
+    if len(found) != 1:
+        raise Unanswered(f'Nothing that is printed settles "{query.words}".')
+    says, line = found.popitem()
+    return Finding(yes_or_no((says == "yes") != bool(opposite)), line, ceiling=UNSURE)
+
+
+def amounts_in(receipt: Receipt, text: str) -> list[Decimal]:
+    """The numbers of some of a receipt's text, read as its currency is written."""
+    decimals = get_currency_precision(receipt.currency) if receipt.currency else 2
+    return [number.value for number in find_numbers(plain(text), decimals)]
+
+
+def _only(found: Iterable[Found], label: str, missing: str) -> Found:
+    values = dict({value.lower(): (value, line) for value, line in reversed(list(found))}.values())
+    if len(values) > 1:
+        raise Unanswered(f'Several lines fit "{label}": {"; ".join(reversed(values))}.')
+    if not values:
+        raise Unanswered(missing)
+    return values.popitem()
 
 
 def _is_item(receipt: Receipt, line: str) -> bool:
     return any(item.name in line and f"{item.total}" in line for item in receipt.items)
 
 
-def _values(receipt: Receipt, query: Query, label: re.Pattern[str], line: str) -> Iterator[str]:
-    for match in label.finditer(line):
-        is_marked = bool(match["link"].strip(". "))
-        opens_cell = not re.search(r"[^\W\d]\.? ?$", line[: match.start()])
-        rest = line[match.end() :]
-        if query.shape == "amount":
-            if opens_cell and (amount := _amount(receipt, rest)):
-                yield amount
-            continue
-        value = _NEXT_LABEL.sub("", rest.split("  ")[0]).strip(" .,:")
-        is_person = query.kind == "label" and query.words in _PEOPLE
-        if is_person:
-            value = re.sub(r"^\d+/(?=\D)", "", value)  # a staff number
-        is_plain = re.match(r"[(+]?\w?\d", value) or (is_person and value[:1].isupper())
-        is_label = (is_marked or is_plain) and (opens_cell or (is_marked and query.kind == "label"))
-        shape = "number" if query.words in _CODES else query.shape
-        if is_label and re.search(r"\w", value) and re.search(_SHAPES[shape], value):
-            yield value
+def _looking_like(pattern: str, lines: list[str]) -> list[Found]:
+    return [(found, line) for line in lines for found in re.findall(f"(?i){pattern}", line)]
 
 
-def _amount(receipt: Receipt, rest: str) -> str | None:
-    """The amount, if nothing but it and a currency's sign follows the label."""
-    decimals = get_currency_precision(receipt.currency) if receipt.currency else 2
-    numbers = find_numbers(plain(rest), decimals)
-    is_alone = re.fullmatch(r"[^\w%]*(?:[A-Z]{1,3} ?)?-?[\d.,]+ ?[A-Z원]{0,3}\W*", rest)
-    return f"{numbers[0].value:f}" if is_alone and len(numbers) == 1 else None
+def _mended(line: str, labels: list[str]) -> str:
+    def nearest(word: re.Match[str]) -> str:
+        near = (each for each in labels if Levenshtein.distance(each, word[0].lower()) == 1)
+        return next(filter(str.isalpha, near), word[0])
+
+    return re.sub(rf"[A-Za-z]{{{_LONG},}}(?= ?:)", nearest, line)
+
+
+def _label(words: str) -> re.Pattern[str]:
+    """Korean tills space out their labels."""
+    words = re.sub("(?<=[가-힣])(?=[가-힣][^?])|(?<=[가-힣])(?=[가-힣]$)", " {0,3}", words)
+    return re.compile(rf"(?i)(?<![^\W\d])(?:{words})(?![^\W\d](?<![번])){_LINK} *")
+
+
+def _opens_cell(line: str, label: re.Match[str]) -> bool:
+    return not re.search(r"[^\W\d]\.? ?$", line[: label.start()])
+
+
+def _beside(
+    words: str, lines: list[str], shape: str, is_person: bool = False, is_known: bool = False
+) -> Iterator[Found]:
+    label = _label(words)
+    for line, below in zip(lines, [*lines[1:], ""], strict=False):
+        for match in label.finditer(line):
+            is_marked, rest = bool(match["link"].strip(". ")), line[match.end() :]
+            if shape == "number":
+                rest = re.sub(r"^[A-Z]{2,5}  (?=\d+$)", "", rest)  # the card network's name
+                rest = rest or (below if below.isdigit() else "")
+            value = _NEXT_LABEL.sub("", rest.split("  ")[0]).strip(" .,:")
+            if is_person:
+                value = re.sub(
+                    r"^\d+/(?=\D)|(?<=^[가-힣]{3}) .*", "", value
+                )  # a staff number, a phone
+            is_plain = re.match(r"[(+]?\w?\d", value) or (is_person and re.match(_NAME, value))
+            is_own = _opens_cell(line, match)
+            is_label = (is_marked and (is_own or is_known)) or (is_plain and is_own)
+            is_next_label = re.match(r"[^\W\d]+ ?: ", value)
+            if is_label and not is_next_label and re.search(_SHAPES.get(shape, r"\w"), value):
+                yield value, line
+
+
+def _amounts(receipt: Receipt, words: str, lines: list[str]) -> Iterator[Found]:
+    """Each that has nothing but a currency's sign between it and the label."""
+    label = _label(words)
+    for line in lines:
+        for match in label.finditer(line):
+            rest = line[match.end() :]
+            is_alone = re.fullmatch(r"[^\w%]*(?:[A-Z]{1,3} ?)?-?[\d.,]+ ?[A-Z원]{0,3}\W*", rest)
+            if (
+                is_alone
+                and _opens_cell(line, match)
+                and len(found := amounts_in(receipt, rest)) == 1
+            ):
+                yield f"{found[0]:f}", line
+
+
+FINDERS: dict[str, Callable[[Receipt, Query], Finding]] = {
+    "label": lambda receipt, query: known(receipt, query.words, query.shape),
+    "line": labelled,
+    "numbered": _numbered,
+    "reference": _reference,
+    "fact": _fact,
+}

@@ -8,6 +8,9 @@ from collections.abc import Collection, Iterator, Sequence
 from glimt.receipt.questions.names import LONGEST, Names
 from glimt.receipt.questions.terms import PRICED, Term
 
+#: Filler with no more letters than this joins names, and is not their first or last word.
+_SHORT = 4
+
 
 def readings(text: str, terms: list[Term], items: Names, store: Names) -> Iterator[list[Term]]:
     """The terms with names set apart and filler gone, in each way that they can be taken.
@@ -19,8 +22,9 @@ def readings(text: str, terms: list[Term], items: Names, store: Names) -> Iterat
     seen = []
     for tags in ({"unknown", "whole", "vessel", "premises", "rest"}, {"unknown"}, known):
         marked = _mark(text, terms, items, "mention", tags)
+        marked = [_if_the_store(term, items, store) for term in marked]
         marked = _mark(text, marked, store, "this_store", {"unknown"})
-        placed = [_if_a_place(text, term, store, known.isdisjoint(PRICED)) for term in marked]
+        placed = [_if_a_place(text, term, store, known) for term in marked]
         reading = _without_filler(text, placed)
         if reading not in seen:
             seen.append(reading)
@@ -48,18 +52,33 @@ def _is_name(text: str, run: Sequence[Term], names: Names, naming: Collection[st
     words = text[run[0].start : run[-1].end]
     if any(term.tag == "mention" for term in run):
         return False
-    if any(term.tag in naming for term in run) and "filler" not in (run[0].tag, run[-1].tag):
-        return bool(names.rows(words))
+    if any(term.tag in naming for term in run):
+        idle = [term for term in (run[0], run[-1]) if term.tag == "filler"]
+        if not idle:
+            return bool(names.rows(words))
+        if all(term.end - term.start > _SHORT for term in idle) and (found := names.fit(words)):
+            return found[0][0] == 0
     return len(run) > 1 and names.is_whole(words)
 
 
-def _if_a_place(text: str, term: Term, store: Names, is_unpriced: bool) -> Term:
-    """Beside a price, part of the store's name may be goods, but for "at", "from" or 에서."""
+def _if_the_store(term: Term, items: Names, store: Names) -> Term:
+    """A house dish may have the store's name in its own."""
+    is_store = (
+        term.tag == "mention" and store.is_whole(term.value) and not items.is_whole(term.value)
+    )
+    return term._replace(tag="this_store") if is_store else term
+
+
+def _if_a_place(text: str, term: Term, store: Names, known: set[str]) -> Term:
+    """Beside a price or a purchase, part of the store's name may be goods, but for "at" or 에서."""
     if term.tag != "this_store" or store.is_whole(term.value):
         return term
-    leads = "at|from|for|of|this" if is_unpriced else "at|from"
-    is_place = re.search(rf"\b(?:{leads}) (?:the )?$", text[: term.start])
-    return term if is_place or text.startswith("에서", term.end) else term._replace(tag="unknown")
+    is_place = (
+        known.isdisjoint((*PRICED, "buy", "get", "listed"))
+        or re.search(r"\b(?:at|from|to|pay) (?:the )?$", text[: term.start])
+        or re.match(r"에서|'s| ?(?:receipt|bill|invoice|order|trip|visit|영수증)", text[term.end :])
+    )
+    return term if is_place else term._replace(tag="unknown")
 
 
 def _without_filler(text: str, terms: Sequence[Term]) -> list[Term]:

@@ -6,10 +6,13 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import accumulate, takewhile
 
 from rapidfuzz import process
 from rapidfuzz.distance import Levenshtein
+
+from glimt.receipt.questions import lexicon
 
 #: No name is matched by more words than this, each Korean syllable being one.
 LONGEST = 24
@@ -17,6 +20,8 @@ LONGEST = 24
 _LOOKALIKES = str.maketrans("01l5", "oiis")
 #: A sign that is more than punctuation, and so counts as a word.
 _MARK = re.compile(r"""[^\w\s.,;:'"()\[\]/&#$*?!-]""")
+_CODE = re.compile(r"[A-Za-z]{1,3}\d{2,}(?: \w{1,3})?")
+_LINKS = ("and", "with", "of", "the")
 _WHOLE, _PART, _SCATTERED = range(3)
 #: One letter in so many may be misread. A short word with a letter changed is another word.
 _LETTERS_PER_SLIP = {_WHOLE: 5, _PART: 7}
@@ -30,17 +35,18 @@ Fit = tuple[int, int]
 class Names:
     """The names of a receipt's rows, to be found by all of their words or by some.
 
-    `text` is the receipt's. A name may go on there, in the next lines that hold no number.
+    `text` is the receipt's. A name may go on there, in the next lines that hold no number. One
+    that is only a code has its words on the line above.
     """
 
     def __init__(self, names: Sequence[str], text: str = "") -> None:
         lines = text.splitlines()
-        self._words = [_words(name) for name in names]
+        self._words = [words_of(_fuller(name, lines)) for name in names]
         self._runs: dict[str, list[tuple[int, int]]] = defaultdict(list)
         for row, (name, words) in enumerate(zip(names, self._words, strict=True)):
-            self._runs[_key(words)].append((_WHOLE, row))
+            self._runs[_key(words_of(name))].append((_WHOLE, row))
             for longer in _continued(name, lines):
-                self._runs[_key(_words(longer))].append((_WHOLE, row))
+                self._runs[_key(words_of(longer))].append((_WHOLE, row))
             for start in range(len(words)):
                 for stop in range(start + 1, min(start + LONGEST, len(words)) + 1):
                     # Korean compounds have no spaces, so any two syllables count as a word.
@@ -54,6 +60,13 @@ class Names:
         """The rows, from 0, that fit `wanted` best. Often just one."""
         found = self.fit(wanted)
         return found[1] if found else []
+
+    def ending_with(self, wanted: str) -> list[int]:
+        """The rows whose names end with these words, as a double espresso is an espresso."""
+        words = words_of(wanted)
+        return [
+            row for row, own in enumerate(self._words) if _key(own[-len(words) :]) == _key(words)
+        ]
 
     def clipped(self, wanted: str) -> list[int]:
         """The rows whose long name is most of `wanted`, cut off in the middle of a word."""
@@ -83,7 +96,7 @@ class Names:
         return self._fits[wanted]
 
     def _fit(self, wanted: str) -> tuple[Fit, list[int]] | None:
-        words = _words(wanted)
+        words = words_of(wanted)
         key = _key(words)
         if not key or not self._marks.issuperset(_MARK.findall(wanted)):
             return None
@@ -99,16 +112,24 @@ class Names:
             if slips <= size // _LETTERS_PER_SLIP[share] and _spares(wanted, run, slips)
         ]
         if not fits:
-            sharing = {row for word in words for _, row in self._runs.get(_key([word]), ())}
-            fits = [((0, _SCATTERED), row) for row in sharing if _among(words, self._words[row])]
+            rows = enumerate(self._words)
+            fits = [((0, _SCATTERED), row) for row, own in rows if _among(words, own)]
         if not fits:
             return None
         best = min(fit for fit, _ in fits)
         return best, sorted({row for fit, row in fits if fit == best})
 
 
+def _fuller(name: str, lines: Sequence[str]) -> str:
+    at = next((at for at, line in enumerate(lines) if line.startswith(name)), 0)
+    is_described = at and _CODE.fullmatch(name) and not re.search(r"\d", lines[at - 1])
+    return f"{lines[at - 1]} {name}" if is_described else name
+
+
 def _continued(name: str, lines: Sequence[str]) -> Iterator[str]:
     at = next((at for at, line in enumerate(lines) if name in line), len(lines))
+    if _CODE.fullmatch(name):
+        return
     for line in takewhile(lambda line: not re.search(r"\d", line), lines[at + 1 : at + 3]):
         name = f"{name} {line}"
         yield name
@@ -121,22 +142,61 @@ def _spares(wanted: str, run: str, slips: int) -> bool:
 
 
 def _among(words: list[str], own: list[str]) -> bool:
-    """Whether the words are in a name in this order, some perhaps shortened as a till does."""
-    if not 2 <= len(words) <= len(own) or any(len(word) < 3 for word in words):
+    """Whether the words are in a name, some perhaps shortened as a till does, or misread."""
+    if not words[0].isascii():
+        return _with_a_gap("".join(words), "".join(own))
+    if len(words) == 1:
+        return any(_is_contraction(each, words[0]) for each in own)
+    words = [word for word in words if word not in _LINKS]
+    left = list(own)
+    for word in words:
+        if (found := next((each for each in left if _stands_for(each, word)), None)) is None:
+            return False
+        left.remove(found)
+    return len(words) > 1 and any(_key([each]) == _key([word]) for each in own for word in words)
+
+
+def _with_a_gap(asked: str, name: str) -> bool:
+    """Whether a Korean compound is in a longer one: 들깨칼국수 in 들깨닭칼국수."""
+    cuts = range(2, len(asked) - 1)
+    return any(asked[:at] in name and asked[at:] in name.partition(asked[:at])[2] for at in cuts)
+
+
+def _is_contraction(short: str, word: str) -> bool:
+    """Whether one word is plainly another, without its vowels or its end: CHKN, FETT."""
+    if len(short) < 4 or not _stands_for(short, word):
         return False
-    rest = iter(own)
-    return all(any(_shortens(each, word) for each in rest) for word in words)
+    return not re.search("[aeiou]", short[1:]) or (
+        word.startswith(short) and short[-1] == short[-2]
+    )
 
 
-def _shortens(short: str, word: str) -> bool:
-    letters = iter(word)
-    is_inside = len(short) > 1 and short[0] == word[0] and all(each in letters for each in short)
-    return is_inside or _key([short]) == _key([word])
+def _stands_for(short: str, word: str) -> bool:
+    letters, keys = iter(word), (_key([short]), _key([word]))
+    if len(short) > 1 and short[0] == word[0] and all(each in letters for each in short):
+        return True
+    return Levenshtein.distance(*keys) <= (len(keys[1]) >= _LETTERS_PER_SLIP[_WHOLE])
 
 
-def _words(text: str) -> list[str]:
-    text = unicodedata.normalize("NFKC", text).lower().replace("&", " and ")
+def words_of(text: str) -> list[str]:
+    """Each Korean syllable counts as one."""
+    text = (
+        re.sub("(?<=[a-z]{2})(?=[A-Z][a-z])", " ", unicodedata.normalize("NFKC", text))
+        .lower()
+        .replace("&", " and ")
+    )
+    text = re.sub(r"[a-z]+", lambda word: _shortened().get(word[0], word[0]), text)
     return re.findall(r"[가-힣]|[^\W_가-힣]+", re.sub(r"'(?=s\b)", "", text))
+
+
+@cache
+def _shortened() -> dict[str, str]:
+    return lexicon.pairs(lexicon.table("en")["spelling"]["goods"])
+
+
+def key_of(text: str) -> str:
+    """What is left of a text when case, spaces and a plural ending don't count."""
+    return _key(words_of(text))
 
 
 def _key(words: Sequence[str]) -> str:

@@ -7,12 +7,17 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Any, Literal, NamedTuple
 
+from glimt.receipt.fields import AMOUNTS
+
+NOT_UNDERSTOOD = "The question was not understood"
+
 _RELATIONS = {
     ">": operator.gt,
     ">=": operator.ge,
     "<": operator.lt,
     "<=": operator.le,
     "=": operator.eq,
+    "!=": operator.ne,
 }
 
 
@@ -48,9 +53,19 @@ class Named(NamedTuple):
 
     name: str
     quantity: Decimal | None = None
+    #: Whether all that have these words in their names are meant.
+    is_every: bool = False
 
 
-Pick = Named | Span
+class Beside(NamedTuple):
+    """The row so many steps after an item's. With no name, the middle row."""
+
+    name: str
+    step: int
+
+
+MIDDLE = Beside("", 0)
+Pick = Named | Span | Rank | Beside
 
 
 @dataclass(frozen=True)
@@ -81,15 +96,27 @@ class Query:
     limits: tuple[Limit, ...] = ()
     #: The words that the answer depends on: a label, a way to pay, a tax's name.
     words: str = ""
-    shape: Literal["any", "amount", "count", "name", "number"] = "any"
-    #: What the question takes for granted: the receipt's currency is in each of these.
+    shape: Literal["any", "amount", "count", "date", "name", "number"] = "any"
+    #: One that the question gives: how many share the bill, a tip, a percentage.
+    number: Decimal = Decimal(0)
+    #: The queries that this one is about, each with the words that stand for it.
+    options: tuple[tuple[str, Query], ...] = ()
+    #: What the question takes for granted: that the receipt's currency is in each of these,
+    #: that it has so many rows, and that their amounts do or don't include the tax.
     currencies: tuple[frozenset[str | None], ...] = ()
+    size: tuple[Limit, ...] = ()
+    is_taxed: bool | None = None
     language: str = "en"
-    #: A sentence before the question that was not used.
+    #: Remarks around the question that were not used.
     aside: str = ""
 
     def but(self, **changes: Any) -> Query:
         return replace(self, **changes)
+
+    @property
+    def is_of_amounts(self) -> bool:
+        """Whether an item that it does not name could bear on it."""
+        return self.field in (*AMOUNTS, "totals", "items")
 
     @property
     def row(self) -> int | None:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from collections.abc import Sequence
 from decimal import Decimal
 from functools import cached_property
 
+from glimt.receipt.questions import goods
 from glimt.receipt.questions.names import Names
-from glimt.receipt.questions.query import Named, Pick, Rank, Selection, Unanswered
+from glimt.receipt.questions.query import MIDDLE, Named, Pick, Rank, Selection, Span, Unanswered
 from glimt.receipt.record import Receipt
 
 
@@ -17,10 +19,18 @@ class Table:
     def __init__(self, receipt: Receipt) -> None:
         self.items, self._text = receipt.items, receipt.text
         self.has_quantities = any(item.quantity for item in self.items)
+        self._is_food = receipt.category in (None, "dining", "groceries")
 
     @cached_property
     def names(self) -> Names:
         return Names([item.name for item in self.items], self._text)
+
+    @cached_property
+    def _rows_by_name(self) -> dict[str, list[int]]:
+        rows = defaultdict(list)
+        for row in range(len(self.items)):
+            rows[self._name(row)].append(row)
+        return rows
 
     def cell(self, row: int, column: str) -> Decimal:
         """A number of an item, printed or implied by the others."""
@@ -41,40 +51,108 @@ class Table:
         """In the receipt's order, or in that of the rank."""
         if not self.items:
             raise Unanswered("No items were read.")
-        picked = {row for pick in selection.picks for row in self.pick(pick)}
+        picked = [
+            self.candidates(pick, bool(selection.rank or selection.limits))
+            for pick in selection.picks
+        ]
+        sure = {row for rows, _ in picked for row in rows}
+        doubtful = {row for _, rows in picked for row in rows} - sure
         barred = {row for pick in selection.without for row in self.pick(pick)}
         rows = [
             row
-            for row in (sorted(picked) if selection.picks else range(len(self.items)))
+            for row in (sorted(sure | doubtful) if picked else range(len(self.items)))
             if row not in barred
-            and all(limit.admits(self.cell(row, limit.column)) for limit in selection.limits)
+            and all(limit.admits(self._tested(row, limit.column)) for limit in selection.limits)
         ]
-        return self._ranked(rows, selection.rank) if selection.rank and rows else rows
+        rank = selection.rank if rows else None
+        leading = self._ranked(rows, rank._replace(first=1)) if rank else rows
+        self._refuse([row for row in leading if row in doubtful])
+        return self._ranked(rows, rank) if rank else rows
 
     def pick(self, pick: Pick) -> list[int]:
-        """The rows of one name, or at some places."""
+        """The rows of one name or sort, or at some places."""
+        rows, doubtful = self.candidates(pick)
+        self._refuse(doubtful)
+        return rows
+
+    def candidates(self, pick: Pick, is_filtered: bool = False) -> tuple[list[int], list[int]]:
+        """The rows that are meant, and those that may be, for their sort is not known."""
         if isinstance(pick, Named):
-            return self._named(pick.name)
+            is_counted = len(self.names.rows(pick.name)) == pick.quantity  # the two beef dishes
+            rows, doubtful = self.called(pick.name, pick.is_every or is_counted)
+            sort = goods.sort_called(pick.name)
+            if sort and len(rows) == 1 and goods.is_one(pick.name, sort) and not is_filtered:
+                return rows, []
+            if not rows:
+                raise Unanswered(f'No item matches "{pick.name}".')
+            return rows, doubtful
+        if isinstance(pick, Rank):
+            return self.select(Selection(rank=pick))[: pick.last - pick.first + 1], []
         count = len(self.items)
-        first, last = (place - 1 if place > 0 else count + place for place in pick)
+        if isinstance(pick, Span):
+            first, last = (place - 1 if place > 0 else count + place for place in pick)
+        elif pick == MIDDLE:
+            first, last = count // 2, (count - 1) // 2
+        else:
+            first = last = _only(self.pick(Named(pick.name))) + pick.step
         if not 0 <= first <= last < count:
             raise Unanswered(f"The receipt has {count} {'row' if count == 1 else 'rows'} of items.")
-        return list(range(first, last + 1))
+        return list(range(first, last + 1)), []
 
-    def _named(self, name: str) -> list[int]:
-        rows = self.names.rows(name)
-        if not rows:
-            raise Unanswered(f'No item matches "{name}".')
-        found = list(dict.fromkeys(self.items[row].name for row in rows))
-        if len({each.casefold() for each in found}) > 1:
+    def called(self, name: str, is_every: bool = False) -> tuple[list[int], list[int]]:
+        """Like `candidates`, for a name or the word for a sort. There may be none."""
+        sort = goods.sort_called(name)
+        rows = [row for row in self.names.rows(name) if not self._is_other(row, name, sort)]
+        is_plural = name.endswith("s") and not any(name in self._name(row) for row in rows)
+        if sort and (not rows or goods.is_broad(sort)) and sort != "unknown":
+            fits = [self.is_of(row, sort) for row in range(len(self.items))]
+            sure, doubtful = ([at for at, fit in enumerate(fits) if fit is v] for v in (True, None))
+            return sure, doubtful
+        if is_every and rows:
+            return sorted({*rows, *self.names.ending_with(name)}), []
+        if len({self._name(row) for row in rows}) > 1 and not is_plural:
+            found = dict.fromkeys(self.items[row].name for row in rows)
             raise Unanswered(f"Several items fit: {', '.join(found)}.")
-        return rows
+        return rows, []
+
+    def is_of(self, row: int, sort: str) -> bool | None:
+        """Only on a receipt for food is it known: elsewhere a wine glass is empty."""
+        return goods.is_of(goods.sort_of(self.items[row].name), sort) if self._is_food else None
+
+    def _is_other(self, row: int, name: str, sort: str | None) -> bool:
+        """Whether a name only holds the word: root beer is no beer, nor an apple pie apples."""
+        if sort:
+            return self.is_of(row, sort) is False
+        sorts = {goods.sort_of(name), goods.sort_of(self.items[row].name)} - {None}
+        return name.endswith("s") and name not in self._name(row) and len(sorts) > 1
+
+    def _name(self, row: int) -> str:
+        return self.items[row].name.casefold()
+
+    def _refuse(self, doubtful: list[int]) -> None:
+        if doubtful:
+            raise Unanswered(f"The sort of {self.items[doubtful[0]].name} is not known.")
+
+    def _tested(self, row: int, column: str) -> Decimal:
+        """What a limit or a rank goes by. Three rows of one name are three of it."""
+        if column != "quantity":
+            return self.cell(row, column)
+        same = self._rows_by_name[self._name(row)]
+        if not self.has_quantities and len(self._rows_by_name) < len(self.items):
+            return Decimal(len(same))
+        return sum(self.cells(same, column), Decimal())
 
     def _ranked(self, rows: list[int], rank: Rank) -> list[int]:
         """Those that tie with a row at the rank come too."""
-        column = rank.column or "total"
-        rows = sorted(rows, key=lambda row: self.cell(row, column), reverse=rank.end == "max")
+        tested = {row: self._tested(row, rank.column or "total") for row in rows}
+        rows = sorted(rows, key=tested.__getitem__, reverse=rank.end == "max")
         if rank.last > len(rows):
             raise Unanswered(f"There are not {rank.last} items to rank.")
-        numbers = set(self.cells(rows[rank.first - 1 : rank.last], column))
-        return [row for row in rows if self.cell(row, column) in numbers]
+        numbers = {tested[row] for row in rows[rank.first - 1 : rank.last]}
+        return [row for row in rows if tested[row] in numbers]
+
+
+def _only(rows: list[int]) -> int:
+    if len(rows) > 1:
+        raise Unanswered(f"That item is on {len(rows)} rows.")
+    return rows[0]

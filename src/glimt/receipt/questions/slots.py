@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 from typing import Any
 
-from glimt.receipt.questions.phrases import pick_of
-from glimt.receipt.questions.query import Limit, Pick, Selection
+from glimt.receipt.questions.phrases.rules import PICKS, column_of, pick_of
+from glimt.receipt.questions.query import Limit, Named, Pick, Rank, Selection
 from glimt.receipt.questions.terms import Term
 
 
@@ -30,9 +31,26 @@ class Slots:
         """The words of the first of these."""
         return next((term.text for term in self.terms if term.tag in tags), "")
 
+    def is_a_place(self, tag: str) -> bool:
+        """Whether the first such term is where something is: in Ohio, 서울에서."""
+        at = next(at for at, term in enumerate(self.terms) if term.tag == tag)
+        term, after = self.terms[at], "".join(each.lead for each in self.terms[at + 1 : at + 2])
+        is_in = re.search(r"\b(?:in|from|at|on)(?: the)?$", term.lead) or " in " in term.text
+        return bool(is_in) or after.startswith("에")
+
     def picks(self) -> tuple[Pick, ...]:
-        tags = ("mention", "unknown", "place", "span")
-        return tuple(dict.fromkeys(pick_of(term) for term in self.terms if term.tag in tags))
+        picks = tuple(dict.fromkeys(pick_of(term) for term in self.terms if term.tag in PICKS))
+        is_every = self.has("all", "sum") or self.text("item").endswith("s")
+        if len(picks) == 1 and isinstance(picks[0], Named) and is_every:
+            return (picks[0]._replace(is_every=True),)
+        column = self.column() or "total"
+        return tuple(
+            pick._replace(column=pick.column or column) if isinstance(pick, Rank) else pick
+            for pick in picks
+        )
+
+    def column(self) -> str | None:
+        return column_of(self.tags)
 
     def limits(self) -> tuple[Limit, ...]:
         limits = (limit for group in self.values("limit") for limit in group)

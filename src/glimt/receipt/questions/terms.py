@@ -6,26 +6,34 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from decimal import Decimal
+from functools import cache
 from typing import Any, NamedTuple
 
-from rapidfuzz import process
-from rapidfuzz.distance import OSA
-
-from glimt.receipt.questions import lexicon
+from glimt.receipt.questions.lexicon import grammar
 from glimt.receipt.questions.names import Names
 from glimt.receipt.questions.vocabulary import entries
 
-_ENDING = re.compile(rf"{lexicon.ENDING}(?![가-힣])")
 _WORD = re.compile(r"[가-힣]{1,40}|[^\W가-힣]+(?:'[a-z]{1,2}\b)?|.", re.DOTALL)
 _NUMBER = re.compile(
     r"(\d{1,3}(?:,\d{3}){1,3}(?:\.\d{1,4})?|\d{0,12}\.\d{1,4}|\d{1,12})(?![.,]?\d)"
     r"(?:(?P<nth>(?:st|nd|rd|th)\b| ?번(?!호)(?: ?째)?| ?째)|(?![a-z]))",
     re.ASCII,
 )
-_WON = re.compile(r"(?:(\d{0,4}) ?(만))? ?(?:(\d?) ?(천))?(?= ?원)", re.ASCII)
-#: Marks that say nothing. Any other, such as < or ÷, is an unknown word.
+_DIGITS_KO = str.maketrans("일이삼사오육칠팔구", "123456789")
+_WON = re.compile(
+    r"(?:([\d일이삼사오육칠팔구]{0,4}|십) ?(만))? ?(?:([\d일이삼사오육칠팔구]?) ?(천))?"
+    r" ?(?:([\d이삼사오육칠팔구]?)(백))?(?= ?원)",
+    re.ASCII,
+)
+_CLOCK = re.compile(
+    r"(\d{1,2})(?::(\d\d))? ?([ap])\.?m\b\.?|(\d{1,2})(?::(\d\d)| ?시(?!간)(?: ?(\d{1,2})분)?)",
+    re.ASCII,
+)
+_AFTER_ARTICLE = re.compile(r"\b(?:the|an?|my|our|each|one|many) $")
+_ADNOMINAL = ("buy", "pay", "dearest", "most_after", "filler")
+_LONGEST_WORD, _LONGEST_ENDING = 24, 7
+#: Marks that say nothing. Any other, such as = or §, is an unknown word.
 _PUNCTUATION = " ,.;:?!'\"“”‘`()[]-–—~/&…_·。"
-
 
 #: With one of these, a word that could mean the store may as well mean goods.
 PRICED = ("how_much", "how_many", "amount", "price", "total", "charge", "pay", "quantity", "unit")
@@ -46,18 +54,6 @@ def plain(text: str) -> str:
     """The form in which questions are matched: lower case, with single spaces."""
     text = unicodedata.normalize("NFKC", text).lower().replace("’", "'")
     return " ".join(text.split())
-
-
-def respelt(text: str, names: Names) -> str:
-    """A `plain` question, with slips in its commonest words mended."""
-    for term in reversed(split_terms(text, names)):
-        word = text[term.start : term.end]
-        if term.tag == "unknown" and not names.rows(word):
-            alike = [each for each in lexicon.RESPELT if each[0] == word[0]]
-            near = process.extractOne(word, alike, scorer=OSA.distance, score_cutoff=1)
-            meant = near[0] if near else lexicon.SHORT.get(word, word)
-            text = text[: term.start] + meant + text[term.end :]
-    return text
 
 
 def split_terms(text: str, names: Names) -> list[Term]:
@@ -82,7 +78,7 @@ class _Cutter:
         if start not in self._known:
             longest = sorted(self._matches(start), key=lambda term: -term.end)
             covers = ([term, *rest] for term in longest if (rest := self._rest(term.end, depth)))
-            self._known[start] = next(covers, [])
+            self._known[start] = next(filter(self._is_plausible, covers), [])
         return self._known[start]
 
     def other(self, start: int) -> list[Term]:
@@ -90,7 +86,9 @@ class _Cutter:
         text = self.text
         end = start + len(_WORD.findall(text[start : start + 60])[0])
         is_attached = start > 0 and text[start - 1] != " "
-        if text[start] in _PUNCTUATION or (is_attached and _ENDING.fullmatch(text, start, end)):
+        if text[start] in _PUNCTUATION or (
+            is_attached and _particles().fullmatch(text, start, end)
+        ):
             return [Term("ending", start, end)]
         if not "가" <= text[start] <= "힣":
             return [Term("unknown", start, end)]
@@ -99,9 +97,24 @@ class _Cutter:
         stop = -min(named)[1] if named else next((s for s in stems if s > start + 1), end)
         return [Term("unknown", start, stop), *self._rest(stop, 0)]
 
+    def _is_plausible(self, cover: list[Term]) -> bool:
+        """Most Korean syllables are words by themselves, and yet 수건 is not 수 and 건."""
+        first, second = cover[:2]
+        word = self.text[first.start : first.end]
+        is_first = not "가" <= self.text[first.start - 1 : first.start] <= "힣"
+        if len(word) > 1 or word.isascii() or not is_first or second.tag == "ending":
+            return True
+        return (
+            (second.end - second.start > 1 and second.tag != "filler")
+            or (first.tag in _ADNOMINAL and second.tag == "thing")
+            or first.tag == "cardinal"
+            or word in "몇첫"
+            or self.text[first.start - 1 : first.start].isdigit()
+        )
+
     def _rest(self, start: int, depth: int) -> list[Term]:
         """What finishes the Korean word that has been read up to `start`, if anything does."""
-        if ending := _ENDING.match(self.text, start):
+        if ending := _particles().match(self.text, start):
             return [Term("ending", start, ending.end())]
         rest = self.known(start, depth + 1)
         if not rest and self.text[start] in "의은는이가을를":
@@ -110,16 +123,43 @@ class _Cutter:
 
     def _matches(self, start: int) -> Iterator[Term]:
         text = self.text
-        if (won := _WON.match(text, start)) and (won[2] or won[4]):
-            parts = ((won[1], won[2], 10_000), (won[3], won[4], 1000))
-            amount = sum(int(count or 1) * size for count, unit, size in parts if unit)
-            yield Term("cardinal", start, won.end(), Decimal(amount))
-        if number := _NUMBER.match(text, start):
-            value = Decimal(number[1].replace(",", ""))
-            if not number["nth"]:
-                yield Term("money" if "." in number[1] else "cardinal", *number.span(), value)
-            elif number[1].isdigit() and value:
-                yield Term("place", *number.span(), int(value))
-        for entry in entries(text[start] if text[start].isalnum() else ""):
-            if match := entry.pattern.match(text, start):
-                yield Term(entry.tag, start, match.end(), entry.value)
+        yield from _numbers(text, start)
+        for entry in entries(text[start : start + _LONGEST_WORD]):
+            if not (match := entry.pattern.match(text, start)) or match.end() == start:
+                continue
+            tag, end = entry.tag, match.end()
+            if tag == "verb":
+                if _AFTER_ARTICLE.search(text, 0, start) and not match[0].endswith("ed"):
+                    continue
+                tag = "filler"
+            for stop in range(end, min(len(text), end + _LONGEST_ENDING * entry.is_stem) + 1):
+                if stop == end or grammar("verb_ending").fullmatch(text, end, stop):
+                    yield Term(tag, start, stop, entry.value)
+
+
+@cache
+def _particles() -> re.Pattern[str]:
+    return re.compile(rf"{grammar('ending').pattern}(?![가-힣])")
+
+
+def _numbers(text: str, start: int) -> Iterator[Term]:
+    if (won := _WON.match(text, start)) and (won[2] or won[4] or won[6]):
+        parts = ((won[1], won[2], 10_000), (won[3], won[4], 1000), (won[5], won[6], 100))
+        amount = sum(
+            int(count.replace("십", "10").translate(_DIGITS_KO) or 1) * size
+            for count, unit, size in parts
+            if unit
+        )
+        yield Term("cardinal", start, won.end(), Decimal(amount))
+    if clock := _CLOCK.match(text, start):
+        hour, minute = int(clock[1] or clock[4]), clock[2] or clock[5] or clock[6] or 0
+        if clock[3]:
+            hour = hour % 12 + 12 * (clock[3] == "p")
+        tag = "clock" if clock[3] or hour > 11 else "either_clock"
+        yield Term(tag, *clock.span(), f"{hour:02}:{minute:0>2}")
+    if number := _NUMBER.match(text, start):
+        value = Decimal(number[1].replace(",", ""))
+        if not number["nth"]:
+            yield Term("money" if "." in number[1] else "cardinal", *number.span(), value)
+        elif number[1].isdigit() and value:
+            yield Term("place", *number.span(), int(value))

@@ -7,75 +7,90 @@ of dog food" is about an item that may not be there, and never about the total.
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from glimt.receipt.fields import AMOUNTS
-from glimt.receipt.questions import lexicon
 from glimt.receipt.questions.intents import INTENTS
+from glimt.receipt.questions.lexicon import grammar, language_of
 from glimt.receipt.questions.mentions import readings
 from glimt.receipt.questions.names import Names
 from glimt.receipt.questions.phrases import join_phrases
-from glimt.receipt.questions.query import Query, Unanswered
+from glimt.receipt.questions.query import NOT_UNDERSTOOD, Query
+from glimt.receipt.questions.remarks import cores
 from glimt.receipt.questions.slots import Slots
-from glimt.receipt.questions.terms import Term, plain, respelt, split_terms
+from glimt.receipt.questions.spelling import respelt
+from glimt.receipt.questions.terms import Term, plain, split_terms
 
-__all__ = ["NOT_UNDERSTOOD", "Query", "parse", "understand"]
+__all__ = ["Parsed", "Query", "parse", "understand"]
 
-NOT_UNDERSTOOD = "The question was not understood"
 _ADVICE = (
     "Ask one thing, in English or Korean, about a field such as the total, a labelled line, or "
     "the items."
 )
 _ASKING = ("what", "which", "where", "when", "who", "how_much", "how_many", "calendar", "payment")
-_ASIDE = re.compile(r"((?:i|we)(?:'[a-z]+)?(?: [a-z']+){2,12})[,.!] (.+)")
+_POLAR = Term("polar", 0, 0)
+
+
+class Parsed(NamedTuple):
+    """What a question may mean."""
+
+    #: The one that it means if it is about things that the receipt has, or why there is none.
+    meant: Query | str
+    #: Those to try first. They take an unknown word for the name of an item or of a line.
+    guesses: tuple[Query, ...] = ()
+    #: The one to try last, which takes all its words for a label.
+    label: Query | None = None
 
 
 def understand(question: str, names: Sequence[str] = ()) -> Query | None:
     """The query that a question means, given the receipt's item names; None if it is unclear."""
-    try:
-        return parse(question, Names(names), Names(()))
-    except Unanswered:
-        return None
+    meant = parse(question, Names(names), Names(())).meant
+    return meant if isinstance(meant, Query) else None
 
 
-def parse(question: str, items: Names, store: Names) -> Query:
-    """The query that a question means. `Unanswered` says why there is none."""
+def parse(question: str, items: Names, store: Names) -> Parsed:
     text = respelt(plain(question), items)
-    if (parts := _ASIDE.fullmatch(text)) and _is_aside(parts[1], items):
-        with suppress(Unanswered):
-            query = _parse(parts[2], items, store)
-            # "I think in doubloons" would bear on an amount, but not on the phone number.
-            if query.kind == "field" and query.field not in AMOUNTS:
-                return query.but(aside=parts[1])
-    return _parse(text, items, store)
-
-
-def _is_aside(text: str, items: Names) -> bool:
-    return {term.tag for term in split_terms(text, items)} == {"filler", "unknown"}
-
-
-def _parse(text: str, items: Names, store: Names) -> Query:
+    guesses: list[Query] = []
     failed = []
+    for core in cores(text, items):
+        for slots, query in _queries(core.text, items, store):
+            if query is None or (core.bears_on_amounts and query.is_of_amounts):
+                failed.append(slots)
+                continue
+            query = query.but(aside=core.aside, language=language_of(text))
+            if not slots.has("unknown"):
+                return Parsed(query, tuple(guesses))
+            guesses.append(query)
+            break
+    meant = guesses[0] if guesses else f"{NOT_UNDERSTOOD}{_fault(failed[0])}. {_ADVICE}"
+    return Parsed(meant, tuple(guesses), _as_label(text, items))
+
+
+def _queries(text: str, items: Names, store: Names) -> Iterator[tuple[Slots, Query | None]]:
     for terms in readings(text, split_terms(text, items), items, store):
-        slots = Slots(_with_mood(text, join_phrases(terms)))
-        if query := _best(slots):
-            currencies = tuple(slots.values("coin", "denomination"))
-            return query.but(
-                currencies=() if query.field == "currency" else currencies,
-                language="ko" if re.search("[가-힣]", text) else "en",
-            )
-        failed.append(slots)
-    raise Unanswered(f"{NOT_UNDERSTOOD}{_fault(failed[0])}. {_ADVICE}")
+        for slots in map(Slots, _moods(text, join_phrases(terms))):
+            query = _best(slots)
+            if query and query.field != "currency":
+                query = query.but(currencies=tuple(slots.values("coin", "denomination")))
+            if query and query.kind != "is_so_many":
+                query = query.but(size=slots.value("size") or ())
+            yield slots, query
 
 
-def _with_mood(text: str, terms: list[Term]) -> list[Term]:
-    """With a `polar` term, if the question wants a yes or a no."""
-    tags = {term.tag for term in terms}
-    is_open = not tags.isdisjoint(_ASKING) or re.search("몇|며칠|어디|어딨|무슨|어느", text)
-    if "whether" in tags or (not is_open and re.search(lexicon.POLAR, text)):
-        return [Term("polar", 0, 0), *(term for term in terms if term.tag != "whether")]
-    return terms
+def _moods(text: str, terms: list[Term]) -> Iterator[list[Term]]:
+    """With a `polar` term, if the question wants a yes or a no. "Paid cash?" may want one."""
+    if any(term.tag == "whether" for term in terms):
+        yield [_POLAR, *(term for term in terms if term.tag != "whether")]
+    elif any(term.tag in _ASKING for term in terms) or re.search(
+        "몇|며칠|어디|어딨|무슨|어느|어떤", text
+    ):
+        yield terms
+    elif grammar("polar").search(text):
+        yield [_POLAR, *terms]
+    else:
+        yield terms
+        if any(term.tag in ("method", "moment", "fact") for term in terms):
+            yield [_POLAR, *terms]
 
 
 def _best(slots: Slots) -> Query | None:
@@ -84,6 +99,18 @@ def _best(slots: Slots) -> Query | None:
     most = max((len(each.groups) for each in fitting), default=0)
     queries = {each.build(slots) for each in fitting if len(each.groups) == most} - {None}
     return queries.pop() if len(queries) == 1 else None
+
+
+def _as_label(text: str, items: Names) -> Query | None:
+    """A label may be made of words that otherwise mean something: "net total", "party name"."""
+    terms = split_terms(text, items)
+    own = [term for term in terms if term.tag not in ("filler", "what", "how_much", "listed")]
+    if len(own) < 2 or grammar("polar").match(text):
+        return None
+    shape = "amount" if any(term.tag in ("how_much", "total") for term in terms) else "any"
+    return Query("line", "other", "other", "copy", words=text[own[0].start : own[-1].end]).but(
+        shape=shape
+    )
 
 
 def _fault(slots: Slots) -> str:

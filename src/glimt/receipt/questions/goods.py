@@ -1,0 +1,65 @@
+"""Tells what sort of goods a name stands for: a latte is a coffee, and so a drink."""
+
+from __future__ import annotations
+
+import re
+from functools import cache
+
+from glimt.receipt.questions import lexicon
+from glimt.receipt.questions.names import key_of, words_of
+
+#: What follows one of these only goes with the goods.
+_GARNISH = re.compile(r"(?i) (?:with|w/?|in|al|alla) .*")
+_LONGEST = 5  # words, or Korean syllables
+
+
+def sort_called(words: str) -> str | None:
+    """The sort for which these are the very word."""
+    return _sorts("asked").get(key_of(words))
+
+
+def sort_of(name: str) -> str | None:
+    """That of the last known word of a name, as in "orange juice" and "coffee cake"."""
+    words = words_of(_GARNISH.sub("", name))
+    for stop in range(len(words), 0, -1):
+        for start in range(max(0, stop - _LONGEST), stop):
+            run = "".join(words[start:stop])
+            is_a_word = len(run) > 1 or stop == len(words)
+            if is_a_word and (sort := _sorts("goods").get(key_of(run))):
+                return sort
+            if len(run) > 1 and (sort := sort_called(run)) not in (None, "unknown"):
+                return sort
+    return None
+
+
+def is_of(sort: str | None, wanted: str) -> bool | None:
+    """Whether goods of one sort are of another. None if that can't be told."""
+    if sort is None or wanted == "unknown":
+        return None
+    if wanted in _lineage(sort):
+        return True
+    is_ingredient = lexicon.table("goods")[wanted].get("partial") and "food" in _lineage(sort)
+    return None if is_ingredient or (sort in _lineage(wanted) and sort != "food") else False
+
+
+def is_one(words: str, sort: str) -> bool:
+    """Whether these words for a sort speak of a single member: the drink, but not the beer."""
+    return words in lexicon.choices(lexicon.table("goods")[sort].get("one", ""))
+
+
+def is_broad(sort: str) -> bool:
+    """Whether it has other sorts within it."""
+    return any(each.get("within") == sort for each in lexicon.table("goods").values())
+
+
+def _lineage(sort: str) -> list[str]:
+    within = lexicon.table("goods")[sort].get("within")
+    return [sort, *(_lineage(within) if within else ())]
+
+
+@cache
+def _sorts(key: str) -> dict[str, str]:
+    listed = lexicon.table("goods").items()
+    return {
+        key_of(word): sort for sort, own in listed for word in lexicon.choices(own.get(key, ""))
+    }
