@@ -38,6 +38,7 @@ def _tax(receipt: Receipt, query: Query) -> Finding:
 
 def _taxes_named(receipt: Receipt, words: str) -> list[Tax]:
     """All the taxes, unless GST is asked for where PST is printed, or the like."""
+    words = words.replace("provincial sales", "pst")
     names, lines = set(_TAX_NAMES.findall(words)), receipt.text.lower().splitlines()
     printed = {found for line in lines for found in _TAX_NAMES.findall(line)}
     if not names or printed <= names:
@@ -62,6 +63,8 @@ def _sum(receipt: Receipt, query: Query) -> Finding:
 
 def _as_charged(receipt: Receipt, name: str, sign: int) -> tuple[str, int] | None:
     """What to do to the total to have it with or without a charge, which it may already hold."""
+    if name in ("tip", "service") and getattr(receipt, name) is None and sign:
+        return None if _ways_to_total(receipt) else (name, sign)
     if name in ("tax", "discount") or getattr(receipt, name) is None:
         return (name, sign) if sign or name not in ("tax", "discount") else None
     held = {name in charges for charges in _ways_to_total(receipt)}

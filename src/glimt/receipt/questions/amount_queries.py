@@ -48,7 +48,7 @@ def tax_count(slots: Slots) -> Query | None:
 
 
 def tax_rate(slots: Slots) -> Query | None:
-    if slots.value("charge") != "tax" or slots.has("total"):
+    if slots.value("charge") != "tax" or slots.has("total", "sum", "all"):
         return None
     return of_field("taxes", "rate", "tax").but(words=_tax_names(slots))
 
@@ -72,7 +72,7 @@ def adjusted(slots: Slots) -> Query | None:
     """The total, or another amount, with or without some charges."""
     less, including = slots.values("less"), slots.values("including")
     if slots.has("net") and not less:
-        if slots.has("total"):
+        if slots.text("net").startswith("net") and slots.has("total", "pay"):
             return None  # some tills print the subtotal so, and some the total
         less = ["tax"]
     if less == ["total"] and not including:
@@ -176,6 +176,16 @@ def margin(slots: Slots) -> Query | None:
 def gap(slots: Slots) -> Query | None:
     names = slots.values("charge", "total")
     return _sum([(names[0], 1), (names[1], -1)]).but(kind="gap") if len(names) == 2 else None
+
+
+def compared(slots: Slots) -> Query | None:
+    """Whether, or by how much, one amount is more than another."""
+    terms = [term for term in slots.terms if term.tag in ("charge", "total")]
+    if len(terms) != 2:
+        return None
+    options = tuple(("", charge(Slots([term._replace(tag="charge")]))) for term in terms)
+    kind, op = ("is_more", "is") if slots.has("polar") else ("more", "difference")
+    return Query(kind, "math", "totals", op, words=slots.value("more")).but(options=options)
 
 
 def of_items(slots: Slots) -> Query | None:

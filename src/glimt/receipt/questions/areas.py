@@ -6,7 +6,9 @@ import re
 from functools import cache
 
 from babel import Locale
+from rapidfuzz.distance import Levenshtein
 
+from glimt.receipt.locales.country import described
 from glimt.receipt.questions import lexicon
 from glimt.receipt.questions.query import Unanswered
 from glimt.receipt.record import Receipt
@@ -63,7 +65,7 @@ def area_of(part: str, address: str, text: str) -> str | None:
 
 
 def is_located(receipt: Receipt, place: str) -> bool:
-    """An address need not name its town, so only another state or country gives a "no"."""
+    """An address need not name its town, so a "no" needs another town, state or country."""
     inner, _, outer = place.partition(" in ")
     if outer:
         return is_located(receipt, outer) and is_located(receipt, inner)
@@ -79,7 +81,24 @@ def is_located(receipt: Receipt, place: str) -> bool:
         return True
     if place not in called and receipt.country and (country := _countries().get(place)):
         return country == receipt.country
+    if (
+        place in _cities() - called.keys()
+        and place not in receipt.text.lower()
+        and _has_a_city(receipt, place)
+    ):
+        return False
     raise Unanswered(f'The address does not name "{place}".')
+
+
+def _has_a_city(receipt: Receipt, unlike: str) -> bool:
+    """Whether the address has one, which is not that one misread."""
+    city = area_of("city", receipt.address or "", receipt.text)
+    return city is not None and city.isascii() and Levenshtein.distance(city.lower(), unlike) > 2
+
+
+@cache
+def _cities() -> set[str]:
+    return {place.lower() for country in ("US", "CA") for place in described()[country].places}
 
 
 @cache

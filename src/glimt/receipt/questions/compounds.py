@@ -72,6 +72,15 @@ def _is_equal(_: Receipt, __: Query, parts: Parts) -> Finding:
     return _from(parts, yes_or_no(_amount(parts[0]) == _amount(parts[1])))
 
 
+def _more(_: Receipt, query: Query, parts: Parts) -> Finding:
+    gap = _amount(parts[0]) - _amount(parts[1])
+    return _from(parts, gap if query.words == ">" else -gap)
+
+
+def _is_more(receipt: Receipt, query: Query, parts: Parts) -> Finding:
+    return _from(parts, yes_or_no(_amount(_more(receipt, query, parts)) > 0))
+
+
 def _is_sum_within(_: Receipt, query: Query, parts: Parts) -> Finding:
     return _from(parts, yes_or_no(all(limit.admits(_amount(parts[0])) for limit in query.limits)))
 
@@ -102,6 +111,8 @@ COMPOUNDS: dict[str, Callable[[Receipt, Query, Parts], Finding]] = {
     "change_from": _change_from,
     "margin": _margin,
     "less_items": _less_items,
+    "more": _more,
+    "is_more": _is_more,
     "is_equal": _is_equal,
     "is_sum_within": _is_sum_within,
     "choice": _choice,

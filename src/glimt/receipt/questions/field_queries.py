@@ -6,12 +6,12 @@ import re
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from glimt.receipt.questions import lexicon
 from glimt.receipt.questions.phrases.rules import follows_and
 from glimt.receipt.questions.query import Limit, Query, Span
 from glimt.receipt.questions.slots import Slots
 
 _CARD_DIGITS = 4
-_OTHER_PAPERS = re.compile("order|ticket|check|transaction|invoice|document|주문|거래|전표")
 
 
 def of_field(name: str, op: str = "identity", kind: str = "field") -> Query:
@@ -45,8 +45,8 @@ def area(slots: Slots) -> Query:
     return of_field("address", slots.value("area"), "area")
 
 
-def phone(_: Slots) -> Query:
-    return of_field("phone")
+def phone(slots: Slots) -> Query | None:
+    return of_field("phone") if slots.text("digit") in ("", "digits") else None
 
 
 def area_code(_: Slots) -> Query:
@@ -111,9 +111,15 @@ def plain(slots: Slots) -> Query | None:
     name = slots.value("field", "payment")
     if slots.has("mention") or (slots.has("item") and name == "number"):
         return None
-    if name == "number" and (paper := _OTHER_PAPERS.search(slots.text("field"))):
-        return of_field(name, kind="numbered").but(words=paper[0])
+    if name in ("number", "tax_id") and (paper := _paper(slots.text("field"))):
+        return of_field(name, kind="label").but(words=paper)
     return None if slots.has("address", "where") and name != "country" else of_field(name)
+
+
+def _paper(words: str) -> str | None:
+    """The line that may hold a number of the very kind that these words ask for."""
+    listed = lexicon.table("labels")["lines"].items()
+    return next((name for name, own in listed if re.search(own.get("within", "^$"), words)), None)
 
 
 def card(slots: Slots) -> Query | None:
@@ -133,8 +139,8 @@ def line(slots: Slots) -> Query | None:
     if not isinstance(words, str):
         return None
     query = Query("label" if slots.has("label") else "line", "other", "other", "copy", words=words)
-    if words in ("issuer", "reference"):
-        return query.but(kind=words)
+    if words == "issuer":
+        return query.but(kind="issuer")
     if slots.has("called") or (slots.has("who") and slots.has("unknown")):
         return query.but(shape="name")
     return query.but(shape="number") if slots.has("numeral") else query
@@ -148,7 +154,12 @@ def how_many_of_line(slots: Slots) -> Query:
 def is_located(slots: Slots) -> Query | None:
     place = slots.value("unknown")
     is_of_the_store = slots.has("address", "area") or (slots.has("store") and not slots.has("buy"))
-    if not isinstance(place, str) or not (slots.is_a_place("unknown") or is_of_the_store):
+    is_bare = (
+        slots.tags == {"polar", "unknown"} and not slots.text("unknown").isascii()
+    )  # 서울이야?
+    if not isinstance(place, str) or not (
+        slots.is_a_place("unknown") or is_of_the_store or is_bare
+    ):
         return None
     return of_field("address", "is", "is_located").but(words=place)
 

@@ -18,6 +18,11 @@ def sort_called(words: str) -> str | None:
     return _sorts("asked").get(key_of(words))
 
 
+def is_goods(words: str) -> bool:
+    """Whether these words, all of them, are known goods."""
+    return key_of(words) in _sorts("goods")
+
+
 def sort_of(name: str) -> str | None:
     """That of the last known word of a name, as in "orange juice" and "coffee cake"."""
     words = words_of(_GARNISH.sub("", name))

@@ -76,7 +76,7 @@ INTENTS = (
     Intent("road_name|address numeral", "road_name address store which", field.street_no),
     Intent("road_name", "address store called which where", field.road_name),
     Intent("area", "address called where numeral how_many " + _SALE, field.area),
-    Intent("phone", "store numeral which all top where how", field.phone),
+    Intent("phone", "store numeral digit which all top where how", field.phone),
     Intent("area_code", "phone store numeral which how_many", field.area_code),
     Intent("store numeral", "which", field.phone),
     # Parts of its name, address or phone number
@@ -115,6 +115,7 @@ INTENTS = (
     Intent("charge+ sum", f"{_SUM} and same", amount.added),
     Intent("charge+ and total|all how_much", f"{_SUM} and", amount.added),
     Intent("including+|less+|net", f"{_ADJUSTED} method item size", amount.adjusted),
+    Intent("how_much|polar more than charge+", "total pay amount", amount.compared),
     Intent("difference charge+", f"{_SUM} between and", amount.gap),
     # Amounts with a number that the question gives
     Intent(
@@ -137,6 +138,7 @@ INTENTS = (
         f"{_ROWS} which called or between",
         item.names,
     ),
+    Intent("listed", "all", item.listed),
     Intent("mention which|called|kinds", "buy kinds", item.names),
     Intent("mention digit|numeral item", "which", item.position),
     Intent("mention+", "", item.named),
@@ -197,7 +199,7 @@ INTENTS = (
         item.is_within,
     ),
     Intent("polar size", "item kinds buy total all", item.is_so_many),
-    Intent("polar mention+|unknown", "buy pay item all", item.is_bought),
+    Intent("polar mention+|unknown", "buy pay item all with", item.is_bought),
     Intent(f"polar more|dearer rival {_PICK}", _COSTS, item.is_dearer),
     Intent("polar rank mention", "item buy", item.is_ranked),
 )

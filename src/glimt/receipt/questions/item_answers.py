@@ -233,6 +233,11 @@ def _difference(receipt: Receipt, query: Query) -> Finding:
 
 
 def _is_dearer(receipt: Receipt, query: Query) -> Finding:
+    if query.words == "=" and len(query.rows.picks) == 1:
+        table = Table(receipt)
+        if len(rows := table.select(query.rows)) > 1:
+            numbers = table.cells(rows, query.column)
+            return Finding(yes_or_no(len(set(numbers)) == 1), _listed(numbers), _sources(rows))
     (first, second), sources = _pair(receipt, query)
     is_so = Limit(query.words, second).admits(first)
     return Finding(yes_or_no(is_so), _listed([first, second]), sources)

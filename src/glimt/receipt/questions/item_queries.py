@@ -61,6 +61,11 @@ def names(slots: Slots) -> Query | None:
     return Query("names", "item_row", "items", "names", rows)
 
 
+def listed(slots: Slots) -> Query | None:
+    """What is on the receipt?"""
+    return names(slots) if slots.tags - {"all"} == {"what", "listed"} else None
+
+
 def position(slots: Slots) -> Query | None:
     rows = slots.selection()
     is_asked = slots.has("which", "digit", "numeral", "how_many") or slots.text("what") == "what"
@@ -260,7 +265,7 @@ def _is_there(slots: Slots) -> bool:
 def is_bought(slots: Slots) -> Query | None:
     """A word that is in no name is taken for goods only if it is known or worded as goods."""
     rows = slots.selection()
-    is_goods = _is_there(slots) or slots.has("buy", "get", "listed", "pay")
+    is_goods = _is_there(slots) or slots.has("buy", "get", "listed", "pay", "with")
     if slots.has("unknown"):
         (term, *_) = (term for term in slots.terms if term.tag == "unknown")
         words = rows.picks[0].name if isinstance(rows.picks[0], Named) else ""

@@ -4,7 +4,7 @@ A key there is a tag, or `tag:value`. Its entry is a regular expression without 
 whose line breaks don't count. The longest match wins, and of equals the first listed.
 
     a space   may be left out, or be a hyphen. A space that must be there is `\\s`
-    ~         any regular inflection of the word before it. In Korean, that is a verb's stem, and
+    ~         any regular inflection of the word, or of each word of the group, before it. In Korean, that is a verb's stem, and
               ends the alternative. Particles need no listing
     {NAME}    the entry of that name under `parts`
 """
@@ -63,9 +63,11 @@ def pairs(entry: str) -> dict[str, str]:
 def expanded(choice: str, language: str) -> str:
     """An alternative as a plain regular expression. A Korean verb's ending is left to be added."""
     choice = re.sub(r"\{([A-Z]+)\}", lambda name: table(language)["parts"][name[1]], choice)
+    choice = re.sub(
+        r"\(\?:[a-z|]+\)~", lambda m: re.sub(r"(?<=[a-z])(?=[|)])", "~", m[0][:-1]), choice
+    )
     choice = re.sub("([a-z]+)~", lambda word: f"(?:{'|'.join(inflections(word[1]))})", choice)
     choice = re.sub("([가-힣])~", lambda last: f"[{conjugations(last[1])}]", choice)
-    choice = re.sub(r"(?<=\))~", "(?:s|ed|ing)?", choice)
     return re.sub(r" (?!\?)", "[- ]?", choice.replace("\n", ""))
 
 

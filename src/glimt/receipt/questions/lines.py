@@ -25,7 +25,7 @@ from glimt.receipt.record import Receipt
 
 #: What may stand between a label and its value. Any of it shows that the word is a label.
 _LINK = r"(?P<link>(?:[.-]? ?(?:(?:n[o0r]|num|number|id|code|name)\b|번 ?호|#))*\.? {0,2}[:#\]]*)"
-_NEXT_LABEL = re.compile(r" [^\s\d]+ ?[:#].*|(?<=\d), .*|[《》<>]+$")
+_NEXT_LABEL = re.compile(r" [^\s\d]+ ?[:#].*|(?<=\d)(?:,| [가-힣]) .*|[《》<>]+$")
 _NAME = "[A-Z]|[가-힣]{3}$"
 _SHAPES = {"count": r"^[1-9]\d{0,5}$", "name": r"[^\W\d]{2}", "number": r"\d", "date": r"\d{2}"}
 #: A label with so many letters is known with one of them misread.
@@ -72,20 +72,16 @@ def labelled(receipt: Receipt, query: Query) -> Finding:
     return Finding(value, line, ceiling=UNSURE)
 
 
-def _numbered(receipt: Receipt, query: Query) -> Finding:
-    """The record's number, unless another is printed under the very name that was asked for."""
+def _label_or_field(receipt: Receipt, query: Query) -> Finding:
+    """Some lines have another name for a field of the record, unless they are printed as well."""
+    name = lexicon.table("labels")["lines"][query.words].get("otherwise")
+    if name is None or (value := getattr(receipt, name)) is None:
+        return known(receipt, query.words, query.shape)
     with suppress(Unanswered):
-        found = labelled(receipt, query.but(shape="number"))
-        if not receipt.number or receipt.number not in (found.value or ""):
+        found = known(receipt, query.words, query.shape)
+        if value not in (found.value or ""):
             return found
-    return Finding(receipt.number, receipt.number, ("number",))
-
-
-def _reference(receipt: Receipt, _: Query) -> Finding:
-    """The receipt's own number, unless another is printed as the reference."""
-    if re.search(r"(?i)\bref|참조", receipt.text) or receipt.number is None:
-        return known(receipt, "reference")
-    return Finding(receipt.number, receipt.number, ("number",))
+    return Finding(value, value, (name,))
 
 
 def _fact(receipt: Receipt, query: Query) -> Finding:
@@ -184,9 +180,7 @@ def _amounts(receipt: Receipt, words: str, lines: list[str]) -> Iterator[Found]:
 
 
 FINDERS: dict[str, Callable[[Receipt, Query], Finding]] = {
-    "label": lambda receipt, query: known(receipt, query.words, query.shape),
+    "label": _label_or_field,
     "line": labelled,
-    "numbered": _numbered,
-    "reference": _reference,
     "fact": _fact,
 }

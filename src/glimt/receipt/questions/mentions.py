@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Iterator, Sequence
 
+from glimt.receipt.questions.goods import sort_of
 from glimt.receipt.questions.names import LONGEST, Names
 from glimt.receipt.questions.terms import PRICED, Term
 
@@ -56,9 +57,10 @@ def _is_name(text: str, run: Sequence[Term], names: Names, naming: Collection[st
         idle = [term for term in (run[0], run[-1]) if term.tag == "filler"]
         if not idle:
             return bool(names.rows(words))
-        if all(term.end - term.start > _SHORT for term in idle) and (found := names.fit(words)):
-            return found[0][0] == 0
-    return len(run) > 1 and names.is_whole(words)
+        if all(term.end - term.start > _SHORT for term in idle):
+            return names.is_spelt(words)
+    is_trimmed = "filler" not in (run[0].tag, run[-1].tag) or names.is_spelt(words)
+    return len(run) > 1 and is_trimmed and names.is_whole(words)
 
 
 def _if_the_store(term: Term, items: Names, store: Names) -> Term:
@@ -73,8 +75,10 @@ def _if_a_place(text: str, term: Term, store: Names, known: set[str]) -> Term:
     """Beside a price or a purchase, part of the store's name may be goods, but for "at" or 에서."""
     if term.tag != "this_store" or store.is_whole(term.value):
         return term
+    is_a_name = store.begins_with(term.value) and not sort_of(term.value)
     is_place = (
-        known.isdisjoint((*PRICED, "buy", "get", "listed"))
+        (is_a_name and not re.search(r"\b(?:the|an?|my|many) $", text[: term.start]))
+        or known.isdisjoint((*PRICED, "buy", "get", "listed"))
         or re.search(r"\b(?:at|from|to|pay) (?:the )?$", text[: term.start])
         or re.match(r"에서|'s| ?(?:receipt|bill|invoice|order|trip|visit|영수증)", text[term.end :])
     )

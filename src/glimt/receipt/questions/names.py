@@ -61,6 +61,11 @@ class Names:
         found = self.fit(wanted)
         return found[1] if found else []
 
+    def begins_with(self, wanted: str) -> bool:
+        """Whether these are the first words of some name."""
+        words = words_of(wanted)
+        return any(own[: len(words)] == words for own in self._words)
+
     def ending_with(self, wanted: str) -> list[int]:
         """The rows whose names end with these words, as a double espresso is an espresso."""
         words = words_of(wanted)
@@ -81,6 +86,11 @@ class Names:
                 or (asked.endswith(name) and len(asked) - len(name) not in breaks)
             )
         ]
+
+    def is_spelt(self, wanted: str) -> bool:
+        """Whether these words are in some name with no letter different."""
+        found = self.fit(wanted)
+        return found is not None and found[0] in ((0, _WHOLE), (0, _PART))
 
     def is_whole(self, wanted: str) -> bool:
         """Whether these words are all of some name."""
@@ -147,6 +157,8 @@ def _among(words: list[str], own: list[str]) -> bool:
         return _with_a_gap("".join(words), "".join(own))
     if len(words) == 1:
         return any(_is_contraction(each, words[0]) for each in own)
+    if any(word.isdigit() for word in words):
+        return False
     words = [word for word in words if word not in _LINKS]
     left = list(own)
     for word in words:

@@ -9,6 +9,7 @@ from decimal import Decimal
 from functools import cache
 from typing import Any, NamedTuple
 
+from glimt.receipt.questions.goods import is_goods
 from glimt.receipt.questions.lexicon import grammar
 from glimt.receipt.questions.names import Names
 from glimt.receipt.questions.vocabulary import entries
@@ -102,6 +103,8 @@ class _Cutter:
         first, second = cover[:2]
         word = self.text[first.start : first.end]
         is_first = not "가" <= self.text[first.start - 1 : first.start] <= "힣"
+        if second.tag != "ending" and is_goods(self.text[first.start : second.end]):
+            return False
         if len(word) > 1 or word.isascii() or not is_first or second.tag == "ending":
             return True
         return (
@@ -114,6 +117,8 @@ class _Cutter:
 
     def _rest(self, start: int, depth: int) -> list[Term]:
         """What finishes the Korean word that has been read up to `start`, if anything does."""
+        if not self.text[start - 1].isalnum() and self.text[start - 1] != "%":
+            return [Term("ending", start, start)]
         if ending := _particles().match(self.text, start):
             return [Term("ending", start, ending.end())]
         rest = self.known(start, depth + 1)

@@ -89,7 +89,7 @@ def meanings(language: str) -> Iterator[Meaning]:
     yield from _numerals(language, words["numbers"])
     for key, entry in words["terms"].items():
         tag, _, value = key.partition(":")
-        yield tag, Decimal(value) if tag == "count" else _whole(value), entry
+        yield tag, Decimal(value) if tag in ("count", "cardinal") else _whole(value), entry
     for name, field in FIELDS.items():
         tag = name if name in _OWN_TAG else "charge" if field.kind == "amount" else "field"
         own = name.replace("_", " ") if language == "en" else ""

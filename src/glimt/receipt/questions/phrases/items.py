@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from decimal import Decimal
 
 from glimt.receipt.questions.phrases.rules import (
     PICKS,
@@ -53,6 +54,23 @@ def _so_many(terms: Terms) -> Terms | None:
     if name.lead not in ("", "of", "of the"):
         return None
     return [joined(name.tag, terms, Named(name.value, number.value))]
+
+
+@RULES.add(".*(how_much|amount|price|dearer|difference).*")
+def _just_one(terms: Terms) -> Terms:
+    """What a coffee costs is not what the two coffees did."""
+    return [
+        term._replace(value=Named(term.value, Decimal(1)))
+        if term.tag == "mention" and isinstance(term.value, str) and re.search(r"\ban?$", term.lead)
+        else term
+        for term in terms
+    ]
+
+
+@RULES.add("item count $")
+def _so_many_rows_after(terms: Terms) -> Terms | None:
+    size = joined("size", terms[1:], (Limit("=", terms[1].value),))
+    return [terms[0], size] if terms[1].lead in ("이", "가", "은", "는") else None
 
 
 @RULES.add("NAME count")

@@ -49,6 +49,13 @@ def _at_the_store(terms: Terms) -> Terms:
     ]
 
 
+@RULES.add("(store|where|when|date|seller) .*? unknown")
+def _these_things(terms: Terms) -> Terms | None:
+    """Whatever "these clothes" are, they are what was bought."""
+    is_pointed_at = terms[-1].lead.endswith("these")
+    return [*terms[:-1], joined("item", terms[-1:])] if is_pointed_at else None
+
+
 @RULES.add(".*drank.*")
 def _drank(terms: Terms) -> Terms:
     """What we drank is the drinks, unless it is named."""
@@ -60,6 +67,16 @@ def _drank(terms: Terms) -> Terms:
 def _ate_in(terms: Terms) -> Terms | None:
     """What city did we eat in?"""
     return retagged(terms, "fact", "buy") if terms[1].text.endswith(" in") else None
+
+
+@RULES.add("VALUE item")
+def _its_line(terms: Terms) -> Terms | None:
+    """The tax line is no row of the items."""
+    return (
+        terms[:1]
+        if terms[1].text == "line" and not terms[1].lead and terms[0].tag != "total"
+        else None
+    )
 
 
 @RULES.add("who label")

@@ -21,6 +21,7 @@ RULES = Rules()
 
 @RULES.add(
     "(which|what) (item|amount|pay)* (dearer|more) NAME or",
+    "(which|what) item? dearer all? $",
     "or NAME (which|what) (item|amount)* (dearer|more)",
 )
 def _dearer_of_two(terms: Terms) -> Terms:
@@ -46,7 +47,8 @@ def _dearest(terms: Terms) -> Terms:
 )
 def _row_with_most(terms: Terms) -> Terms | None:
     """The column ranks the rows, and so is not what is asked for."""
-    if re.search(r"\b(?:of|for|on)\b", terms[-1].lead):
+    is_apart = terms[0].tag == "most" and any(term.lead for term in terms[1:])
+    if is_apart or re.search(r"\b(?:of|for|on)\b", terms[-1].lead):
         return None
     column = named_column(terms) or "quantity"
     rank = joined("rank", terms, Rank(value_of(terms, "most", "most_after"), column))
