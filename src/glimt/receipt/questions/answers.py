@@ -76,6 +76,9 @@ def _check_premises(receipt: Receipt, query: Query) -> None:
         raise Unanswered(f"The receipt has {len(receipt.items)} rows of items.")
     if query.is_taxed is not None and query.is_taxed != amount_answers.prices_include_tax(receipt):
         raise Unanswered("The tax is not shown for each item.")
+    for premise in query.given:
+        if (found := _find(receipt, premise)).answer != "yes":
+            raise Unanswered(found.warning or f"The receipt is not of that {premise.field}.")
 
 
 def _doubts(receipt: Receipt, query: Query) -> list[str]:

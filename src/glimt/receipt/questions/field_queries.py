@@ -164,6 +164,20 @@ def is_located(slots: Slots) -> Query | None:
     return of_field("address", "is", "is_located").but(words=place)
 
 
+def premises(slots: Slots) -> tuple[list[Query], set[str]]:
+    """What an open question says of when and where, and the tags that say it."""
+    found, tags = [], set()
+    if slots.has("moment"):
+        found.append(is_at(slots))
+        tags |= {"moment", "cardinal"}
+    place = slots.value("unknown")
+    if isinstance(place, str) and (slots.is_a_place("unknown") or slots.has("area")):
+        found.append(of_field("address", "is", "is_located").but(words=place))
+        tags.add("unknown")
+    is_whole = None not in found and len(slots.values("unknown")) < 2
+    return (list(filter(None, found)), tags) if is_whole else ([], set())
+
+
 def is_paid_by(slots: Slots) -> Query:
     return of_field("payment", "is", "is_paid_by").but(words=slots.value("method"))
 
@@ -236,7 +250,7 @@ def is_value(slots: Slots) -> Query | None:
         return None
     else:
         asked = line(slots) if slots.has("label") else plain(slots)
-    words = slots.text("cardinal", "unknown")
+    words = str(slots.value("cardinal", "unknown"))
     if asked is None or (slots.has("unknown") and not slots.has("label")):
         return None
     return asked.but(kind="is_value", op="is", options=((words, asked),))

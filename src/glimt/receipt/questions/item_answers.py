@@ -61,6 +61,15 @@ def _names(receipt: Receipt, query: Query) -> Finding:
     return Finding(", ".join(names), value, _sources(rows), warning)
 
 
+def _priced(receipt: Receipt, query: Query) -> Finding:
+    """What cost 4.80? That is a row's total or a unit's price, whichever some item has."""
+    with suppress(Unanswered):
+        return _names(receipt, query)
+    (limit,) = query.rows.limits
+    other = limit._replace(column="total" if limit.column == "unit_price" else "unit_price")
+    return _names(receipt, query.but(rows=Selection(limits=(other,))))
+
+
 def _first_char(receipt: Receipt, query: Query) -> Finding:
     (row,) = _some(Table(receipt), query)
     name = receipt.items[row].name
@@ -310,6 +319,7 @@ def _not_bought(receipt: Receipt, name: str, doubtful: list[int]) -> Finding:
 
 FINDERS: dict[str, Callable[[Receipt, Query], Finding]] = {
     "names": _names,
+    "priced": _priced,
     "first_char": _first_char,
     "count": _count,
     "kinds": _kinds,

@@ -55,7 +55,9 @@ def names(slots: Slots) -> Query | None:
         case Selection((Span(first, last),), (), (), None) if first == last:
             return Query("names", "item_row", "item", "name", rows)
         case Selection((), (), (Limit("=", _, column),), None):
-            return Query("names", "item_lookup", "item", f"reverse_{column}", rows)
+            is_plain = re.search("unit|each|total|line|amount|단가|금액|개당", slots.text("limit"))
+            kind = "names" if is_plain or column == "quantity" else "priced"
+            return Query(kind, "item_lookup", "item", f"reverse_{column}", rows)
         case Selection((), (), (), Rank(end, column, 1, 1)):
             return Query("names", "item_math", "items", f"{end}{_suffix(column)}_name", rows)
     return Query("names", "item_row", "items", "names", rows)

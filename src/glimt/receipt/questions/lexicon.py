@@ -67,8 +67,14 @@ def expanded(choice: str, language: str) -> str:
         r"\(\?:[a-z|]+\)~", lambda m: re.sub(r"(?<=[a-z])(?=[|)])", "~", m[0][:-1]), choice
     )
     choice = re.sub("([a-z]+)~", lambda word: f"(?:{'|'.join(inflections(word[1]))})", choice)
-    choice = re.sub("([가-힣])~", lambda last: f"[{conjugations(last[1])}]", choice)
+    choice = re.sub("([가-힣])~", lambda last: _stem(last[1]), choice)
     return re.sub(r" (?!\?)", "[- ]?", choice.replace("\n", ""))
+
+
+def _stem(syllable: str) -> str:
+    """The shape that ends in ㅂ is only that of -ㅂ니다, and so 합은 is no verb."""
+    shapes = conjugations(syllable)
+    return f"(?:[{shapes[:-1]}]|{shapes[-1]}(?=[니시]))" if len(shapes) > 1 else shapes
 
 
 def inflections(word: str) -> list[str]:
@@ -83,10 +89,10 @@ def inflections(word: str) -> list[str]:
 
 
 def conjugations(syllable: str) -> str:
-    """The shapes that the last syllable of a Korean verb's stem takes."""
+    """The shapes that the last syllable of a Korean verb's stem takes, that with ㅂ last."""
     initial, vowel, *final = list(unicodedata.normalize("NFD", syllable))
     if final:
         return syllable
     merged = "해" if syllable == "하" else initial + _CONTRACTED.get(vowel, vowel)
-    shapes = (syllable, *(syllable + each for each in _FINALS), merged, merged + _PAST)
+    shapes = (syllable, merged, merged + _PAST, *(syllable + each for each in _FINALS))
     return "".join(unicodedata.normalize("NFC", shape) for shape in shapes)

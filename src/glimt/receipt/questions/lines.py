@@ -152,6 +152,7 @@ def _beside(
                 rest = re.sub(r"^[A-Z]{2,5}  (?=\d+$)", "", rest)  # the card network's name
                 rest = rest or (below if below.isdigit() else "")
             value = _NEXT_LABEL.sub("", rest.split("  ")[0]).strip(" .,:")
+            value = value if "(" in value else value.rstrip(")")
             if is_person:
                 value = re.sub(
                     r"^\d+/(?=\D)|(?<=^[가-힣]{3}) .*", "", value
@@ -159,7 +160,7 @@ def _beside(
             is_plain = re.match(r"[(+]?\w?\d", value) or (is_person and re.match(_NAME, value))
             is_own = _opens_cell(line, match)
             is_label = (is_marked and (is_own or is_known)) or (is_plain and is_own)
-            is_next_label = re.match(r"[^\W\d]+ ?: ", value)
+            is_next_label = re.match(r"[^\W\d]+ ?:+ ", value)
             if is_label and not is_next_label and re.search(_SHAPES.get(shape, r"\w"), value):
                 yield value, line
 

@@ -122,12 +122,22 @@ class Names:
             if slips <= size // _LETTERS_PER_SLIP[share] and _spares(wanted, run, slips)
         ]
         if not fits:
-            rows = enumerate(self._words)
-            fits = [((0, _SCATTERED), row) for row, own in rows if _among(words, own)]
+            fits = [((0, _SCATTERED), row) for row in self._scattered(words)]
         if not fits:
             return None
         best = min(fit for fit, _ in fits)
         return best, sorted({row for fit, row in fits if fit == best})
+
+    def _scattered(self, words: list[str]) -> list[int]:
+        """The rows that have these words apart, or shortened."""
+        rows = list(enumerate(self._words))
+        if not words[0].isascii():
+            return [row for row, own in rows if _with_a_gap("".join(words), "".join(own))]
+        if len(words) == 1:
+            return [row for row, own in rows if any(_contracts(each, words[0]) for each in own)]
+        words = [word for word in words if word not in _LINKS]
+        sharing = {row for word in words for _, row in self._runs.get(_key([word]), ())}
+        return [row for row in sharing if _among(words, self._words[row])]
 
 
 def _fuller(name: str, lines: Sequence[str]) -> str:
@@ -152,35 +162,29 @@ def _spares(wanted: str, run: str, slips: int) -> bool:
 
 
 def _among(words: list[str], own: list[str]) -> bool:
-    """Whether the words are in a name, some perhaps shortened as a till does, or misread."""
-    if not words[0].isascii():
-        return _with_a_gap("".join(words), "".join(own))
-    if len(words) == 1:
-        return any(_is_contraction(each, words[0]) for each in own)
-    if any(word.isdigit() for word in words):
+    """Whether each word is in a name, perhaps shortened as a till does, or misread."""
+    if not 2 <= len(words) <= len(own) or any(word.isdigit() for word in words):
         return False
-    words = [word for word in words if word not in _LINKS]
     left = list(own)
     for word in words:
         if (found := next((each for each in left if _stands_for(each, word)), None)) is None:
             return False
         left.remove(found)
-    return len(words) > 1 and any(_key([each]) == _key([word]) for each in own for word in words)
+    return True
+
+
+def _contracts(short: str, word: str) -> bool:
+    """Whether one word is plainly another, without its vowels or its end: CHKN, FETT."""
+    if len(short) < 4 or short[0] != word[0] or not _stands_for(short, word):
+        return False
+    is_cut = word.startswith(short) and short[-1] == short[-2]
+    return is_cut or not re.search("[aeiou]", short[1:])
 
 
 def _with_a_gap(asked: str, name: str) -> bool:
     """Whether a Korean compound is in a longer one: 들깨칼국수 in 들깨닭칼국수."""
     cuts = range(2, len(asked) - 1)
     return any(asked[:at] in name and asked[at:] in name.partition(asked[:at])[2] for at in cuts)
-
-
-def _is_contraction(short: str, word: str) -> bool:
-    """Whether one word is plainly another, without its vowels or its end: CHKN, FETT."""
-    if len(short) < 4 or not _stands_for(short, word):
-        return False
-    return not re.search("[aeiou]", short[1:]) or (
-        word.startswith(short) and short[-1] == short[-2]
-    )
 
 
 def _stands_for(short: str, word: str) -> bool:

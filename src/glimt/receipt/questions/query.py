@@ -102,10 +102,12 @@ class Query:
     #: The queries that this one is about, each with the words that stand for it.
     options: tuple[tuple[str, Query], ...] = ()
     #: What the question takes for granted: that the receipt's currency is in each of these,
-    #: that it has so many rows, and that their amounts do or don't include the tax.
+    #: that it has so many rows, that their amounts do or don't include the tax, and that the
+    #: answer to each `given` query is yes.
     currencies: tuple[frozenset[str | None], ...] = ()
     size: tuple[Limit, ...] = ()
     is_taxed: bool | None = None
+    given: tuple[Query, ...] = ()
     language: str = "en"
     #: Remarks around the question that were not used.
     aside: str = ""

@@ -10,6 +10,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from glimt.receipt.questions.field_queries import premises
 from glimt.receipt.questions.intents import INTENTS
 from glimt.receipt.questions.lexicon import grammar, language_of
 from glimt.receipt.questions.mentions import readings
@@ -69,12 +70,21 @@ def parse(question: str, items: Names, store: Names) -> Parsed:
 def _queries(text: str, items: Names, store: Names) -> Iterator[tuple[Slots, Query | None]]:
     for terms in readings(text, split_terms(text, items), items, store):
         for slots in map(Slots, _moods(text, join_phrases(terms))):
-            query = _best(slots)
+            query = _best(slots) or _best_given(slots)
             if query and query.field != "currency":
                 query = query.but(currencies=tuple(slots.values("coin", "denomination")))
             if query and query.kind != "is_so_many":
                 query = query.but(size=slots.value("size") or ())
             yield slots, query
+
+
+def _best_given(slots: Slots) -> Query | None:
+    """What day was June 21? The words that say when or where become something to check."""
+    given, tags = premises(slots)
+    if not given or slots.has("polar"):
+        return None
+    query = _best(Slots([term for term in slots.terms if term.tag not in tags]))
+    return query and query.but(given=tuple(given))
 
 
 def _moods(text: str, terms: list[Term]) -> Iterator[list[Term]]:

@@ -47,7 +47,7 @@ def _dearest(terms: Terms) -> Terms:
 )
 def _row_with_most(terms: Terms) -> Terms | None:
     """The column ranks the rows, and so is not what is asked for."""
-    is_apart = terms[0].tag == "most" and any(term.lead for term in terms[1:])
+    is_apart = terms[0].tag == "most" and any(term.lead.strip("-") for term in terms[1:])
     if is_apart or re.search(r"\b(?:of|for|on)\b", terms[-1].lead):
         return None
     column = named_column(terms) or "quantity"
