@@ -63,8 +63,9 @@ def _sum(operands: list[tuple[str, int]]) -> Query:
 def added(slots: Slots) -> Query | None:
     names = sorted(slots.values("charge"), key=lambda name: name != "subtotal")
     if len(names) == 1:
+        are_two_taxes = sum(term.tag == "charge" for term in slots.terms) > 1
         is_two = slots.has("and") or slots.text("sum") in ("plus", "+")
-        return None if is_two and " " not in _tax_names(slots) else charge(slots)
+        return None if is_two and not are_two_taxes else charge(slots)
     return _sum([(name, 1) for name in names])
 
 

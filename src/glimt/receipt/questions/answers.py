@@ -6,7 +6,7 @@ from collections.abc import Callable
 from decimal import Decimal
 
 from glimt.receipt.operations import ABSENT
-from glimt.receipt.questions import amount_answers, field_answers, item_answers, lines
+from glimt.receipt.questions import amount_answers, field_answers, item_answers, item_checks, lines
 from glimt.receipt.questions.compounds import COMPOUNDS
 from glimt.receipt.questions.names import Names
 from glimt.receipt.questions.query import UNSURE, Finding, Query, Unanswered
@@ -18,6 +18,7 @@ _FINDERS: dict[str, Callable[[Receipt, Query], Finding]] = {
     **field_answers.FINDERS,
     **amount_answers.FINDERS,
     **item_answers.FINDERS,
+    **item_checks.FINDERS,
     **lines.FINDERS,
 }
 

@@ -15,6 +15,7 @@ _CARD_DIGITS = 4
 
 
 def of_field(name: str, op: str = "identity", kind: str = "field") -> Query:
+    """The query for a field of the record. Two of them can be told even if they were not read."""
     kind = name if kind == "field" and name in ("subtotal", "payment") else kind
     family = name if name in ("store", "address", "phone") else "other"
     return Query(kind, family, "addr" if name == "address" else name, op)
@@ -96,6 +97,7 @@ def moment(slots: Slots) -> Query:
 
 
 def _joins(slots: Slots, *tags: str) -> bool:
+    """Whether "and" joins two of these."""
     later = [term for term in slots.terms if term.tag in tags][1:]
     return any(follows_and(term) and not term.lead.startswith(", ") for term in later)
 
@@ -152,15 +154,14 @@ def how_many_of_line(slots: Slots) -> Query:
 
 
 def is_located(slots: Slots) -> Query | None:
-    place = slots.value("unknown")
-    is_of_the_store = slots.has("address", "area") or (slots.has("store") and not slots.has("buy"))
-    is_bare = (
-        slots.tags == {"polar", "unknown"} and not slots.text("unknown").isascii()
-    )  # 서울이야?
-    if not isinstance(place, str) or not (
-        slots.is_a_place("unknown") or is_of_the_store or is_bare
-    ):
+    if not isinstance(place := slots.value("unknown"), str):
         return None
+    is_of_the_store = slots.has("address", "area") or (slots.has("store") and not slots.has("buy"))
+    is_bare = slots.tags == {"polar", "unknown"} and not place.isascii()  # 서울이야?
+    return _in(place) if slots.is_a_place("unknown") or is_of_the_store or is_bare else None
+
+
+def _in(place: str) -> Query:
     return of_field("address", "is", "is_located").but(words=place)
 
 
@@ -172,7 +173,7 @@ def premises(slots: Slots) -> tuple[list[Query], set[str]]:
         tags |= {"moment", "cardinal"}
     place = slots.value("unknown")
     if isinstance(place, str) and (slots.is_a_place("unknown") or slots.has("area")):
-        found.append(of_field("address", "is", "is_located").but(words=place))
+        found.append(_in(place))
         tags.add("unknown")
     is_whole = None not in found and len(slots.values("unknown")) < 2
     return (list(filter(None, found)), tags) if is_whole else ([], set())

@@ -9,7 +9,7 @@ from glimt.receipt.questions import lexicon
 from glimt.receipt.questions.names import key_of, words_of
 
 #: What follows one of these only goes with the goods.
-_GARNISH = re.compile(r"(?i) (?:with|w/?|in|al|alla) .*")
+_GARNISH = re.compile(r"(?i) (?:with|w/?|in|al|alla|and|&) .*")
 _LONGEST = 5  # words, or Korean syllables
 
 

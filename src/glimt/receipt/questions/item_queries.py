@@ -32,6 +32,13 @@ def _is_one(rows: Selection) -> bool:
     return isinstance(pick, Named | Beside) or (pick is not None and pick.first == pick.last)
 
 
+def _all_so_named(rows: Selection) -> Selection:
+    picks = (
+        each._replace(is_every=True) if isinstance(each, Named) else each for each in rows.picks
+    )
+    return replace(rows, picks=tuple(picks))
+
+
 def names(slots: Slots) -> Query | None:
     rows = slots.selection()
     is_named = slots.has("mention", "unknown")
@@ -48,9 +55,7 @@ def names(slots: Slots) -> Query | None:
             return None
         if slots.has("item") and not slots.has("which", "what", "called"):
             return None
-        (pick,) = rows.picks
-        assert isinstance(pick, Named)
-        rows = replace(rows, picks=(pick._replace(is_every=True),))
+        rows = _all_so_named(rows)
     match rows:
         case Selection((Span(first, last),), (), (), None) if first == last:
             return Query("names", "item_row", "item", "name", rows)
@@ -70,7 +75,7 @@ def listed(slots: Slots) -> Query | None:
 
 def position(slots: Slots) -> Query | None:
     rows = slots.selection()
-    is_asked = slots.has("which", "digit", "numeral", "how_many") or slots.text("what") == "what"
+    is_asked = slots.has("which", "digit", "numeral") or slots.text("what") == "what"
     if not is_asked or rows != Selection(rows.picks[:1]) or _supposes_a_count(rows):
         return None
     return Query("position", "item_lookup", "item", "position", rows)
@@ -117,34 +122,25 @@ def _cells(rows: Selection, column: str) -> Query:
 
 
 def number(slots: Slots) -> Query | None:
-    """How many: "items" and "kinds" are rows, and anything else is units."""
+    """How many: "items" are rows, "kinds" are names, and anything else is units."""
     rows = slots.selection("quantity")
-    is_named = slots.has("mention", "unknown")
-    if _supposes_a_count(rows) or (slots.has("vessel") and not is_named):
+    if _supposes_a_count(rows) or (slots.has("vessel") and not slots.has("mention", "unknown")):
         return None
     if (slots.has("price") and not rows.rank) or slots.tags == {"how_many"}:
         return None
     if slots.has("each") and not slots.has("sum", "total"):
         return None
-    if slots.has("kinds") and not slots.has("quantity"):
-        is_of_rows = slots.text("item").startswith(("line", "row"))
-        every = (
-            each._replace(is_every=True) if isinstance(each, Named) else each for each in rows.picks
-        )
-        kind = "count" if is_of_rows else "kinds"
-        return (
-            None
-            if rows.rank
-            else Query(kind, "item_row", "items", "count", replace(rows, picks=tuple(every)))
-        )
-    if slots.has("repeats") and not slots.text("item").startswith(("line", "row", "줄")):
-        return _cells(rows, "quantity")
+    count = Query("count", "item_row", "items", "count", rows)
+    is_of_lines = slots.text("item") in ("lines", "rows", "line items", "줄")
+    if not slots.has("quantity"):
+        if is_of_lines and not rows.rank:
+            return count
+        if slots.has("kinds"):
+            return None if rows.rank else count.but(kind="kinds", rows=_all_so_named(rows))
     is_tally = slots.text("quantity") in ("개수", "갯수") and not slots.has("sum", "total")
-    of_rows = slots.has("item", "kinds", "limit") and (is_tally or not slots.has("quantity"))
-    is_of_lines = slots.text("item") in ("lines", "rows") and not slots.has("quantity")
-    if of_rows and not rows.rank and (rows.limits or not rows.picks or is_of_lines):
-        return Query("count", "item_row", "items", "count", rows)
-    return _cells(rows, "quantity")
+    is_of_units = slots.has("repeats") or (slots.has("quantity") and not is_tally)
+    is_of_rows = slots.has("item", "kinds", "limit") and (rows.limits or not rows.picks)
+    return count if is_of_rows and not is_of_units and not rows.rank else _cells(rows, "quantity")
 
 
 def _column(slots: Slots, rows: Selection) -> str:
@@ -166,13 +162,8 @@ def amount(slots: Slots) -> Query | None:
 
 def _amount(slots: Slots) -> Query | None:
     rows = slots.selection(slots.column() or "total")
-    is_priced = rows == Selection(limits=rows.limits[:1]) and slots.tags <= {
-        "what",
-        "limit",
-        "amount",
-        "coin",
-    }
-    if is_priced and rows.limits[0].relation == "=":  # what was the 5.50 charge for
+    is_bare = slots.tags <= {"what", "limit", "amount", "coin"}
+    if is_bare and [limit.relation for limit in rows.limits] == ["="]:  # what was the 5.50 charge?
         return names(slots)
     if slots.has("vessel") and not slots.has("mention", "unknown"):
         return None
@@ -260,22 +251,21 @@ def is_ranked(slots: Slots) -> Query | None:
     return None if _supposes_a_count(rows) else Query("is_ranked", "other", "items", "is", rows)
 
 
-def _is_there(slots: Slots) -> bool:
-    return any(re.search("there|any", term.lead) for term in slots.terms)
-
-
 def is_bought(slots: Slots) -> Query | None:
-    """A word that is in no name is taken for goods only if it is known or worded as goods."""
     rows = slots.selection()
-    is_goods = _is_there(slots) or slots.has("buy", "get", "listed", "pay", "with")
-    if slots.has("unknown"):
-        (term, *_) = (term for term in slots.terms if term.tag == "unknown")
-        words = rows.picks[0].name if isinstance(rows.picks[0], Named) else ""
-        is_a_noun = re.search(r"\b(?:an?|any|some)$", term.lead) or not re.search(
-            "[a-rt-z]$", words
-        )
-        is_known = sort_of(words) or sort_called(words)
-        is_goods = is_goods and bool(is_known or (is_a_noun and slots.has("buy", "item")))
-        if len(rows.picks) > 1 or slots.is_a_place("unknown"):
-            return None
-    return Query("is_bought", "other", "items", "any", rows) if is_goods else None
+    is_there = any(re.search("there|any", term.lead) for term in slots.terms)
+    if not (is_there or slots.has("buy", "get", "listed", "pay", "with")):
+        return None
+    if slots.has("unknown") and (len(rows.picks) > 1 or not _is_goods(slots)):
+        return None
+    return Query("is_bought", "other", "items", "any", rows)
+
+
+def _is_goods(slots: Slots) -> bool:
+    """A word that is in no name must be known as goods, or be bought as a noun is."""
+    (term, *_) = (term for term in slots.terms if term.tag == "unknown")
+    words = term.value.name if isinstance(term.value, Named) else term.value
+    is_bare = re.search("[a-rt-z]$", words) and not re.search(r"\b(?:an?|any|some)$", term.lead)
+    is_bought = slots.has("buy", "item") and not is_bare  # unlike "Did we order ahead?"
+    is_known = sort_of(words) or sort_called(words)
+    return bool(is_known or is_bought) and not slots.is_a_place("unknown")

@@ -47,12 +47,30 @@ class Table:
     def cells(self, rows: Sequence[int], column: str) -> list[Decimal]:
         return [self.cell(row, column) for row in rows]
 
+    def same(self, rows: Sequence[int], column: str) -> Decimal:
+        """The number that all these rows have."""
+        numbers = set(self.cells(rows, column))
+        if len(numbers) > 1:
+            name = self.items[rows[0]].name
+            raise Unanswered(f"{name} is on {len(rows)} rows, at different prices.")
+        return numbers.pop()
+
+    def cost(self, pick: Pick) -> tuple[Decimal, str]:
+        """What so many would cost, and how. As many as were bought cost what was charged."""
+        rows = self.pick(pick)
+        count = pick.quantity if isinstance(pick, Named) else None
+        if count is None or count == sum(self.items[row].quantity or 1 for row in rows):
+            charged = sum(self.cells(rows, "total"), Decimal())
+            return charged, f"{charged:f}"
+        price = self.same(rows, "unit_price")
+        return price * count, f"{price:f}*{count:f}"
+
     def select(self, selection: Selection) -> list[int]:
         """In the receipt's order, or in that of the rank."""
         if not self.items:
             raise Unanswered("No items were read.")
         picked = [
-            self.candidates(pick, bool(selection.rank or selection.limits))
+            self._candidates(pick, bool(selection.rank or selection.limits))
             for pick in selection.picks
         ]
         sure = {row for rows, _ in picked for row in rows}
@@ -71,11 +89,11 @@ class Table:
 
     def pick(self, pick: Pick) -> list[int]:
         """The rows of one name or sort, or at some places."""
-        rows, doubtful = self.candidates(pick)
+        rows, doubtful = self._candidates(pick)
         self._refuse(doubtful)
         return rows
 
-    def candidates(self, pick: Pick, is_filtered: bool = False) -> tuple[list[int], list[int]]:
+    def _candidates(self, pick: Pick, is_filtered: bool = False) -> tuple[list[int], list[int]]:
         """The rows that are meant, and those that may be, for their sort is not known."""
         if isinstance(pick, Named):
             is_counted = len(self.names.rows(pick.name)) == pick.quantity  # the two beef dishes
@@ -100,14 +118,14 @@ class Table:
         return list(range(first, last + 1)), []
 
     def called(self, name: str, is_every: bool = False) -> tuple[list[int], list[int]]:
-        """Like `candidates`, for a name or the word for a sort. There may be none."""
+        """The rows of a name or a sort, if any, and those whose sort is not known."""
         sort = goods.sort_called(name)
         rows = [row for row in self.names.rows(name) if not self._is_other(row, name, sort)]
         is_plural = name.endswith("s") and not any(name in self._name(row) for row in rows)
         if sort and (not rows or goods.is_broad(sort)) and sort != "unknown":
-            fits = [self.is_of(row, sort) for row in range(len(self.items))]
-            sure, doubtful = ([at for at, fit in enumerate(fits) if fit is v] for v in (True, None))
-            return sure, doubtful
+            fits = [self._is_of(row, sort) for row in range(len(self.items))]
+            doubtful = [row for row, fit in enumerate(fits) if fit is None]
+            return [row for row, fit in enumerate(fits) if fit], doubtful
         if is_every and rows:
             return sorted({*rows, *self.names.ending_with(name)}), []
         if len({self._name(row) for row in rows}) > 1 and not is_plural:
@@ -115,14 +133,14 @@ class Table:
             raise Unanswered(f"Several items fit: {', '.join(found)}.")
         return rows, []
 
-    def is_of(self, row: int, sort: str) -> bool | None:
+    def _is_of(self, row: int, sort: str) -> bool | None:
         """Only on a receipt for food is it known: elsewhere a wine glass is empty."""
         return goods.is_of(goods.sort_of(self.items[row].name), sort) if self._is_food else None
 
     def _is_other(self, row: int, name: str, sort: str | None) -> bool:
         """Whether a name only holds the word: root beer is no beer, nor an apple pie apples."""
         if sort:
-            return self.is_of(row, sort) is False
+            return self._is_of(row, sort) is False
         sorts = {goods.sort_of(name), goods.sort_of(self.items[row].name)} - {None}
         return name.endswith("s") and name not in self._name(row) and len(sorts) > 1
 
@@ -150,6 +168,20 @@ class Table:
             raise Unanswered(f"There are not {rank.last} items to rank.")
         numbers = {tested[row] for row in rows[rank.first - 1 : rank.last]}
         return [row for row in rows if tested[row] in numbers]
+
+
+def sources_of(rows: Sequence[int]) -> tuple[str, ...]:
+    """The keys of their evidence."""
+    return tuple(f"items.{row}" for row in rows)
+
+
+def everywhere(receipt: Receipt) -> tuple[str, ...]:
+    return sources_of(range(len(receipt.items)))
+
+
+def listed(numbers: Sequence[Decimal]) -> str:
+    """As a rationale has them."""
+    return ",".join(f"{number:f}" for number in numbers)
 
 
 def _only(rows: list[int]) -> int:

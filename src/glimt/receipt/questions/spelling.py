@@ -34,12 +34,9 @@ def _english(word: str) -> str:
         return _short_forms()[word]
     if len(word) < 4 or not word.isalpha() or word in _spellings() or word in _meant():
         return word
-    near = process.extract(
-        word, _spellings().keys(), scorer=OSA.distance, score_cutoff=1, limit=None
-    )
-    listed = [known for known, *_ in sorted(near, key=lambda each: each[2])]
-    slips = [known for known in listed if _is_stumble(word, known)]
-    slips += [known for known in listed if _spellings()[known] and _is_misspelling(word, known)]
+    near = [known for known in _spellings() if OSA.distance(word, known, score_cutoff=1) == 1]
+    slips = [known for known in near if _is_stumble(word, known)]
+    slips += [known for known in near if _spellings()[known] and _is_misspelling(word, known)]
     return next(iter(slips), word)
 
 

@@ -5,31 +5,16 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Iterator
-from decimal import Decimal
 from functools import cache
 from typing import Any, NamedTuple
 
 from glimt.receipt.questions.goods import is_goods
 from glimt.receipt.questions.lexicon import grammar
 from glimt.receipt.questions.names import Names
+from glimt.receipt.questions.numerals import numbers_at
 from glimt.receipt.questions.vocabulary import entries
 
 _WORD = re.compile(r"[가-힣]{1,40}|[^\W가-힣]+(?:'[a-z]{1,2}\b)?|.", re.DOTALL)
-_NUMBER = re.compile(
-    r"(\d{1,3}(?:,\d{3}){1,3}(?:\.\d{1,4})?|\d{0,12}\.\d{1,4}|\d{1,12})(?![.,]?\d)"
-    r"(?:(?P<nth>(?:st|nd|rd|th)\b| ?번(?!호)(?: ?째)?| ?째)|(?![a-z]))",
-    re.ASCII,
-)
-_DIGITS_KO = str.maketrans("일이삼사오육칠팔구", "123456789")
-_WON = re.compile(
-    r"(?:([\d일이삼사오육칠팔구]{0,4}|십) ?(만))? ?(?:([\d일이삼사오육칠팔구]?) ?(천))?"
-    r" ?(?:([\d이삼사오육칠팔구]?)(백))?(?= ?원)",
-    re.ASCII,
-)
-_CLOCK = re.compile(
-    r"(\d{1,2})(?::(\d\d))? ?([ap])\.?m\b\.?|(\d{1,2})(?::(\d\d)| ?시(?!간)(?: ?(\d{1,2})분)?)",
-    re.ASCII,
-)
 _AFTER_ARTICLE = re.compile(r"\b(?:the|an?|my|our|each|one|many) $")
 _ADNOMINAL = ("buy", "pay", "dearest", "most_after", "filler")
 _LONGEST_WORD, _LONGEST_ENDING = 24, 7
@@ -128,7 +113,7 @@ class _Cutter:
 
     def _matches(self, start: int) -> Iterator[Term]:
         text = self.text
-        yield from _numbers(text, start)
+        yield from (Term(tag, start, end, value) for tag, end, value in numbers_at(text, start))
         for entry in entries(text[start : start + _LONGEST_WORD]):
             if not (match := entry.pattern.match(text, start)) or match.end() == start:
                 continue
@@ -145,26 +130,3 @@ class _Cutter:
 @cache
 def _particles() -> re.Pattern[str]:
     return re.compile(rf"{grammar('ending').pattern}(?![가-힣])")
-
-
-def _numbers(text: str, start: int) -> Iterator[Term]:
-    if (won := _WON.match(text, start)) and (won[2] or won[4] or won[6]):
-        parts = ((won[1], won[2], 10_000), (won[3], won[4], 1000), (won[5], won[6], 100))
-        amount = sum(
-            int(count.replace("십", "10").translate(_DIGITS_KO) or 1) * size
-            for count, unit, size in parts
-            if unit
-        )
-        yield Term("cardinal", start, won.end(), Decimal(amount))
-    if clock := _CLOCK.match(text, start):
-        hour, minute = int(clock[1] or clock[4]), clock[2] or clock[5] or clock[6] or 0
-        if clock[3]:
-            hour = hour % 12 + 12 * (clock[3] == "p")
-        tag = "clock" if clock[3] or hour > 11 else "either_clock"
-        yield Term(tag, *clock.span(), f"{hour:02}:{minute:0>2}")
-    if number := _NUMBER.match(text, start):
-        value = Decimal(number[1].replace(",", ""))
-        if not number["nth"]:
-            yield Term("money" if "." in number[1] else "cardinal", *number.span(), value)
-        elif number[1].isdigit() and value:
-            yield Term("place", *number.span(), int(value))

@@ -118,9 +118,8 @@ def _as_label(text: str, items: Names) -> Query | None:
     if len(own) < 2 or grammar("polar").match(text):
         return None
     shape = "amount" if any(term.tag in ("how_much", "total") for term in terms) else "any"
-    return Query("line", "other", "other", "copy", words=text[own[0].start : own[-1].end]).but(
-        shape=shape
-    )
+    query = Query("line", "other", "other", "copy", words=text[own[0].start : own[-1].end])
+    return query.but(shape=shape)
 
 
 def _fault(slots: Slots) -> str:

@@ -6,6 +6,7 @@ Word order matters only here. Small phrases come first, as larger ones hold them
 from glimt.receipt.questions.phrases import (
     amounts,
     comparisons,
+    context,
     items,
     names,
     numbers,
@@ -18,6 +19,6 @@ from glimt.receipt.questions.phrases.rules import Terms
 
 def join_phrases(terms: Terms) -> Terms:
     """The terms after each rule has passed over them once."""
-    for module in (names, numbers, times, places, comparisons, ranks, items, amounts):
+    for module in (context, names, numbers, times, places, comparisons, ranks, items, amounts):
         terms = module.RULES.apply(terms)
     return terms

@@ -7,6 +7,7 @@ from decimal import Decimal
 
 from glimt.receipt.questions.phrases.rules import (
     PICKS,
+    SUBJECT_PARTICLES,
     Rules,
     Terms,
     follows_and,
@@ -27,12 +28,11 @@ RULES = Rules()
 def _paid_for(terms: Terms) -> Terms | None:
     """The thing that I paid for is the thing that I bought, and not its price."""
     (verb,) = tagged(terms, "pay")
-    is_clause = (
-        re.fullmatch("(?:that )?(?:i|we)(?: was| were)?", verb.lead) and terms[0] is not verb
-    )
-    if not (is_clause and terms[0].tag == "item") and verb.text[-1] not in "낸한쓴":
-        return None
-    return [joined("buy", [verb]), *tagged(terms, "item", "thing")]
+    if terms[0].tag == "item":
+        is_clause = re.fullmatch("(?:that )?(?:i|we)(?: was| were)?", verb.lead) is not None
+    else:
+        is_clause = verb.text.endswith(("낸", "한", "쓴"))
+    return [joined("buy", [verb]), *tagged(terms, "item", "thing")] if is_clause else None
 
 
 @RULES.add("(cardinal|limit) kinds? item", "limit NAME")
@@ -68,9 +68,13 @@ def _just_one(terms: Terms) -> Terms:
 
 
 @RULES.add("item count $")
-def _so_many_rows_after(terms: Terms) -> Terms | None:
-    size = joined("size", terms[1:], (Limit("=", terms[1].value),))
-    return [terms[0], size] if terms[1].lead in ("이", "가", "은", "는") else None
+def _counted_item(terms: Terms) -> Terms | None:
+    """The item that appears twice; 품목이 3개야?"""
+    item, count = terms
+    if count.text in ("once", "twice"):
+        return [item, joined("limit", [count], (Limit("=", count.value, "quantity"),))]
+    size = joined("size", [count], (Limit("=", count.value),))
+    return [item, size] if count.lead in SUBJECT_PARTICLES else None
 
 
 @RULES.add("NAME count")
@@ -95,19 +99,13 @@ def _one_of(terms: Terms) -> Terms | None:
 @RULES.add("COLUMN+ NUMBER", "count (buy|listed)|(buy|get) (cardinal|count)", "money")
 def _exactly(terms: Terms) -> Terms | None:
     (number,) = tagged(terms, "cardinal", "money", "count")
-    if (
-        number.tag == "cardinal"
-        and number.lead in ("in", "on", "at")
-        and tagged(terms, "buy", "pay")
-    ):
+    is_when = number.tag == "cardinal" and number.lead in ("in", "on", "at")
+    if is_when and tagged(terms, "buy", "pay"):
         return None  # a year, a day or an hour
-    column = named_column([term for term in terms if term is not number]) or implied_column(
-        [number]
-    )
-    if number.lead == "for":
-        column = column or "total"
-    kept = tagged(terms, "buy", "get")
-    return [*kept, joined("limit", terms, (Limit("=", number.value, column),))]
+    others = [term for term in terms if term is not number]
+    column = named_column(others) or ("total" if number.lead == "for" else implied_column([number]))
+    limit = joined("limit", terms, (Limit("=", number.value, column),))
+    return [*tagged(terms, "buy", "get"), limit]
 
 
 @RULES.add("COLUMN+ limit+", "limit+ each", "(buy|get) limit+")
@@ -141,10 +139,10 @@ def _rival(terms: Terms) -> Terms:
 @RULES.add("(mention|pick) (item|price|amount)* minus (price|amount)* (mention|pick)")
 def _one_less_another(terms: Terms) -> Terms | None:
     first, (minus,), second = terms[0], tagged(terms, "minus"), terms[-1]
+    if minus.text != "minus":
+        return None
     gap = joined("how_much", [minus]), joined("more", [minus], ">")
-    return (
-        [first, *gap, joined("rival", [second], pick_of(second))] if minus.text == "minus" else None
-    )
+    return [first, *gap, joined("rival", [second], pick_of(second))]
 
 
 @RULES.add("minus (item? PICK)+ item?", "(PICK item?)+ minus_after")
@@ -165,9 +163,3 @@ def _outside_the_limit(terms: Terms) -> Terms | None:
 @RULES.add("without .* rest|rest .* without")
 def _the_rest(terms: Terms) -> Terms:
     return retagged(terms, "rest", "all")
-
-
-@RULES.add("item count $")
-def _listed_twice(terms: Terms) -> Terms | None:
-    limit = joined("limit", terms[1:], (Limit("=", terms[1].value, "quantity"),))
-    return [terms[0], limit] if terms[1].text in ("once", "twice") else None

@@ -20,6 +20,7 @@ Terms = list[Term]
 Rule = Callable[[Terms], Terms | None]
 
 PICKS = ("mention", "unknown", "place", "span", "pick")
+SUBJECT_PARTICLES = ("이", "가", "은", "는")
 _CLASSES = {
     "NUMBER": "(cardinal|money|count)",
     "COLUMN": "(unit|each|quantity|price|amount|total|pay)",
