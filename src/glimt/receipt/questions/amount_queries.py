@@ -6,7 +6,7 @@ import re
 from decimal import Decimal
 
 from glimt.receipt.questions import item_queries
-from glimt.receipt.questions.field_queries import of_field
+from glimt.receipt.questions.field_queries import is_there, of_field
 from glimt.receipt.questions.query import Limit, Query, Selection
 from glimt.receipt.questions.slots import Slots
 
@@ -79,6 +79,8 @@ def adjusted(slots: Slots) -> Query | None:
     if less == ["total"] and not including:
         is_paid = slots.value("charge") == "paid" or slots.has("pay", "method")
         return _sum([("paid", 1), ("total", -1)]) if is_paid else None
+    if less == ["subtotal"] and not slots.has("including", "charge"):
+        return _sum([("total", 1), ("subtotal", -1)]).but(kind="gap")
     base = slots.value("charge") or "total"
     if slots.has("method") or {"total", "subtotal", "paid", "change"} & {*less, *including}:
         return None
@@ -227,8 +229,8 @@ def is_sum(slots: Slots) -> Query | None:
     elif slots.has("total") and ("subtotal" in names or names == ["paid"]):
         parts = _sum([(name, -1 if name == "discount" else 1) for name in names])
         whole = of_field("total")
-    else:
-        return None
+    else:  # was a tip added?
+        return None if slots.has("same") else is_there(slots)
     return Query("is_equal", "math", "totals", "is", options=(("", parts), ("", whole)))
 
 

@@ -73,8 +73,10 @@ def _check_premises(receipt: Receipt, query: Query) -> None:
     if not all(receipt.currency in codes for codes in query.currencies):
         known = f"is in {receipt.currency}" if receipt.currency else "shows no currency"
         raise Unanswered(f"The receipt {known}, and amounts are not converted.")
-    if not all(limit.admits(Decimal(len(receipt.items))) for limit in query.size):
-        raise Unanswered(f"The receipt has {len(receipt.items)} rows of items.")
+    for limit in query.size:
+        counts = len(receipt.items), len(Table(receipt).select(query.rows))
+        if not any(limit.admits(Decimal(count)) for count in counts):
+            raise Unanswered(f"The receipt has {counts[0]} rows of items.")
     if query.is_taxed is not None and query.is_taxed != amount_answers.prices_include_tax(receipt):
         raise Unanswered("The tax is not shown for each item.")
     for premise in query.given:

@@ -22,6 +22,8 @@ def of_field(name: str, op: str = "identity", kind: str = "field") -> Query:
 
 
 def store(slots: Slots) -> Query | None:
+    if slots.tags == {"where", "this_store"}:
+        return of_field("address")
     is_of_goods = not slots.has("buy", "pay", "get") or slots.text("buy") == "made"
     return None if slots.has("mention") and is_of_goods else of_field("store")
 
@@ -166,13 +168,18 @@ def _in(place: str) -> Query:
 
 
 def premises(slots: Slots) -> tuple[list[Query], set[str]]:
-    """What an open question says of when and where, and the tags that say it."""
-    found, tags = [], set()
+    """What an open question says of when, where and the total, and the tags that say it."""
+    found: list[Query | None] = []
+    tags = set()
     if slots.has("moment"):
         found.append(is_at(slots))
         tags |= {"moment", "cardinal"}
+    if slots.has("charge") and [limit.relation for limit in slots.limits()] == ["="]:
+        found.append(of_field("total", "is", "is_within").but(limits=slots.limits()))
+        tags.add("limit")
     place = slots.value("unknown")
-    if isinstance(place, str) and (slots.is_a_place("unknown") or slots.has("area")):
+    is_where = any(re.search(r"\b(?:in|at)$", t.lead) for t in slots.terms if t.tag == "unknown")
+    if isinstance(place, str) and (is_where or slots.has("area", "street_no")):
         found.append(_in(place))
         tags.add("unknown")
     is_whole = None not in found and len(slots.values("unknown")) < 2

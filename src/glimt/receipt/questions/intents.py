@@ -120,7 +120,7 @@ INTENTS = (
     # Amounts with a number that the question gives
     Intent(
         "split|evenly heads|evenly",
-        f"{_ADJUSTED} split heads evenly each between label average",
+        f"{_ADJUSTED} split heads evenly share each between label average",
         amount.split,
     ),
     Intent(
@@ -141,7 +141,7 @@ INTENTS = (
     Intent("listed", "all", item.listed),
     Intent("mention which|called|kinds", "buy kinds", item.names),
     Intent("mention digit|numeral item", "which", item.position),
-    Intent("mention+", "", item.named),
+    Intent("mention+", "all", item.named),
     Intent("place+ char item", "called which", item.first_character),
     Intent(
         "how_many|quantity",

@@ -10,7 +10,7 @@ from dataclasses import replace
 
 from glimt.receipt.questions.goods import sort_called, sort_of
 from glimt.receipt.questions.phrases.rules import column_of
-from glimt.receipt.questions.query import Beside, Limit, Named, Query, Rank, Selection, Span
+from glimt.receipt.questions.query import Beside, Limit, Named, Nth, Query, Rank, Selection, Span
 from glimt.receipt.questions.slots import Slots
 
 _FIRST_TWO = ((Span(1, 2),), (Span(1, 1), Span(2, 2)), (Span(2, 2), Span(1, 1)))
@@ -29,7 +29,7 @@ def _is_one(rows: Selection) -> bool:
     if rows.rank:
         return rows.rank.first == rows.rank.last
     pick = rows.picks[0] if len(rows.picks) == 1 else None
-    return isinstance(pick, Named | Beside) or (pick is not None and pick.first == pick.last)
+    return isinstance(pick, Named | Beside | Nth) or (pick is not None and pick.first == pick.last)
 
 
 def _all_so_named(rows: Selection) -> Selection:

@@ -4,8 +4,8 @@ A key there is a tag, or `tag:value`. Its entry is a regular expression without 
 whose line breaks don't count. The longest match wins, and of equals the first listed.
 
     a space   may be left out, or be a hyphen. A space that must be there is `\\s`
-    ~         any regular inflection of the word, or of each word of the group, before it. In Korean, that is a verb's stem, and
-              ends the alternative. Particles need no listing
+    ~         any regular inflection of the word before it, or of each word of that group. In
+              Korean it follows a verb's stem and ends the alternative. Particles need no listing
     {NAME}    the entry of that name under `parts`
 """
 

@@ -54,6 +54,8 @@ def _is_name(text: str, run: Sequence[Term], names: Names, naming: Collection[st
     if any(term.tag == "mention" for term in run):
         return False
     if any(term.tag in naming for term in run):
+        if "cardinal" in (run[0].tag, run[-1].tag):  # a count is no slip in the name
+            return names.is_spelt(words)
         idle = [term for term in (run[0], run[-1]) if term.tag == "filler"]
         if not idle:
             return bool(names.rows(words))

@@ -21,7 +21,7 @@ _LOOKALIKES = str.maketrans("01l5", "oiis")
 #: A sign that is more than punctuation, and so counts as a word.
 _MARK = re.compile(r"""[^\w\s.,;:'"()\[\]/&#$*?!-]""")
 _CODE = re.compile(r"[A-Za-z]{1,3}\d{2,}(?: \w{1,3})?")
-_LINKS = ("and", "with", "of", "the")
+_LINKS = ("and", "with", "of")
 _WHOLE, _PART, _SCATTERED = range(3)
 #: One letter in so many may be misread. A short word with a letter changed is another word.
 _LETTERS_PER_SLIP = {_WHOLE: 5, _PART: 7}
@@ -189,7 +189,8 @@ def _with_a_gap(asked: str, name: str) -> bool:
 
 def _stands_for(short: str, word: str) -> bool:
     letters, keys = iter(word), (_key([short]), _key([word]))
-    if len(short) > 1 and short[0] == word[0] and all(each in letters for each in short):
+    is_enough = len(short) > 1 and (2 * len(short) >= len(word) or word.startswith(short))
+    if is_enough and short[0] == word[0] and all(each in letters for each in short):
         return True
     return Levenshtein.distance(*keys) <= (len(keys[1]) >= _LETTERS_PER_SLIP[_WHOLE])
 

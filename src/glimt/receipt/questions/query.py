@@ -64,8 +64,15 @@ class Beside(NamedTuple):
     step: int
 
 
+class Nth(NamedTuple):
+    """One of the rows of a name or a sort, from 1, or from -1 at the end: the last drink."""
+
+    place: int
+    name: str
+
+
 MIDDLE = Beside("", 0)
-Pick = Named | Span | Rank | Beside
+Pick = Named | Span | Rank | Beside | Nth
 
 
 @dataclass(frozen=True)
@@ -101,9 +108,9 @@ class Query:
     number: Decimal = Decimal(0)
     #: The queries that this one is about, each with the words that stand for it.
     options: tuple[tuple[str, Query], ...] = ()
-    #: What the question takes for granted: that the receipt's currency is in each of these,
-    #: that it has so many rows, that their amounts do or don't include the tax, and that the
-    #: answer to each `given` query is yes.
+    #: What the question takes for granted: that the receipt's currency is in each of these, that
+    #: it has or `rows` selects so many rows, that their amounts do or don't include the tax, and
+    #: that the answer to each `given` query is yes.
     currencies: tuple[frozenset[str | None], ...] = ()
     size: tuple[Limit, ...] = ()
     is_taxed: bool | None = None

@@ -9,7 +9,16 @@ from functools import cached_property
 
 from glimt.receipt.questions import goods
 from glimt.receipt.questions.names import Names
-from glimt.receipt.questions.query import MIDDLE, Named, Pick, Rank, Selection, Span, Unanswered
+from glimt.receipt.questions.query import (
+    MIDDLE,
+    Named,
+    Nth,
+    Pick,
+    Rank,
+    Selection,
+    Span,
+    Unanswered,
+)
 from glimt.receipt.record import Receipt
 
 
@@ -106,6 +115,8 @@ class Table:
             return rows, doubtful
         if isinstance(pick, Rank):
             return self.select(Selection(rank=pick))[: pick.last - pick.first + 1], []
+        if isinstance(pick, Nth):
+            return [self._nth(pick)], []
         count = len(self.items)
         if isinstance(pick, Span):
             first, last = (place - 1 if place > 0 else count + place for place in pick)
@@ -116,6 +127,14 @@ class Table:
         if not 0 <= first <= last < count:
             raise Unanswered(f"The receipt has {count} {'row' if count == 1 else 'rows'} of items.")
         return list(range(first, last + 1)), []
+
+    def _nth(self, pick: Nth) -> int:
+        sure, doubtful = self._candidates(Named(pick.name), is_filtered=True)
+        rows = sorted(sure + doubtful, reverse=pick.place < 0)[: abs(pick.place)]
+        self._refuse([row for row in rows if row in doubtful])
+        if len(rows) < abs(pick.place):
+            raise Unanswered(f'Fewer rows than that fit "{pick.name}".')
+        return rows[-1]
 
     def called(self, name: str, is_every: bool = False) -> tuple[list[int], list[int]]:
         """The rows of a name or a sort, if any, and those whose sort is not known."""

@@ -88,7 +88,7 @@ class _Cutter:
         first, second = cover[:2]
         word = self.text[first.start : first.end]
         is_first = not "가" <= self.text[first.start - 1 : first.start] <= "힣"
-        if second.tag != "ending" and is_goods(self.text[first.start : second.end]):
+        if not word.isascii() and any(map(is_goods, (word, self.text[first.start : second.end]))):
             return False
         if len(word) > 1 or word.isascii() or not is_first or second.tag == "ending":
             return True

@@ -79,7 +79,7 @@ def _queries(text: str, items: Names, store: Names) -> Iterator[tuple[Slots, Que
 
 
 def _best_given(slots: Slots) -> Query | None:
-    """What day was June 21? The words that say when or where become something to check."""
+    """What day was June 21? What the question takes as known becomes something to check."""
     given, tags = premises(slots)
     if not given or slots.has("polar"):
         return None

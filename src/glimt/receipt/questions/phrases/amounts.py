@@ -23,6 +23,11 @@ def _tip_given(terms: Terms) -> Terms | None:
     return kept if [term.value for term in kept] == ["tip"] else None
 
 
+@RULES.add("(minus|with) (sum|pay) charge")
+def _before_adding(terms: Terms) -> Terms | None:
+    return [terms[0], terms[2]] if terms[0].text in ("before", "after", "without") else None
+
+
 @RULES.add("how_much? charge with_after")
 def _included_charge(terms: Terms) -> Terms | None:
     """How much tax is included asks for the tax, and the total, tax included, does not."""

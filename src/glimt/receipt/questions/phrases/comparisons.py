@@ -69,6 +69,17 @@ def _bound(terms: Terms) -> Terms | None:
     return [joined("limit", terms, (Limit(relation, number, column),))]
 
 
+@RULES.add("limit minus limit")
+def _but(terms: Terms) -> Terms | None:
+    """Over 2 but under 20."""
+    return tagged(terms, "limit") if terms[1].text == "but" else None
+
+
+@RULES.add("how_much (dearer|more) .* or")
+def _versus(terms: Terms) -> Terms | None:
+    return None if terms[-1].text == "or" else retagged(terms, "or", "than")
+
+
 @RULES.add("again")
 def _more_than_once(terms: Terms) -> Terms:
     limit = joined("limit", terms, (Limit(">", Decimal(1), "quantity"),))

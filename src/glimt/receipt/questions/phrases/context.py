@@ -71,7 +71,11 @@ def _ate_in(terms: Terms) -> Terms | None:
 def _its_line(terms: Terms) -> Terms | None:
     """The tax line is no row of the items."""
     value, line = terms
-    return [value] if line.text == "line" and not line.lead and value.tag != "total" else None
+    return (
+        [value]
+        if line.text in ("line", "내역") and not line.lead and value.tag != "total"
+        else None
+    )
 
 
 @RULES.add("who label")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from decimal import Decimal
 
+from glimt.receipt.questions.goods import sort_called
 from glimt.receipt.questions.phrases.rules import (
     PICKS,
     SUBJECT_PARTICLES,
@@ -19,7 +20,7 @@ from glimt.receipt.questions.phrases.rules import (
     tagged,
     value_of,
 )
-from glimt.receipt.questions.query import Limit, Named
+from glimt.receipt.questions.query import Limit, Named, Nth
 
 RULES = Rules()
 
@@ -127,6 +128,10 @@ def _not_a_list(terms: Terms) -> Terms | None:
     """The first milk is not the first item and the milk."""
     if any(map(follows_and, terms[1:])):
         return None
+    place, name = terms[0], terms[-1]
+    is_goods = isinstance(name.value, str) and (name.tag == "mention" or sort_called(name.value))
+    if len(terms) == 2 and place.tag == "place" and is_goods and not name.lead:
+        return [joined("pick", terms, Nth(place.value, name.value))]
     words = joined("unknown", terms)
     return [words._replace(value=words.text)]
 

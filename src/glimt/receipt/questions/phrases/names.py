@@ -33,7 +33,7 @@ def _are_apart(first: Term, second: Term) -> bool:
     if follows_and(second) or second.lead in SUBJECT_PARTICLES:
         return True
     if first.tag == second.tag == "mention":  # add the tea to the coffee
-        return re.match(r"(?:to|from|에다?)\b", second.lead) is not None
+        return re.match(r"(?:to|from|is|was|were|에다?)\b", second.lead) is not None
     return bool(second.lead) and "this_store" in (first.tag, second.tag)
 
 

@@ -18,6 +18,8 @@ from glimt.receipt.questions.query import MIDDLE, Beside, Limit, Span
 
 RULES = Rules()
 
+_MOST_LISTED = 99
+
 
 @RULES.add("place place")
 def _second_to_last(terms: Terms) -> Terms | None:
@@ -36,6 +38,8 @@ def _last_digits(terms: Terms) -> Terms | None:
 def _first_few(terms: Terms) -> Terms | None:
     side = {"front": 1, "back": -1}.get(terms[0].tag, terms[0].value)
     count = counted(terms[1].value)
+    if count and count > _MOST_LISTED:
+        return None  # the card that ends in 1234
     if side not in (1, -1) or not count or terms[1].lead not in ("", "의", "에", "에서"):
         return None
     span = joined("span", terms, Span(1, count) if side == 1 else Span(-count, -1))
