@@ -252,6 +252,20 @@ def test_a_name_cut_off_within_a_word_is_found_but_a_shorter_name_is_not():
     assert answer_from(receipt, "total for chicken caesar wrap").answer is None
 
 
+@pytest.mark.parametrize(
+    ("line", "question", "expected"),
+    [
+        ("Serv Chrg 10%  2.00", "server", None),
+        ("Cashier :  Ref No: 12", "cashier", None),
+        ("Server: Ada 9/30/2017 2:46 pm", "server", "Ada"),
+        ("GST Reg No: 000243941376", "register", None),
+        ("Reg# 4", "register", "4"),
+    ],
+)
+def test_a_value_belongs_to_its_own_label(line, question, expected):
+    assert answer_from(Receipt(text=line), question).answer == expected
+
+
 def test_a_label_with_two_values_is_not_guessed_at():
     answer = answer_from(Receipt(text="Table 4\nTable 9"), "table number")
     assert (answer.answer, answer.warnings) == (None, ('Several lines fit "table": 4; 9.',))
@@ -264,6 +278,8 @@ def test_a_label_with_two_values_is_not_guessed_at():
         ("1 Elm Rd Sandy Springs, Georgia 30328", "Sandy Springs", "Georgia", "30328"),
         ("17 DUTCH BRDY ELMONT, NY 11003", None, "NY", "11003"),
         ("37011 Cook Street", None, None, None),
+        ("5 Jalan Api, 40100 Shah Alam Selangor", "Shah Alam", "Selangor", "40100"),
+        ("5 Jalan Api, 40100 Selangor", None, "Selangor", "40100"),
         ("Marktweg 3 53111 Bonn", "Bonn", None, "53111"),
         ("경기도 수원시 팔달구 정조로 12", "수원시", "경기도", None),
     ],

@@ -21,12 +21,20 @@ _STATE = (
     r"(?:[ ,]+([A-Z]{2})|, ?([A-Z][a-z]+(?: [A-Z][a-z]+)??))(?:,? (?:Canada|USA?))?[ ,.]+"
     rf"(?:{_ZIP}|{_CANADIAN})(?:,? (?:Canada|USA?))?$"
 )
+_MALAYSIAN = (
+    "(?i:johor(?! bahru)|kedah|kelantan|melaka|negeri sembilan|pahang|penang|pulau pinang|perak"
+    "|perlis|sabah|sarawak|selangor|terengganu)"
+)
 _ROAD = r"(?i:\b(?:street|ave|avenue|rd|road|blvd|boulevard|dr|drive|way|pkwy|lane|ln|hwy)\b\.?)"
 
 _PATTERNS = {
-    "state": (_STATE, r"^(?:\d{5},? ?)?([가-힣]{2,6}도) "),
+    "state": (
+        _STATE,
+        rf"(?i)\b({_MALAYSIAN})(?: d\.? ?e| darul \w+)?[ ,.]*(?:malaysia\.?)?$",
+        r"^(?:\d{5},? ?)?([가-힣]{2,6}도) ",
+    ),
     "district": (r" ([가-힣]{1,4}구) ",),
-    "neighbourhood": (r"[ (]([가-힣]{1,5}\d?동)(?![가-힣])",),
+    "neighbourhood": (r"[ (](?:[가-힣]{2}구)?([가-힣]{2,4}\d?동)(?![가-힣])",),
     "floor": (
         r"((?:지하 ?|B)?\d+층)",
         r"(?i)\b(?:(\d+)(?:st|nd|rd|th) floor|(?:floor|level) (\d+))\b",
@@ -42,7 +50,8 @@ _PATTERNS = {
         r"^(?:\d{5},? ?)?(?:[가-힣]+ )?([가-힣]{2,6}시) ",
         "^(서울|부산|대구|인천|광주|대전|울산|세종) ",
         rf"(?:{_ROAD},?|\d,|,) ({_NAME}){_STATE}",
-        r"[ ,]\d{5} ([^\W\d]+(?:[ -][^\W\d]+){0,2})\.?$",
+        rf"[ ,]\d{{5}} (?!{_MALAYSIAN})([^\W\d]+(?:[ -][^\W\d]+){{0,2}}?)"
+        rf"(?:\W+{_MALAYSIAN}\b.*|\.?)$",
     ),
 }
 
@@ -81,24 +90,18 @@ def is_located(receipt: Receipt, place: str) -> bool:
         return True
     if place not in called and receipt.country and (country := _countries().get(place)):
         return country == receipt.country
-    if (
-        place in _cities() - called.keys()
-        and place not in receipt.text.lower()
-        and _has_a_city(receipt, place)
-    ):
+    if place not in called and _is_another_city(receipt, place):
         return False
     raise Unanswered(f'The address does not name "{place}".')
 
 
-def _has_a_city(receipt: Receipt, unlike: str) -> bool:
-    """Whether the address has one, which is not that one misread."""
+def _is_another_city(receipt: Receipt, place: str) -> bool:
+    """Whether it is a well-known one, and the address has one that is not it, even misread."""
+    known = (each.lower() for country in ("US", "CA") for each in described()[country].places)
     city = area_of("city", receipt.address or "", receipt.text)
-    return city is not None and city.isascii() and Levenshtein.distance(city.lower(), unlike) > 2
-
-
-@cache
-def _cities() -> set[str]:
-    return {place.lower() for country in ("US", "CA") for place in described()[country].places}
+    if place not in known or place in receipt.text.lower() or not city or not city.isascii():
+        return False
+    return Levenshtein.distance(city.lower(), place) > 2
 
 
 @cache

@@ -85,7 +85,8 @@ def _units(receipt: Receipt, table: Table, rows: list[int]) -> Finding:
     labels = ("units",) if table.has_quantities else ("units", "items sold")
     for label in labels if len(rows) == len(table.items) else ():
         with suppress(Unanswered):
-            if Decimal((printed := lines.known(receipt, label)).answer or 0) != summed:
+            count = Decimal((printed := lines.known(receipt, label)).answer or 0)
+            if summed is None or count not in (summed, len(rows)):  # some tills count rows
                 return printed
     numbers = table.cells(rows, "quantity")
     is_mixed = len({receipt.items[row].name for row in rows}) > 1

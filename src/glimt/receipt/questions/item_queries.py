@@ -131,7 +131,7 @@ def number(slots: Slots) -> Query | None:
     if slots.has("each") and not slots.has("sum", "total"):
         return None
     count = Query("count", "item_row", "items", "count", rows)
-    is_of_lines = slots.text("item") in ("lines", "rows", "line items", "줄")
+    is_of_lines = slots.text("item") in ("lines", "rows", "line items")
     if not slots.has("quantity"):
         if is_of_lines and not rows.rank:
             return count

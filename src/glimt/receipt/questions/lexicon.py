@@ -63,9 +63,7 @@ def pairs(entry: str) -> dict[str, str]:
 def expanded(choice: str, language: str) -> str:
     """An alternative as a plain regular expression. A Korean verb's ending is left to be added."""
     choice = re.sub(r"\{([A-Z]+)\}", lambda name: table(language)["parts"][name[1]], choice)
-    choice = re.sub(
-        r"\(\?:[a-z|]+\)~", lambda m: re.sub(r"(?<=[a-z])(?=[|)])", "~", m[0][:-1]), choice
-    )
+    choice = re.sub(r"([a-z|]+)\)~", lambda group: f"{group[1].replace('|', '~|')}~)", choice)
     choice = re.sub("([a-z]+)~", lambda word: f"(?:{'|'.join(inflections(word[1]))})", choice)
     choice = re.sub("([가-힣])~", lambda last: _stem(last[1]), choice)
     return re.sub(r" (?!\?)", "[- ]?", choice.replace("\n", ""))

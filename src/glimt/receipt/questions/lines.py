@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from decimal import Decimal
+from itertools import zip_longest
 
 from babel.numbers import get_currency_precision
 from rapidfuzz.distance import Levenshtein
@@ -26,6 +27,10 @@ from glimt.receipt.record import Receipt
 #: What may stand between a label and its value. Any of it shows that the word is a label.
 _LINK = r"(?P<link>(?:[.-]? ?(?:(?:n[o0r]|num|number|id|code|name)\b|번 ?호|#))*\.? {0,2}[:#\]]*)"
 _NEXT_LABEL = re.compile(r" [^\s\d]+ ?[:#].*|(?<=\d)(?:,| [가-힣]) .*|[《》<>]+$")
+_LABEL = re.compile(r"(?i)[^\W\d]+(?: no)?\.? *[:#]|(?:date|time|cashier|ref)\b")
+#: A card network's name before an approval code; a staff number, a phone or a date beside a name.
+_NETWORK = re.compile(r"^[A-Z]{2,5}  (?=\d+$)")
+_BESIDE_A_NAME = re.compile(r"^\d+/(?=\D)|(?<=^[가-힣]{3}) .*| \d+/\d+/\d.*")
 _NAME = "[A-Z]|[가-힣]{3}$"
 _SHAPES = {"count": r"^[1-9]\d{0,5}$", "name": r"[^\W\d]{2}", "number": r"\d", "date": r"\d{2}"}
 #: A label with so many letters is known with one of them misread.
@@ -68,12 +73,12 @@ def labelled(receipt: Receipt, query: Query) -> Finding:
     missing = f'{NOT_UNDERSTOOD}: no line is labelled "{query.words}".'
     value, line = _only(found, query.words, missing)
     if query.shape == "any" and re.fullmatch(r"[^\w\s]?[\d,]+\.\d\d", value):
-        value = f"{amounts_in(receipt, value)[0]:f}" if amounts_in(receipt, value) else value
+        value = next((f"{amount:f}" for amount in amounts_in(receipt, value)), value)
     return Finding(value, line, ceiling=UNSURE)
 
 
 def _label_or_field(receipt: Receipt, query: Query) -> Finding:
-    """Some lines have another name for a field of the record, unless they are printed as well."""
+    """A line with an `otherwise` is that field of the record, unless another value is printed."""
     name = lexicon.table("labels")["lines"][query.words].get("otherwise")
     if name is None or (value := getattr(receipt, name)) is None:
         return known(receipt, query.words, query.shape)
@@ -107,12 +112,15 @@ def amounts_in(receipt: Receipt, text: str) -> list[Decimal]:
 
 
 def _only(found: Iterable[Found], label: str, missing: str) -> Found:
-    values = dict({value.lower(): (value, line) for value, line in reversed(list(found))}.values())
+    values: dict[str, Found] = {}
+    for value, line in found:
+        values.setdefault(value.lower(), (value, line))
     if len(values) > 1:
-        raise Unanswered(f'Several lines fit "{label}": {"; ".join(reversed(values))}.')
+        listed = "; ".join(value for value, _ in values.values())
+        raise Unanswered(f'Several lines fit "{label}": {listed}.')
     if not values:
         raise Unanswered(missing)
-    return values.popitem()
+    return values.popitem()[1]
 
 
 def _is_item(receipt: Receipt, line: str) -> bool:
@@ -145,24 +153,26 @@ def _beside(
     words: str, lines: list[str], shape: str, is_person: bool = False, is_known: bool = False
 ) -> Iterator[Found]:
     label = _label(words)
-    for line, below in zip(lines, [*lines[1:], ""], strict=False):
+    for line, below in zip_longest(lines, lines[1:], fillvalue=""):
         for match in label.finditer(line):
-            is_marked, rest = bool(match["link"].strip(". ")), line[match.end() :]
+            rest = line[match.end() :]
             if shape == "number":
-                rest = re.sub(r"^[A-Z]{2,5}  (?=\d+$)", "", rest)  # the card network's name
-                rest = rest or (below if below.isdigit() else "")
-            value = _NEXT_LABEL.sub("", rest.split("  ")[0]).strip(" .,:")
-            value = value if "(" in value else value.rstrip(")")
-            if is_person:
-                value = re.sub(
-                    r"^\d+/(?=\D)|(?<=^[가-힣]{3}) .*", "", value
-                )  # a staff number, a phone
+                rest = _NETWORK.sub("", rest) or (below if below.isdigit() else "")
+            value = _value(rest, is_person)
+            is_marked, is_own = bool(match["link"].strip(". ")), _opens_cell(line, match)
             is_plain = re.match(r"[(+]?\w?\d", value) or (is_person and re.match(_NAME, value))
-            is_own = _opens_cell(line, match)
             is_label = (is_marked and (is_own or is_known)) or (is_plain and is_own)
-            is_next_label = re.match(r"[^\W\d]+ ?:+ ", value)
-            if is_label and not is_next_label and re.search(_SHAPES.get(shape, r"\w"), value):
+            if is_label and re.search(_SHAPES.get(shape, r"\w"), value):
                 yield value, line
+
+
+def _value(rest: str, is_person: bool) -> str:
+    """What follows a label, up to the next one. That may come at once, where a value is blank."""
+    if _LABEL.match(rest):
+        return ""
+    value = _NEXT_LABEL.sub("", rest.split("  ")[0]).strip(" .,:")
+    value = value if re.search(r"[(\[]", value) else value.rstrip(")]")
+    return _BESIDE_A_NAME.sub("", value) if is_person else value
 
 
 def _amounts(receipt: Receipt, words: str, lines: list[str]) -> Iterator[Found]:
@@ -172,11 +182,8 @@ def _amounts(receipt: Receipt, words: str, lines: list[str]) -> Iterator[Found]:
         for match in label.finditer(line):
             rest = line[match.end() :]
             is_alone = re.fullmatch(r"[^\w%]*(?:[A-Z]{1,3} ?)?-?[\d.,]+ ?[A-Z원]{0,3}\W*", rest)
-            if (
-                is_alone
-                and _opens_cell(line, match)
-                and len(found := amounts_in(receipt, rest)) == 1
-            ):
+            found = amounts_in(receipt, rest) if is_alone and _opens_cell(line, match) else []
+            if len(found) == 1:
                 yield f"{found[0]:f}", line
 
 

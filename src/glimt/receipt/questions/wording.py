@@ -6,7 +6,6 @@ of dog food" is about an item that may not be there, and never about the total.
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -28,7 +27,10 @@ _ADVICE = (
     "Ask one thing, in English or Korean, about a field such as the total, a labelled line, or "
     "the items."
 )
-_ASKING = ("what", "which", "where", "when", "who", "how_much", "how_many", "calendar", "payment")
+_ASKING = (
+    *("what", "which", "where", "when", "who", "seller", "how", "how_much", "how_many"),
+    *("calendar", "payment"),
+)
 _POLAR = Term("polar", 0, 0)
 
 
@@ -50,6 +52,7 @@ def understand(question: str, names: Sequence[str] = ()) -> Query | None:
 
 
 def parse(question: str, items: Names, store: Names) -> Parsed:
+    """What it may mean, given the names of the receipt's items and of its store."""
     text = respelt(plain(question), items)
     guesses: list[Query] = []
     failed = []
@@ -91,9 +94,7 @@ def _moods(text: str, terms: list[Term]) -> Iterator[list[Term]]:
     """With a `polar` term, if the question wants a yes or a no. "Paid cash?" may want one."""
     if any(term.tag == "whether" for term in terms):
         yield [_POLAR, *(term for term in terms if term.tag != "whether")]
-    elif any(term.tag in _ASKING for term in terms) or re.search(
-        "몇|며칠|어디|어딨|무슨|어느|어떤", text
-    ):
+    elif any(term.tag in _ASKING for term in terms) or grammar("open").search(text):
         yield terms
     elif grammar("polar").search(text):
         yield [_POLAR, *terms]

@@ -47,13 +47,6 @@ def _at_the_store(terms: Terms) -> Terms:
     ]
 
 
-@RULES.add("(store|where|when|date|seller) .*? unknown")
-def _these_things(terms: Terms) -> Terms | None:
-    """Whatever "these clothes" are, they are what was bought."""
-    is_pointed_at = terms[-1].lead.endswith("these")
-    return [*terms[:-1], joined("item", terms[-1:])] if is_pointed_at else None
-
-
 @RULES.add(".*drank.*")
 def _drank(terms: Terms) -> Terms:
     """What we drank is the drinks, unless it is named."""
