@@ -82,6 +82,7 @@ OF_THE_PUB = {
         The ink has faded. How much did I pay?|What did I spend on June 20?""",
     "6.00": """
         Need the VAT amount for my return|What does the tax line say?|total minus subtotal
+        For GST filing, what is the tax?|Work insists on it. What's the tax?
         The tax is smudged. How much is it?|How much of the $66.00 is tax?
         What's the difference between the total and the subtotal?|how much is an apple pie""",
     "60.00": """
@@ -119,6 +120,7 @@ OF_THE_PUB = {
     "Fish Taco": "What's the middle item?",
     "CHKN CURRY": "What's the most expensive thing I paid for?|What was the 19.00 charge for?",
     # Lines
+    "2": "How many pies was I charged for?",
     "3": "How many of us were there?",
     "Ivo": "Who was on the till?",
     "5512": "transaction number (not the receipt number)",
@@ -143,14 +145,14 @@ OF_THE_PUB = {
         What are the opening hours?|When is the payment due?|Who are you?|How was the curry?
         What's in the curry?|How is the tax calculated?|Did we order ahead?|Did I buy a phone?
         Is there a signature on the receipt?|How much was the print?|Was it after 7:30?
-        Was the cashier nice?|What's the combined tax rate?""",
+        How much did the three of us spend?|Was the cashier nice?|What's the combined tax rate?""",
 }
 OF_THE_BUNSIK = {
     "22000": """
         달빛분식에서 얼마 긁었어?|총금엑|글씨가 잘 안 보여서 그러는데 합계가 얼마예요?
         3월 8일에 얼마 썼어?|품목 금액의 합은?""",
     "20000": "공급가액은?|부가세 별도 금액|음료 빼고 얼마야",
-    "11000": "반씩 내면 얼마야|칼국수 하나랑 사이다 하나면 얼마|왕만두 두 개 값",
+    "11000": "반씩 내면 얼마야|2명이면 얼마씩|칼국수 하나랑 사이다 하나면 얼마|왕만두 두 개 값",
     "9000": "들깨칼국수 얼마였더라",
     "2000": "사이다 얼마임|한도가 2만원인데 얼마 초과했어?",
     "8000": "삼만원 내면 거스름돈 얼마야",

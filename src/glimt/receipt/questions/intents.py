@@ -119,8 +119,8 @@ INTENTS = (
     Intent("difference charge+", f"{_SUM} between and", amount.gap),
     # Amounts with a number that the question gives
     Intent(
-        "split|evenly heads|evenly",
-        f"{_ADJUSTED} split heads evenly share each between label average",
+        "split|evenly|each heads|evenly",
+        f"{_ADJUSTED} split heads evenly people share each between label average",
         amount.split,
     ),
     Intent(
@@ -145,7 +145,7 @@ INTENTS = (
     Intent("place+ char item", "called which", item.first_character),
     Intent(
         "how_many|quantity",
-        f"{_ROWS} how_many quantity pieces vessel sum total how_much price each repeats",
+        f"{_ROWS} how_many quantity pieces vessel sum total how_much price each repeats pay",
         item.number,
     ),
     Intent(

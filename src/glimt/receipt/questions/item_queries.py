@@ -130,6 +130,8 @@ def number(slots: Slots) -> Query | None:
         return None
     if slots.has("each") and not slots.has("sum", "total"):
         return None
+    if slots.has("pay") and not slots.has("item", "mention"):
+        return None
     count = Query("count", "item_row", "items", "count", rows)
     is_of_lines = slots.text("item") in ("lines", "rows", "line items")
     if not slots.has("quantity"):

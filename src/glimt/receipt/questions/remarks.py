@@ -18,8 +18,9 @@ _MOST_CLAUSES = 8
 #: With one of these, a clause bears on any answer, or is a question itself.
 _BEARING = frozenset(
     """
-    cardinal money count heads denomination foreign split half share evenly budget minus minus_after
-    with with_after sum times difference rate digit char word how_much how_many which
+    cardinal money count heads place clock either_clock denomination foreign split half share evenly
+    budget minus minus_after with with_after sum times difference rate digit char word
+    how_much how_many which
     """.split()  # noqa: SIM905
 )
 #: What a remark may name, for the question to call "it".

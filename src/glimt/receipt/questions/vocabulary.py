@@ -96,7 +96,7 @@ def meanings(language: str) -> Iterator[Meaning]:
         yield tag, name, f"{own}|{words['fields'].get(name, '')}"
     for tag, listed in (("label", labels["lines"]), ("fact", labels["facts"])):
         yield from ((tag, name, each.get(language, "")) for name, each in listed.items())
-    yield from ((tag, None, entry) for tag, entry in words["idle"].items())
+    yield from ((key.partition(":")[0], None, entry) for key, entry in words["idle"].items())
     yield from _currencies(language)
     yield from _days(language)
 

@@ -36,7 +36,7 @@ def _money(terms: Terms) -> Terms | None:
     ]
 
 
-@RULES.add(".*(split|evenly).*")
+@RULES.add(".*(split|evenly|people).*")
 def _so_many_ways(terms: Terms) -> Terms:
     return retagged(terms, "cardinal", "heads")
 
