@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from contextlib import suppress
 from decimal import ROUND_HALF_UP, Decimal
 
 from glimt.receipt.operations import recompute
-from glimt.receipt.questions import lexicon, lines
-from glimt.receipt.questions.names import Names
+from glimt.receipt.questions import lines
 from glimt.receipt.questions.query import (
     UNSURE,
     Finding,
@@ -17,22 +15,9 @@ from glimt.receipt.questions.query import (
     Query,
     Selection,
     Unanswered,
-    yes_or_no,
 )
-from glimt.receipt.questions.rows import Table
+from glimt.receipt.questions.rows import Table, everywhere, listed, sources_of
 from glimt.receipt.record import Receipt, as_text
-
-
-def _sources(rows: Sequence[int]) -> tuple[str, ...]:
-    return tuple(f"items.{row}" for row in rows)
-
-
-def _everywhere(receipt: Receipt) -> tuple[str, ...]:
-    return _sources(range(len(receipt.items)))
-
-
-def _listed(numbers: Sequence[Decimal]) -> str:
-    return ",".join(f"{number:f}" for number in numbers)
 
 
 def _some(table: Table, query: Query) -> list[int]:
@@ -51,18 +36,27 @@ def _names(receipt: Receipt, query: Query) -> Finding:
         value = as_text(query.rows.limits[0].number)
     elif rank and query.op.endswith("_name"):
         numbers = table.cells(range(len(receipt.items)), rank.column or "total")
-        value = f"{_listed(numbers)};{rows[0] + 1}={names[0]}"
-    if query.op != "names" or rank:
+        value = f"{listed(numbers)};{rows[0] + 1}={names[0]}"
+    if query.op != "names" or rank or query.rows.limits or query.rows.picks:
         names = list(dict.fromkeys(names))
     if rank and len(names) > rank.last - rank.first + 1:
         warning = "Several items tie."
-    return Finding(", ".join(names), value, _sources(rows), warning)
+    return Finding(", ".join(names), value, sources_of(rows), warning)
+
+
+def _priced(receipt: Receipt, query: Query) -> Finding:
+    """What cost 4.80? That is a row's total or a unit's price, whichever some item has."""
+    with suppress(Unanswered):
+        return _names(receipt, query)
+    (limit,) = query.rows.limits
+    other = limit._replace(column="total" if limit.column == "unit_price" else "unit_price")
+    return _names(receipt, query.but(rows=Selection(limits=(other,))))
 
 
 def _first_char(receipt: Receipt, query: Query) -> Finding:
     (row,) = _some(Table(receipt), query)
     name = receipt.items[row].name
-    return Finding(recompute("item_1_first_char", name), name, _sources([row]))
+    return Finding(recompute("item_1_first_char", name), name, sources_of([row]))
 
 
 def _count(receipt: Receipt, query: Query) -> Finding:
@@ -70,75 +64,84 @@ def _count(receipt: Receipt, query: Query) -> Finding:
     rows = table.select(query.rows)
     units = sum(table.cells(rows, "quantity")) if table.has_quantities else len(rows)
     warning = None if units == len(rows) else f"These are rows, which hold {units:f} units."
-    return Finding(str(len(rows)), None, _sources(rows) or _everywhere(receipt), warning)
+    return Finding(str(len(rows)), None, sources_of(rows) or everywhere(receipt), warning)
+
+
+def _kinds(receipt: Receipt, query: Query) -> Finding:
+    rows = Table(receipt).select(query.rows)
+    count = len({receipt.items[row].name.casefold() for row in rows})
+    return Finding(str(count), None, sources_of(rows) or everywhere(receipt))
+
+
+def _position(receipt: Receipt, query: Query) -> Finding:
+    rows = _some(Table(receipt), query)
+    places = ", ".join(str(row + 1) for row in rows)
+    return Finding(places, receipt.items[rows[0]].name, sources_of(rows))
+
+
+def _units(receipt: Receipt, table: Table, rows: list[int]) -> Finding:
+    """A till's own count of the whole sale is surer than a sum of cells."""
+    summed = sum(table.cells(rows, "quantity")) if table.has_quantities else None
+    labels = ("units",) if table.has_quantities else ("units", "items sold")
+    for label in labels if len(rows) == len(table.items) else ():
+        with suppress(Unanswered):
+            count = Decimal((printed := lines.known(receipt, label)).answer or 0)
+            if summed is None or count not in (summed, len(rows)):  # some tills count rows
+                return printed
+    numbers = table.cells(rows, "quantity")
+    is_mixed = len({receipt.items[row].name for row in rows}) > 1
+    if is_mixed and any(number % 1 for number in numbers):
+        raise Unanswered("A quantity is not whole, so the units can't be counted.")
+    return Finding(f"{sum(numbers):f}", listed(numbers), sources_of(rows))
 
 
 def _cells(receipt: Receipt, query: Query) -> Finding:
     table, picks = Table(receipt), query.rows.picks
     if query.family == "item_lookup" and isinstance(picks[0], Named):
-        return _lookup(receipt, query, picks[0].name)
+        return _lookup(receipt, query, picks[0])
     if any(isinstance(pick, Named) and pick.quantity is not None for pick in picks):
         return _supposed(table, query)
     rows, rank = _some(table, query), query.rows.rank
+    if query.op == "sum_quantity" and not rank:
+        return _units(receipt, table, rows)
     numbers = table.cells(rows, query.column)
-    if rank and len(rows) > (wanted := rank.last - rank.first + 1):
+    is_one_name = len({receipt.items[row].name for row in rows}) == 1
+    is_tally = is_one_name and rank and rank.column == "quantity" and query.column != "unit_price"
+    if rank and not is_tally and len(rows) > (wanted := rank.last - rank.first + 1):
         if query.column != rank.column and len(set(numbers)) > 1:
             raise Unanswered("Several items tie.")
         numbers = numbers[:wanted]
-    value = _listed(numbers)
+    value = listed(numbers)
     if query.family == "item_row":
         value = receipt.items[rows[0]].name
     elif query.op.startswith(("min", "max")):
-        value = _listed(table.cells(range(len(receipt.items)), query.column))
-    return Finding(f"{sum(numbers):f}", value, _sources(rows))
+        value = listed(table.cells(range(len(receipt.items)), query.column))
+    return Finding(f"{sum(numbers):f}", value, sources_of(rows))
 
 
-def _lookup(receipt: Receipt, query: Query, name: str) -> Finding:
-    table = Table(receipt)
+def _lookup(receipt: Receipt, query: Query, pick: Named) -> Finding:
+    table, name = Table(receipt), pick.name
     is_missing = not table.names.rows(name)
     if is_missing and len(rows := table.names.clipped(name)) == 1:
         printed, cell = receipt.items[rows[0]].name, as_text(table.cell(rows[0], query.column))
-        return Finding(cell, printed, _sources(rows), f'{printed} is taken for "{name}".', UNSURE)
+        return Finding(cell, printed, sources_of(rows), f'{printed} is taken for "{name}".', UNSURE)
     if is_missing and query.column != "unit_price":
         with suppress(Unanswered):
             shape = "amount" if query.column == "total" else "count"
             return lines.labelled(receipt, query.but(words=name, shape=shape))
-    rows = table.pick(Named(name))
-    printed, sources = receipt.items[rows[0]].name, _sources(rows)
+    rows = table.pick(pick)
+    printed = ", ".join(dict.fromkeys(receipt.items[row].name for row in rows))
     if len(rows) == 1 or query.column == "unit_price":
-        return Finding(as_text(_same(table, rows, query.column)), printed, sources)
+        return Finding(as_text(table.same(rows, query.column)), printed, sources_of(rows))
     is_tally = query.column == "quantity" and not table.has_quantities
     total = Decimal(len(rows)) if is_tally else sum(table.cells(rows, query.column))
-    return Finding(
-        f"{total:f}", printed, sources, f"{printed} is on {len(rows)} rows, added up here."
-    )
-
-
-def _same(table: Table, rows: Sequence[int], column: str) -> Decimal:
-    numbers = set(table.cells(rows, column))
-    if len(numbers) > 1:
-        name = table.items[rows[0]].name
-        raise Unanswered(f"{name} is on {len(rows)} rows, at different prices.")
-    return numbers.pop()
+    warning = f"These {len(rows)} rows were added up: {printed}."
+    return Finding(f"{total:f}", printed, sources_of(rows), warning)
 
 
 def _supposed(table: Table, query: Query) -> Finding:
-    """What so many of each would cost. As many as were bought cost what was charged."""
-    amounts, values, used = [], [], []
-    for pick in query.rows.picks:
-        rows = table.pick(pick)
-        count = pick.quantity if isinstance(pick, Named) else None
-        charged = sum(table.cells(rows, "total"), Decimal())
-        bought = sum(table.items[row].quantity or 1 for row in rows)
-        if count is None or count == bought:
-            amounts.append(charged)
-            values.append(f"{charged:f}")
-        else:
-            price = _same(table, rows, "unit_price")
-            amounts.append(price * count)
-            values.append(f"{price:f}*{count:f}")
-        used += rows
-    return Finding(f"{sum(amounts):f}", ",".join(values), _sources(used))
+    amounts, values = zip(*(table.cost(pick) for pick in query.rows.picks), strict=True)
+    return Finding(f"{sum(amounts):f}", ",".join(values), sources_of(table.select(query.rows)))
 
 
 def _average(receipt: Receipt, query: Query) -> Finding:
@@ -147,99 +150,25 @@ def _average(receipt: Receipt, query: Query) -> Finding:
     numbers = table.cells(rows, query.column)
     total = sum(numbers, Decimal())
     mean = (total / len(numbers)).quantize(total, ROUND_HALF_UP)
-    return Finding(f"{mean:f}", _listed(numbers), _sources(rows))
+    return Finding(f"{mean:f}", listed(numbers), sources_of(rows))
 
 
 def _product(receipt: Receipt, query: Query) -> Finding:
     table = Table(receipt)
     rows = _some(table, query)
     count = sum(table.cells(rows, "quantity"))
-    value = f"{_same(table, rows, 'unit_price'):f}*{count:f}"
-    return Finding(recompute("product", value), value, _sources(rows))
-
-
-def _pair(receipt: Receipt, query: Query) -> tuple[list[Decimal], tuple[str, ...]]:
-    """The two numbers that are compared, in the question's order."""
-    table = Table(receipt)
-    groups = [table.pick(pick) for pick in query.rows.picks]
-    if len(groups) == 1 and not isinstance(query.rows.picks[0], Named):
-        groups = [[row] for row in groups[0]]
-    if len(groups) != 2:
-        raise Unanswered("A comparison needs two items.")
-    numbers = [
-        _same(table, rows, query.column)
-        if query.column == "unit_price"
-        else sum(table.cells(rows, query.column), Decimal())
-        for rows in groups
-    ]
-    return numbers, _sources(groups[0] + groups[1])
-
-
-def _difference(receipt: Receipt, query: Query) -> Finding:
-    """How much more is negative where it is less."""
-    (first, second), sources = _pair(receipt, query)
-    gap = {">": first - second, "<": second - first}.get(query.words, abs(first - second))
-    return Finding(f"{gap:f}", _listed([first, second]), sources)
-
-
-def _is_dearer(receipt: Receipt, query: Query) -> Finding:
-    (first, second), sources = _pair(receipt, query)
-    is_so = first > second if query.words == ">" else first < second
-    return Finding(yes_or_no(is_so), _listed([first, second]), sources)
-
-
-def _any(receipt: Receipt, query: Query) -> Finding:
-    rows = Table(receipt).select(query.rows)
-    return Finding(yes_or_no(bool(rows)), None, _sources(rows) or _everywhere(receipt))
-
-
-def _is_ranked(receipt: Receipt, query: Query) -> Finding:
-    table = Table(receipt)
-    named = table.select(Selection(query.rows.picks))
-    ranked = table.select(Selection(rank=query.rows.rank))
-    return Finding(yes_or_no(not set(named).isdisjoint(ranked)), None, _everywhere(receipt))
-
-
-def _is_bought(receipt: Receipt, query: Query) -> Finding:
-    table, found, is_so = Table(receipt), [], True
-    for pick in query.rows.picks:
-        assert isinstance(pick, Named)
-        rows = table.names.rows(pick.name)
-        if not rows:
-            return _not_bought(receipt, pick.name)
-        if pick.quantity is not None:
-            is_so &= sum(table.cells(table.pick(pick), "quantity")) == pick.quantity
-        found += rows
-    names = dict.fromkeys(receipt.items[row].name for row in found)
-    return Finding(yes_or_no(is_so), ", ".join(names), _sources(found))
-
-
-def _not_bought(receipt: Receipt, name: str) -> Finding:
-    """Names are neither translated nor known by their sort, so "no" is never sure."""
-    missing = f'No item matches "{name}".'
-    printed = Names(receipt.text.splitlines() + [item.name for item in receipt.items])
-    words = name.split()
-    if (
-        not any(item.name.isascii() == name.isascii() for item in receipt.items)
-        or len(words) > 2
-        or re.search(lexicon.SORTS, name)
-        or any(map(printed.rows, words))
-        or any(" item" in warning for warning in receipt.warnings)
-    ):
-        raise Unanswered(missing)
-    return Finding("no", name, _everywhere(receipt), missing, UNSURE)
+    value = f"{table.same(rows, 'unit_price'):f}*{count:f}"
+    return Finding(recompute("product", value), value, sources_of(rows))
 
 
 FINDERS: dict[str, Callable[[Receipt, Query], Finding]] = {
     "names": _names,
+    "priced": _priced,
     "first_char": _first_char,
     "count": _count,
+    "kinds": _kinds,
+    "position": _position,
     "cells": _cells,
     "average": _average,
     "product": _product,
-    "difference": _difference,
-    "is_dearer": _is_dearer,
-    "any": _any,
-    "is_ranked": _is_ranked,
-    "is_bought": _is_bought,
 }

@@ -5,27 +5,21 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Iterator
-from decimal import Decimal
+from functools import cache
 from typing import Any, NamedTuple
 
-from rapidfuzz import process
-from rapidfuzz.distance import OSA
-
-from glimt.receipt.questions import lexicon
+from glimt.receipt.questions.goods import is_goods
+from glimt.receipt.questions.lexicon import grammar
 from glimt.receipt.questions.names import Names
+from glimt.receipt.questions.numerals import numbers_at
 from glimt.receipt.questions.vocabulary import entries
 
-_ENDING = re.compile(rf"{lexicon.ENDING}(?![가-힣])")
 _WORD = re.compile(r"[가-힣]{1,40}|[^\W가-힣]+(?:'[a-z]{1,2}\b)?|.", re.DOTALL)
-_NUMBER = re.compile(
-    r"(\d{1,3}(?:,\d{3}){1,3}(?:\.\d{1,4})?|\d{0,12}\.\d{1,4}|\d{1,12})(?![.,]?\d)"
-    r"(?:(?P<nth>(?:st|nd|rd|th)\b| ?번(?!호)(?: ?째)?| ?째)|(?![a-z]))",
-    re.ASCII,
-)
-_WON = re.compile(r"(?:(\d{0,4}) ?(만))? ?(?:(\d?) ?(천))?(?= ?원)", re.ASCII)
-#: Marks that say nothing. Any other, such as < or ÷, is an unknown word.
+_AFTER_ARTICLE = re.compile(r"\b(?:the|an?|my|our|each|one|many) $")
+_ADNOMINAL = ("buy", "pay", "dearest", "most_after", "filler")
+_LONGEST_WORD, _LONGEST_ENDING = 24, 7
+#: Marks that say nothing. Any other, such as = or §, is an unknown word.
 _PUNCTUATION = " ,.;:?!'\"“”‘`()[]-–—~/&…_·。"
-
 
 #: With one of these, a word that could mean the store may as well mean goods.
 PRICED = ("how_much", "how_many", "amount", "price", "total", "charge", "pay", "quantity", "unit")
@@ -46,18 +40,6 @@ def plain(text: str) -> str:
     """The form in which questions are matched: lower case, with single spaces."""
     text = unicodedata.normalize("NFKC", text).lower().replace("’", "'")
     return " ".join(text.split())
-
-
-def respelt(text: str, names: Names) -> str:
-    """A `plain` question, with slips in its commonest words mended."""
-    for term in reversed(split_terms(text, names)):
-        word = text[term.start : term.end]
-        if term.tag == "unknown" and not names.rows(word):
-            alike = [each for each in lexicon.RESPELT if each[0] == word[0]]
-            near = process.extractOne(word, alike, scorer=OSA.distance, score_cutoff=1)
-            meant = near[0] if near else lexicon.SHORT.get(word, word)
-            text = text[: term.start] + meant + text[term.end :]
-    return text
 
 
 def split_terms(text: str, names: Names) -> list[Term]:
@@ -82,7 +64,7 @@ class _Cutter:
         if start not in self._known:
             longest = sorted(self._matches(start), key=lambda term: -term.end)
             covers = ([term, *rest] for term in longest if (rest := self._rest(term.end, depth)))
-            self._known[start] = next(covers, [])
+            self._known[start] = next(filter(self._is_plausible, covers), [])
         return self._known[start]
 
     def other(self, start: int) -> list[Term]:
@@ -90,7 +72,9 @@ class _Cutter:
         text = self.text
         end = start + len(_WORD.findall(text[start : start + 60])[0])
         is_attached = start > 0 and text[start - 1] != " "
-        if text[start] in _PUNCTUATION or (is_attached and _ENDING.fullmatch(text, start, end)):
+        if text[start] in _PUNCTUATION or (
+            is_attached and _particles().fullmatch(text, start, end)
+        ):
             return [Term("ending", start, end)]
         if not "가" <= text[start] <= "힣":
             return [Term("unknown", start, end)]
@@ -99,9 +83,28 @@ class _Cutter:
         stop = -min(named)[1] if named else next((s for s in stems if s > start + 1), end)
         return [Term("unknown", start, stop), *self._rest(stop, 0)]
 
+    def _is_plausible(self, cover: list[Term]) -> bool:
+        """Most Korean syllables are words by themselves, and yet 수건 is not 수 and 건."""
+        first, second = cover[:2]
+        word = self.text[first.start : first.end]
+        is_first = not "가" <= self.text[first.start - 1 : first.start] <= "힣"
+        if not word.isascii() and any(map(is_goods, (word, self.text[first.start : second.end]))):
+            return False
+        if len(word) > 1 or word.isascii() or not is_first or second.tag == "ending":
+            return True
+        return (
+            (second.end - second.start > 1 and second.tag != "filler")
+            or (first.tag in _ADNOMINAL and second.tag == "thing")
+            or first.tag == "cardinal"
+            or word in "몇첫"
+            or self.text[first.start - 1 : first.start].isdigit()
+        )
+
     def _rest(self, start: int, depth: int) -> list[Term]:
         """What finishes the Korean word that has been read up to `start`, if anything does."""
-        if ending := _ENDING.match(self.text, start):
+        if not self.text[start - 1].isalnum() and self.text[start - 1] != "%":
+            return [Term("ending", start, start)]
+        if ending := _particles().match(self.text, start):
             return [Term("ending", start, ending.end())]
         rest = self.known(start, depth + 1)
         if not rest and self.text[start] in "의은는이가을를":
@@ -110,16 +113,20 @@ class _Cutter:
 
     def _matches(self, start: int) -> Iterator[Term]:
         text = self.text
-        if (won := _WON.match(text, start)) and (won[2] or won[4]):
-            parts = ((won[1], won[2], 10_000), (won[3], won[4], 1000))
-            amount = sum(int(count or 1) * size for count, unit, size in parts if unit)
-            yield Term("cardinal", start, won.end(), Decimal(amount))
-        if number := _NUMBER.match(text, start):
-            value = Decimal(number[1].replace(",", ""))
-            if not number["nth"]:
-                yield Term("money" if "." in number[1] else "cardinal", *number.span(), value)
-            elif number[1].isdigit() and value:
-                yield Term("place", *number.span(), int(value))
-        for entry in entries(text[start] if text[start].isalnum() else ""):
-            if match := entry.pattern.match(text, start):
-                yield Term(entry.tag, start, match.end(), entry.value)
+        yield from (Term(tag, start, end, value) for tag, end, value in numbers_at(text, start))
+        for entry in entries(text[start : start + _LONGEST_WORD]):
+            if not (match := entry.pattern.match(text, start)) or match.end() == start:
+                continue
+            tag, end = entry.tag, match.end()
+            if tag == "verb":
+                if _AFTER_ARTICLE.search(text, 0, start) and not match[0].endswith("ed"):
+                    continue
+                tag = "filler"
+            for stop in range(end, min(len(text), end + _LONGEST_ENDING * entry.is_stem) + 1):
+                if stop == end or grammar("verb_ending").fullmatch(text, end, stop):
+                    yield Term(tag, start, stop, entry.value)
+
+
+@cache
+def _particles() -> re.Pattern[str]:
+    return re.compile(rf"{grammar('ending').pattern}(?![가-힣])")
