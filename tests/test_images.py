@@ -9,7 +9,7 @@ import typst
 from formulas import encoded, picture
 from hypothesis import given
 from hypothesis import strategies as st
-from PIL import Image
+from PIL import Image, ImageOps
 
 from glimt import InputError, images
 from glimt.images import on_paper, open_image, open_pages
@@ -55,6 +55,36 @@ def test_exif_rotation(kind):
     data = encoded(CLEAN.transpose(Image.Transpose.ROTATE_90), kind, exif=exif)
     assert distance(open_image(data)) < 2
     assert distance(open_image(Image.open(io.BytesIO(data)))) < 2
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+@pytest.mark.parametrize("kind", ["PNG", "TIFF"])
+def test_a_box_is_on_the_upright_picture(kind, orientation):
+    exif = Image.Exif()
+    exif[0x0112] = orientation
+    noise = np.random.default_rng(0).integers(0, 256, (30, 50), np.uint8)
+    data = encoded(Image.fromarray(noise), kind, exif=exif)
+    upright, box = ImageOps.exif_transpose(Image.open(io.BytesIO(data))), (2, 5, 13, 21)
+    assert images.open_part(data, None, None)[1] == (0, 0, *upright.size)
+    assert np.array_equal(open_image(data, box=box), upright.crop(box))
+
+
+@pytest.mark.parametrize("mode", ["L", "P", "RGB", "RGBA"])
+def test_a_large_picture_is_reduced_in_bands_as_it_would_be_whole(mode):
+    noise = np.random.default_rng(0).integers(0, 256, (1501, 1000, 4), np.uint8)
+    whole = open_image(image := Image.fromarray(noise).convert(mode))
+    assert np.array_equal(open_image(image, most_pixels=200_000), whole.reduce(3))
+
+
+def test_a_large_jpeg_is_decoded_small_and_keeps_its_measures():
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    large = CLEAN.resize((4 * CLEAN.width, 4 * CLEAN.height), Image.Resampling.NEAREST)
+    data = encoded(large.transpose(Image.Transpose.ROTATE_90), "JPEG", exif=exif)
+    most = 2 * CLEAN.width * CLEAN.height
+    image, frame = images.open_part(data, None, None, most)
+    assert distance(image) < 2 and frame == (0, 0, *large.size)
+    assert next(open_pages(data, most)).factor == 4
 
 
 @pytest.mark.parametrize(

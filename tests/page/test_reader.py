@@ -167,6 +167,15 @@ def test_a_turned_scan(reader, typeset, degrees):
     assert reader.read(turned).typst == PROSE
 
 
+def test_a_large_photo_has_its_boxes_in_its_own_pixels(reader, typeset):
+    small = Image.open(io.BytesIO(typeset(PROSE, "png"))).convert("L")
+    zoom = round((60e6 / small.width / small.height) ** 0.5)  # it is halved, and then resized
+    large = small.resize((zoom * small.width, zoom * small.height), Image.Resampling.BILINEAR)
+    page, expected = reader.read(large), reader.read(small).blocks[0].box
+    assert (page.typst, page.size) == (PROSE, large.size)
+    assert np.divide(page.blocks[0].box, zoom) == pytest.approx(expected, abs=2)
+
+
 def test_a_blank_page(reader):
     page = reader.read(Image.new("L", (300, 400), 255))
     assert (page.typst, page.blocks, page.warnings) == ("", (), ("The page is blank.",))

@@ -1,5 +1,7 @@
 """Run a task on this machine's cores, in input order and in bounded memory."""
 
+import ctypes
+import platform
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -8,6 +10,8 @@ from itertools import chain, islice
 
 from glimt.batch.jobs import Job, Row, Task
 from glimt.runtime import cores
+
+_M_ARENA_MAX = -8
 
 
 def run_local(
@@ -33,6 +37,7 @@ def run_local(
 @contextmanager
 def thread_pool(workers: int) -> Iterator[ThreadPoolExecutor]:
     """One that is not waited for after an error, so that a long file can't hold up Ctrl-C."""
+    share_heap()
     pool = ThreadPoolExecutor(workers)
     try:
         yield pool
@@ -40,3 +45,9 @@ def thread_pool(workers: int) -> Iterator[ThreadPoolExecutor]:
         pool.shutdown(wait=False, cancel_futures=True)
         raise
     pool.shutdown()
+
+
+def share_heap() -> None:
+    """Call before starting threads. glibc would keep each one's freed memory from the others."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)

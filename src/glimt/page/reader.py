@@ -11,7 +11,7 @@ from glimt.layout.reader import LayoutReader
 from glimt.page.blocks import Block
 from glimt.page.composing import Composer
 from glimt.page.letters import Ocr
-from glimt.page.paper import as_photo, views
+from glimt.page.paper import Scan
 from glimt.page.result import Page
 from glimt.releases import Model
 
@@ -40,12 +40,14 @@ class PageReader:
 
     def read(self, image: images.Source, *, page: int | None = None) -> Page:
         """`page` counts from 1, and is needed where there are several."""
-        opened = images.open_print(image, page)
+        content = images.load(image)
+        with images.in_turn(content):
+            scan = Scan(content, page)
         best = None
-        for paper in views(opened.image, opened.unit, self._layout):
+        for paper in scan.views(self._layout):
             if len(paper.sheet.pieces) > MOST_PIECES:
                 raise InputError("The picture has too much detail for one page: crop it to a part.")
-            composer = Composer(paper, self._ocr, opened)
+            composer = Composer(paper, self._ocr, scan.print)
             if best is None or (
                 composer.has_text and composer.clarity > max(best.clarity + 0.1, _FAIR)
             ):
@@ -53,8 +55,8 @@ class PageReader:
             if best.clarity > _CLEAR:
                 break
         blocks, warnings = best.blocks(self._recogniser) if best else ([], [])
-        width, height = (side * opened.unit for side in opened.image.size)
-        if not blocks and (photo := as_photo(opened.image)):
+        width, height = scan.print.size
+        if not blocks and (photo := scan.as_photo()):
             blocks = [Block("figure", (0, 0, width, height), (photo,))]
         return Page(
             page or 1,

@@ -35,6 +35,7 @@ class Page:
 
     image: Image.Image
     spans: tuple[Span, ...] = ()
+    factor: int = 1  # by which a large picture was reduced
 
 
 @dataclass(frozen=True)
@@ -54,11 +55,11 @@ class Character:
 
 @dataclass(frozen=True)
 class Print:
-    """A page with each character that shows on it. `unit` is a pixel's size in the page's own."""
+    """Each character that shows on a page, and the measures of its picture."""
 
-    image: Image.Image
+    size: tuple[float, float]  # in a PDF's points, or in pixels before any reduction
+    unit: float  # the size of a pixel of its picture, measured likewise
     characters: tuple[Character, ...] = ()
-    unit: float = 1.0
     pictures: tuple[Box, ...] = ()  # that a PDF embeds
 
 
@@ -107,24 +108,27 @@ def read_page(data: bytes, number: int) -> Page:
     from glimt.pdf.text import visible_text
 
     with _document(data) as document:
-        page = document[number - 1]
+        page = document[choose_page(number, len(document))]
         bitmap, scale = _bitmap(page, None)
         found = Page(bitmap.to_pil().convert("RGB"), visible_text(page, bitmap, scale))
         bitmap.close()
         return found
 
 
-def read_print(data: bytes, number: int | None) -> Print:
+def read_print(data: bytes, number: int | None) -> tuple[Image.Image, Print]:
     from glimt.pdf.text import picture_boxes, visible_characters
 
     with _document(data) as document:
         page = document[choose_page(number, len(document))]
         bitmap, scale = _bitmap(page, None)
-        found = Print(
+        found = (
             bitmap.to_pil().convert("RGB"),
-            visible_characters(page, bitmap, scale),
-            1 / scale,
-            picture_boxes(page, bitmap),
+            Print(
+                (bitmap.width / scale, bitmap.height / scale),
+                1 / scale,
+                visible_characters(page, bitmap, scale),
+                picture_boxes(page, bitmap),
+            ),
         )
         bitmap.close()
         return found

@@ -17,6 +17,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from glimt.batch.jobs import Row
+from glimt.batch.local import share_heap
 from glimt.errors import GlimtError, InputError
 from glimt.page.markup.typst import Typst
 from glimt.web import PAGE, records, schemas
@@ -47,6 +48,7 @@ class Workers:
     """Threads that take requests in their order of arrival."""
 
     def __init__(self, count: int) -> None:
+        share_heap()
         self._pool = ThreadPoolExecutor(count)
         self._free = asyncio.Semaphore(count)
 

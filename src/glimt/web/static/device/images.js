@@ -1,4 +1,4 @@
-// From a file to upright RGBA pixels, `{width, height, data}`: a port of glimt/images.py.
+// From a file to upright RGBA pixels, `{width, height, data}`: a port of glimt/images.
 
 import { images } from "./constants.js";
 import { Gray } from "./gray.js";
