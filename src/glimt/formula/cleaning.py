@@ -12,7 +12,7 @@ from glimt.formula.preprocessing import FOREGROUND_DELTA, Gray, luminance, paper
 from glimt.images import on_paper, resample
 from glimt.pdf import Box
 
-_MAX_AREA = 15_000_000  # a 5K screen; cleaning takes about 20 bytes a pixel
+MAX_AREA = 15_000_000  # a 5K screen; cleaning takes about 20 bytes a pixel
 _FRAME_FILL = 0.9  # of each side, between its corners
 _EVEN_PAPER = 235
 _WHITE, _BLACK = 224, 95  # in every channel
@@ -27,10 +27,10 @@ def clean(image: Image.Image) -> Gray:
     return clean_part(*to_planes(image))[0]
 
 
-def to_planes(image: Image.Image, most_area: int = _MAX_AREA) -> tuple[Planes, int]:
-    """The picture without transparency, and the factor that brought it within so many pixels."""
+def to_planes(image: Image.Image) -> tuple[Planes, int]:
+    """The picture without transparency, and the factor that brought it within `MAX_AREA`."""
     image = _on_black(image) if _is_white_and_coloured(image) else on_paper(image)
-    factor = min(math.ceil((image.width * image.height / most_area) ** 0.5), *image.size)
+    factor = min(math.ceil((image.width * image.height / MAX_AREA) ** 0.5), *image.size)
     return _planes(image.reduce(factor) if factor > 1 else image), factor
 
 

@@ -8,7 +8,7 @@ from PIL import Image
 
 from glimt.decoding import greedy
 from glimt.errors import DecodingError, InputError
-from glimt.formula.cleaning import clean_part, is_blank, to_planes
+from glimt.formula.cleaning import MAX_AREA, clean_part, is_blank, to_planes
 from glimt.formula.graphs import Graphs
 from glimt.formula.isolating import Sheet
 from glimt.formula.locating import locate
@@ -17,7 +17,7 @@ from glimt.formula.recognising import BLANK, MAX_TOKENS, SURE, Recogniser
 from glimt.formula.release import find_release
 from glimt.formula.result import Formula
 from glimt.formula.text import spell, to_formula, to_number
-from glimt.images import Source, open_part
+from glimt.images import Source, in_turn, load, open_part
 from glimt.layout.reader import Layout, LayoutReader
 from glimt.pdf import Box
 from glimt.releases import Model
@@ -58,12 +58,16 @@ class FormulaReader:
 
     def read(self, image: Source, *, page: int | None = None, box: Box | None = None) -> Formula:
         """`page` counts from 1; `box` is left, top, right, bottom, in pixels or a PDF's points."""
-        picture, frame = open_part(image, page, box)
+        content = load(image)
         if self._release.is_typlens:
+            picture, frame = open_part(content, page, box, MAX_AREA)
             return replace(self._read_by_contract(picture), box=frame)
-        planes, size = to_planes(picture), picture.size
-        del picture  # a photo's pixels take as much memory as cleaning them does
-        gray, part = clean_part(*planes)
+        with in_turn(content):
+            picture, frame = open_part(content, page, box, MAX_AREA)
+            planes, size = to_planes(picture), picture.size
+            del picture  # a photo's pixels take as much memory as cleaning them does
+            gray, part = clean_part(*planes)
+            del planes
         if is_blank(gray):
             raise InputError(BLANK)
         formula, found = self._read_ink(to_ink(gray))

@@ -14,13 +14,16 @@ _LARGEST = 8_000_000  # pixels
 def annotate(source: images.Source, receipt: Receipt) -> list[Image.Image]:
     """Each of the receipt's pages, with a labelled outline around every value."""
     content = images.load(source)
-    return [_draw(images.open_image(content, page), page, receipt) for page in receipt.pages]
+    return [_draw(content, page, receipt) for page in receipt.pages]
 
 
-def _draw(image: Image.Image, page: int, receipt: Receipt) -> Image.Image:
+def _draw(source: images.Source, page: int, receipt: Receipt) -> Image.Image:
+    opened = images.open_page(source, page, 2 * _LARGEST)
+    image = opened.image
     scale = min(1.0, (_LARGEST / (image.width * image.height)) ** 0.5)
     size = max(1, round(image.width * scale)), max(1, round(image.height * scale))
     picture = images.on_paper(image.resize(size)).convert("RGB")
+    scale /= opened.factor
     draw = ImageDraw.Draw(picture, "RGBA")
     font = ImageFont.load_default(max(10, min(size) // 50))
     labels: dict[tuple[tuple[int, int], ...], list[str]] = {}

@@ -14,7 +14,7 @@ from glimt import images, releases
 from glimt.errors import InputError
 from glimt.receipt import annotation
 from glimt.receipt.parsing.hints import Hints
-from glimt.receipt.parsing.scanner import Scanner
+from glimt.receipt.parsing.scanner import LARGEST_PICTURE, Scanner
 from glimt.receipt.questions.answers import answer_from
 from glimt.receipt.record import Answer, Receipt, as_text
 
@@ -117,7 +117,7 @@ class ReceiptReader:
         content = images.load(image)
         if part not in (None, 1) or images.count_pages(content) > 1:
             raise InputError("The vqa reader takes one picture; for pages and parts, use ocr.")
-        picture = images.open_image(content)
+        picture = images.open_image(content, most_pixels=LARGEST_PICTURE)
         replies = self._model().ask(picture, questions, family)
         answers = [Answer(reader="vqa", **asdict(reply)) for reply in replies]
         if picture.height > picture.width and self._model().release.published:

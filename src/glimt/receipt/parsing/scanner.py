@@ -23,6 +23,7 @@ from glimt.receipt.record import Receipt
 from glimt.receipt.tagging.tagger import Tagger
 
 LARGEST_PICTURE = 17_000_000  # pixels; a larger one is reduced by a whole factor
+_BAND = 64  # rows
 
 
 class Scanner:
@@ -48,17 +49,23 @@ class Scanner:
         if not doubted:
             return receipts
         for number in doubted:
-            pages[number - 1] = self._lines(images.open_image(content, number))
+            page = images.open_page(content, number, LARGEST_PICTURE)
+            pages[number - 1] = self._lines(*_pixels(page))
         again = read_parts(pages, self.parser())
         return max(receipts, again, key=lambda read: sum(len(each.evidence) for each in read))
 
     def pages(self, content: bytes | Image.Image) -> tuple[list[list[Line]], set[int]]:
         """The lines of each page, and the pages whose lines are a PDF's own text."""
-        pages, layered = [], set()
-        for number, page in enumerate(images.open_pages(content), 1):
-            usable = _has_text_layer(page)
-            pages.append(list(map(_layer_line, page.spans)) if usable else self._lines(page.image))
-            layered |= {number} if usable else set()
+        pages: list[list[Line]] = []
+        layered = set()
+        for page in images.open_pages(content, LARGEST_PICTURE):
+            if _has_text_layer(page):
+                pages.append(list(map(_layer_line, page.spans)))
+                layered.add(len(pages))
+            else:
+                pixels = _pixels(page)
+                del page  # a photo's second copy
+                pages.append(self._lines(*pixels))
         return pages, layered
 
     def ocr(self) -> LineReader:
@@ -79,16 +86,26 @@ class Scanner:
         detector, latin = (models.pp_ocr(part, self._threads) for part in ("det", "rec"))
         return LineReader(detector, latin, korean)
 
-    def _lines(self, image: Image.Image) -> list[Line]:
-        factor = math.ceil(math.sqrt(image.width * image.height / LARGEST_PICTURE))
-        lines = self.ocr().read(_bgr(image.reduce(factor) if factor > 1 else image))
-        return [replace(line, strip=line.strip.scaled(factor)) for line in lines]
+    def _lines(self, pixels: Pixels, factor: int) -> list[Line]:
+        return [replace(line, strip=line.strip.scaled(factor)) for line in self.ocr().read(pixels)]
+
+
+def _pixels(page: Page) -> tuple[Pixels, int]:
+    """And the factor by which they are reduced. A PDF's page may still be too large."""
+    image = page.image
+    factor = math.ceil(math.sqrt(image.width * image.height / LARGEST_PICTURE))
+    return _bgr(image.reduce(factor) if factor > 1 else image), factor * page.factor
 
 
 def _bgr(image: Image.Image) -> Pixels:
     image = images.on_paper(image)
-    levels = (image if image.mode == "RGB" else image.convert("RGB")).tobytes("raw", "BGR")
-    return np.frombuffer(levels, np.uint8).reshape(image.height, image.width, 3)
+    pixels = np.empty((image.height, image.width, 3), np.uint8)
+    for top in range(0, image.height, _BAND):  # or Pillow would make two whole copies
+        band = image.crop((0, top, image.width, min(top + _BAND, image.height))).convert("RGB")
+        pixels[top : top + _BAND].reshape(-1)[:] = np.frombuffer(
+            band.tobytes("raw", "BGR"), np.uint8
+        )
+    return pixels
 
 
 def _has_text_layer(page: Page) -> bool:
