@@ -59,7 +59,7 @@ def glimt():
 @pytest.fixture
 def invoke(monkeypatch):
     """Runs the command in this process, quickly. `said` is standard error and any refusal."""
-    from typer.testing import CliRunner
+    from click.testing import CliRunner
 
     from glimt import GlimtError
     from glimt.batch.receipts import ReceiptTask

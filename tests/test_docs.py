@@ -9,7 +9,6 @@ import sys
 from pathlib import Path
 
 import pytest
-from typer.main import get_command
 
 from glimt.cli.commands import app
 
@@ -45,9 +44,9 @@ def test_examples_run(page, tmp_path):
 def test_commands_that_cannot_run_here_use_real_options(page):
     text = "".join(blocks(page, "console")).replace("\\\n", " ")
     for line in re.findall(r"^\$ .*?\bglimt (.*)", text, re.MULTILINE):
-        command, words = get_command(app), shlex.split(line, comments=True)
+        command, words = app, shlex.split(line, comments=True)
         while hasattr(command, "commands"):
-            command = command.commands[words.pop(0)]
+            command = command.get_command(None, words.pop(0))
         known = {
             name
             for parameter in command.params

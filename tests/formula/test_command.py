@@ -112,14 +112,16 @@ def test_eval(glimt, examples, tmp_path):
     assert "Line 2" in glimt("eval", "formula", tmp_path / "truth.jsonl").stderr
 
 
-def test_a_lone_file_is_read_without_the_parser(examples, tmp_path):
+def test_one_formula_loads_no_slow_library(examples, tmp_path):
     def run(path):
-        line = [sys.executable, "-X", "importtime", "-m", "glimt", "formula", path]
+        line = [sys.executable, "-X", "importtime", "-m", "glimt", "formula", path, "--to", "typst"]
         return subprocess.run(line, capture_output=True, text=True, check=False)
 
     done = run(examples / "formula.png")
     assert (done.returncode, done.stdout) == (0, QUADRATIC + "\n")
-    assert not re.search(r"\| +(typer|pydantic|rapidfuzz)$", done.stderr, re.MULTILINE)
+    assert not re.search(
+        r"\| +(rich|pydantic|rapidfuzz|glimt\.receipt)$", done.stderr, re.MULTILINE
+    )
     (tmp_path / "empty.png").touch()
     failed = run(tmp_path / "empty.png")
     assert (failed.returncode, failed.stdout) == (1, "")

@@ -1,8 +1,8 @@
 import json
 
 import pytest
+from click.testing import CliRunner
 from PIL import Image
-from typer.testing import CliRunner
 
 from glimt.cli import train
 from glimt.cli.commands import app

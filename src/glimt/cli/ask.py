@@ -1,70 +1,91 @@
 """`glimt ask`: questions about receipts."""
 
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Any
 
-from typer import Argument, BadParameter, Option
+import click
 
 from glimt.cli.console import say, tell
 from glimt.cli.options import (
-    JsonOption,
-    ModelOption,
-    OutputOption,
-    PrecisionOption,
-    RayOption,
-    WorkersOption,
+    json_option,
+    model_option,
+    output_option,
+    precision_option,
+    ray_option,
+    workers_option,
 )
 from glimt.cli.receipt import (
-    CountryOption,
-    CurrencyOption,
-    DateOrderOption,
-    HangulOption,
-    PartOption,
-    TaggerOption,
+    country_option,
+    currency_option,
+    date_order_option,
+    hangul_option,
+    part_option,
+    tagger_option,
 )
 from glimt.receipt.operations import FAMILIES
 
 
+@click.command()
+@click.argument("image", required=False)
+@click.argument("questions", nargs=-1, metavar="[QUESTION]...")
+@click.option(
+    "--batch",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help='JSON Lines of {"image", "question"}, in place of both.',
+)
+@json_option
+@click.option(
+    "--reader",
+    type=click.Choice(["auto", "vqa", "ocr"]),
+    default="auto",
+    help="ocr answers from the whole receipt's record, vqa with TinyReceiptVQA.",
+)
+@click.option("--family", metavar="F", help=f"The model's adapter: auto, {', '.join(FAMILIES)}.")
+@model_option
+@precision_option
+@part_option
+@date_order_option
+@currency_option
+@country_option
+@hangul_option
+@tagger_option
+@output_option
+@workers_option
+@ray_option
 def ask(
-    image: Annotated[
-        str | None, Argument(help="A picture, a PDF, a folder, or - for stdin.")
-    ] = None,
-    questions: Annotated[
-        list[str] | None, Argument(metavar="[QUESTION]...", help="In English or Korean.")
-    ] = None,
-    batch: Annotated[
-        Path | None,
-        Option(metavar="FILE", help='JSON Lines of {"image", "question"}, in place of both.'),
-    ] = None,
-    as_json: JsonOption = False,
-    reader: Annotated[
-        Literal["auto", "vqa", "ocr"],
-        Option(help="ocr answers from the whole receipt's record, vqa with TinyReceiptVQA."),
-    ] = "auto",
-    family: Annotated[
-        str | None,
-        Option(metavar="F", help=f"The model's adapter: auto, {', '.join(FAMILIES)}."),
-    ] = None,
-    model: ModelOption = None,
-    precision: PrecisionOption = None,
-    part: PartOption = None,
-    date_order: DateOrderOption = None,
-    currency: CurrencyOption = None,
-    country: CountryOption = None,
-    hangul_model: HangulOption = None,
-    tagger_model: TaggerOption = None,
-    output: OutputOption = None,
-    workers: WorkersOption = None,
-    ray: RayOption = None,
+    image: str | None,
+    questions: Sequence[str],
+    batch: Path | None,
+    as_json: bool,
+    reader: str,
+    family: str | None,
+    model: str | None,
+    precision: str | None,
+    part: int | None,
+    date_order: str | None,
+    currency: str | None,
+    country: str | None,
+    hangul_model: str | None,
+    tagger_model: str | None,
+    output: Path | None,
+    workers: int | None,
+    ray: str | None,
 ) -> None:
-    """Answer questions about a receipt."""
+    """Answer questions about a receipt.
+
+    IMAGE: A picture, a PDF, a folder, or - for stdin.
+
+    QUESTION: In English or Korean.
+    """
     if batch and image is not None:
-        raise BadParameter("Give either IMAGE and QUESTION, or --batch.")
+        raise click.UsageError("Give either IMAGE and QUESTION, or --batch.")
     if not (batch or questions):
-        raise BadParameter("Give IMAGE and at least one QUESTION, or --batch.")
+        raise click.UsageError("Give IMAGE and at least one QUESTION, or --batch.")
     if family not in (None, "auto", *FAMILIES):
-        raise BadParameter(f"--family must be one of auto, {', '.join(FAMILIES)}.")
+        raise click.UsageError(f"--family must be one of auto, {', '.join(FAMILIES)}.")
     from glimt.batch.formats import JsonLines
     from glimt.batch.jobs import find_jobs
     from glimt.batch.questions import AskTask, question_jobs
@@ -73,7 +94,7 @@ def ask(
 
     reading = Reading(date_order, currency, country, hangul_model, tagger_model)
     task = AskTask(model, precision, reader, family, reading, part)
-    asked = tuple(questions or ())
+    asked = tuple(questions)
     several = bool(batch) or Path(image or "").is_dir()
     run(
         task,

@@ -1,51 +1,58 @@
-"""Every command under one parser. Each imports what it needs only when it runs."""
+"""Every command under one parser. Each is imported only when it runs, so that glimt starts fast."""
 
-import typer
+import importlib
+import signal
+import sys
+from typing import Any
 
-from glimt.cli import train
-from glimt.cli.ask import ask
-from glimt.cli.eval_formula import eval_formula
-from glimt.cli.eval_receipt import eval_receipt
-from glimt.cli.eval_vqa import eval_vqa
-from glimt.cli.export import export
-from glimt.cli.formula import formula
-from glimt.cli.page import page
-from glimt.cli.receipt import receipt as read_receipts
-from glimt.cli.report import report
-from glimt.cli.serve import serve
-from glimt.cli.site import site
-from glimt.cli.snip import snip
-
-app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-evaluate = typer.Typer(no_args_is_help=True, help="Measure a reader on labelled pictures.")
-app.command()(formula)
-app.command()(page)
-app.command()(snip)
-app.command("receipt")(read_receipts)
-app.command()(ask)
-app.command()(report)
-app.add_typer(evaluate, name="eval")
-evaluate.command("formula")(eval_formula)
-evaluate.command("vqa")(eval_vqa)
-evaluate.command("receipt")(eval_receipt)
-app.add_typer(train.app, name="train")
-app.command()(export)
-app.command()(serve)
-app.command()(site)
+import click
 
 
-def _print_version(wanted: bool) -> None:
-    if wanted:
-        from importlib.metadata import version
+class _Commands(click.Group):
+    """Its command NAME is the function of that name in the module of that name, after `prefix`."""
 
-        print(f"glimt {version('glimt')}")
-        raise typer.Exit
+    def __init__(self, *args: Any, lazy: tuple[str, ...], prefix: str = "", **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self._lazy, self._prefix = lazy, prefix
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [*self._lazy, *self.commands]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in self._lazy:
+            return super().get_command(ctx, cmd_name)
+        name = self._prefix + cmd_name
+        command: click.Command = getattr(importlib.import_module(f"glimt.cli.{name}"), name)
+        return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except KeyboardInterrupt:  # click would print a message, and exit with 1
+            sys.exit(128 + signal.SIGINT)
 
 
-@app.callback()
-def _options(
-    version: bool = typer.Option(
-        False, "--version", callback=_print_version, is_eager=True, help="Print the version."
+@click.group(
+    cls=_Commands,
+    lazy=(
+        "formula",
+        "page",
+        "snip",
+        "receipt",
+        "ask",
+        "report",
+        "serve",
+        "site",
+        "train",
+        "export",
     ),
-) -> None:
-    """Read pictures on your own CPU: formulas into Typst, receipts into records and answers."""
+    context_settings={"show_default": True, "max_content_width": 100},
+)
+@click.version_option(package_name="glimt", message="glimt %(version)s", help="Print the version.")
+def app() -> None:
+    """Read pictures on your own CPU: formulas and pages into Typst, receipts into records."""
+
+
+@app.group("eval", cls=_Commands, lazy=("formula", "receipt", "vqa"), prefix="eval_")
+def _evaluate() -> None:
+    """Measure a reader on labelled pictures."""

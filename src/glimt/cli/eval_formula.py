@@ -1,30 +1,38 @@
 """`glimt eval formula`: content match on labelled pictures."""
 
 import json
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
 
-from typer import Argument
+import click
 
 from glimt.cli.console import say, tell
-from glimt.cli.options import JsonOption, ModelOption, PrecisionOption, WorkersOption
+from glimt.cli.options import json_option, model_option, precision_option, workers_option
 
 _COLUMNS = (
     "{pictures:5d}  {compiles:8.1%}  {content_match:13.1%}  {similarity:10.4f}  {surer_half:19.1%}"
 )
 
 
+@click.command()
+@click.argument(
+    "truths", type=click.Path(path_type=Path), nargs=-1, required=True, metavar="TRUTH.jsonl..."
+)
+@json_option
+@model_option
+@precision_option
+@workers_option
 def eval_formula(
-    truths: Annotated[
-        list[Path],
-        Argument(metavar="TRUTH.jsonl...", help="Rows of image, typst and optionally subset."),
-    ],
-    as_json: JsonOption = False,
-    model: ModelOption = None,
-    precision: PrecisionOption = None,
-    workers: WorkersOption = None,
+    truths: Sequence[Path],
+    as_json: bool,
+    model: str | None,
+    precision: str | None,
+    workers: int | None,
 ) -> None:
-    """Report how many formulas are read with the right content."""
+    """Report how many formulas are read with the right content.
+
+    TRUTH.jsonl: Rows of image, typst and optionally subset.
+    """
     from glimt.batch.formulas import FormulaTask
     from glimt.batch.jobs import Job
     from glimt.batch.local import run_local

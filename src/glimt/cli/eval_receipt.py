@@ -1,39 +1,50 @@
 """`glimt eval receipt`: the whole-receipt reader against labels."""
 
 import json
+import sys
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-from typer import Argument, Exit
+import click
 
 from glimt.cli.console import say, tell
-from glimt.cli.options import JsonOption, WorkersOption
+from glimt.cli.options import json_option, workers_option
 from glimt.cli.receipt import (
-    CountryOption,
-    CurrencyOption,
-    DateOrderOption,
-    HangulOption,
-    TaggerOption,
+    country_option,
+    currency_option,
+    date_order_option,
+    hangul_option,
+    tagger_option,
 )
 
 if TYPE_CHECKING:
     from glimt.receipt.evaluation import Report
 
 
+@click.command()
+@click.argument("labels", type=click.Path(path_type=Path), nargs=-1, required=True)
+@json_option
+@date_order_option
+@currency_option
+@country_option
+@hangul_option
+@tagger_option
+@workers_option
 def eval_receipt(
-    labels: Annotated[
-        list[Path],
-        Argument(help='JSON Lines of {"image", fields...} or of {"image", "question", "answer"}.'),
-    ],
-    as_json: JsonOption = False,
-    date_order: DateOrderOption = None,
-    currency: CurrencyOption = None,
-    country: CountryOption = None,
-    hangul_model: HangulOption = None,
-    tagger_model: TaggerOption = None,
-    workers: WorkersOption = None,
+    labels: Sequence[Path],
+    as_json: bool,
+    date_order: str | None,
+    currency: str | None,
+    country: str | None,
+    hangul_model: str | None,
+    tagger_model: str | None,
+    workers: int | None,
 ) -> None:
-    """Measure `glimt receipt` and `glimt ask` on labelled receipts, reading each once."""
+    """Measure `glimt receipt` and `glimt ask` on labelled receipts.
+
+    LABELS: JSON Lines of {"image", fields...} or of {"image", "question", "answer"}.
+    """
     from glimt.batch.local import thread_pool
     from glimt.batch.reading import Reading
     from glimt.errors import InputError
@@ -71,7 +82,7 @@ def eval_receipt(
     }
     say(json.dumps(reports) if as_json else _tables(reports))
     if failed:
-        raise Exit(1)
+        sys.exit(1)
 
 
 def _tables(reports: "dict[str, Report]") -> str:

@@ -4,12 +4,12 @@ import json
 import sys
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Any
 
-import typer
+import click
 
 from glimt.cli.console import say, tell
-from glimt.cli.options import JsonOption, ModelOption, Precision
+from glimt.cli.options import json_option, model_option
 from glimt.errors import InputError
 
 _FORMAT, _VERSION = "glimt-vqa-eval", 1
@@ -26,25 +26,40 @@ _COLUMNS = {
 }
 
 
+@click.command()
+@click.argument("data", type=click.Path(path_type=Path))
+@model_option
+@click.option(
+    "--precision",
+    type=click.Choice(["fp32", "int8"]),
+    help="Measure only this one.",
+    show_default="both",
+)
+@click.option(
+    "--routing",
+    type=click.Choice(["auto", "explicit"]),
+    default="auto",
+    help="By the router, or by each row's family.",
+)
+@click.option(
+    "--out",
+    type=click.Path(path_type=Path),
+    help="The folder for the reports.",
+    show_default="eval in a --model folder",
+)
+@json_option
 def eval_vqa(
-    data: Annotated[
-        Path,
-        typer.Argument(help="JSON Lines of image, question and answer; or a labelled folder."),
-    ],
-    model: ModelOption = None,
-    precision: Annotated[
-        Precision | None, typer.Option(help="Measure only this one.", show_default="both")
-    ] = None,
-    routing: Annotated[
-        Literal["auto", "explicit"], typer.Option(help="By the router, or by each row's family.")
-    ] = "auto",
-    out: Annotated[
-        Path | None,
-        typer.Option(help="The folder for the reports.", show_default="eval in a --model folder"),
-    ] = None,
-    as_json: JsonOption = False,
+    data: Path,
+    model: str | None,
+    precision: str | None,
+    routing: str,
+    out: Path | None,
+    as_json: bool,
 ) -> None:
-    """Measure TinyReceiptVQA by family, and compare its FP32 and INT8 graphs."""
+    """Measure TinyReceiptVQA by family, in FP32 and INT8.
+
+    DATA: JSON Lines of image, question and answer; or a labelled folder.
+    """
     from rich.console import Console
     from rich.progress import track
 
@@ -57,7 +72,7 @@ def eval_vqa(
     for row in rows:
         if routing == "explicit" and row.family is None:
             raise row.error('has no "family" to route by')
-    precisions = [precision.value] if precision else sorted(open_release(model).precisions())
+    precisions = [precision] if precision else sorted(open_release(model).precisions())
     names = [*precisions, "comparison"] if len(precisions) == 2 else precisions
     if out is None and model is not None and Path(model).is_dir():
         out = Path(model) / "eval"
@@ -88,7 +103,7 @@ def eval_vqa(
     if files:
         tell(f"The reports are in {out}.")
     if failures:
-        raise typer.Exit(1)
+        sys.exit(1)
 
 
 def _check_replaceable(file: Path) -> None:

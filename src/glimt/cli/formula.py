@@ -1,19 +1,20 @@
 """`glimt formula`: pictures of formulas into Typst."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
-from typer import Argument, BadParameter, Option
+import click
 
+from glimt.cli.console import say, tell
 from glimt.cli.options import (
-    JsonOption,
-    LayoutOption,
-    ModelOption,
-    OutputOption,
-    PrecisionOption,
-    RayOption,
-    WorkersOption,
+    json_option,
+    layout_option,
+    model_option,
+    output_option,
+    precision_option,
+    ray_option,
+    workers_option,
 )
 from glimt.errors import InputError
 
@@ -26,50 +27,70 @@ _DELIMITERS: dict[tuple[str, str | None], str] = {
 }
 
 
+@click.command()
+@click.argument("images", nargs=-1, metavar="[IMAGE]...")
+@json_option
+@click.option(
+    "--to",
+    type=click.Choice(["typst", "latex", "mathml"]),
+    default="typst",
+    help="The notation to print.",
+)
+@click.option(
+    "--wrap", type=click.Choice(["inline", "block"]), help="Add the delimiters of such a formula."
+)
+@click.option("--tag", is_flag=True, help="In LaTeX, keep its number as a \\tag.")
+@click.option("--clipboard", is_flag=True, help="Read the copied picture.")
+@click.option("--copy", is_flag=True, help="Also copy the result.")
+@click.option("--page", type=click.IntRange(min=1), help="The page of a PDF or TIFF.")
+@click.option(
+    "--box",
+    metavar="L,T,R,B",
+    help="The part to read, from the top left: in pixels, or a PDF's points.",
+)
+@click.option(
+    "--preview",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="Typeset the result as PNG, SVG or PDF.",
+)
+@model_option
+@precision_option
+@layout_option
+@output_option
+@workers_option
+@ray_option
 def formula(
-    images: Annotated[
-        list[str] | None,
-        Argument(metavar="IMAGE...", help="Pictures, PDFs, folders, or - for stdin."),
-    ] = None,
-    as_json: JsonOption = False,
-    to: Annotated[
-        Literal["typst", "latex", "mathml"], Option(help="The notation to print.")
-    ] = "typst",
-    wrap: Annotated[
-        Literal["inline", "block"] | None, Option(help="Add the delimiters of such a formula.")
-    ] = None,
-    tag: Annotated[bool, Option("--tag", help="In LaTeX, keep its number as a \\tag.")] = False,
-    clipboard: Annotated[bool, Option("--clipboard", help="Read the copied picture.")] = False,
-    copy: Annotated[bool, Option("--copy", help="Also copy the result.")] = False,
-    page: Annotated[int | None, Option(min=1, help="The page of a PDF or TIFF.")] = None,
-    box: Annotated[
-        str | None,
-        Option(
-            metavar="L,T,R,B",
-            help="The part to read, from the top left: in pixels, or a PDF's points.",
-        ),
-    ] = None,
-    preview: Annotated[
-        Path | None, Option(metavar="FILE", help="Typeset the result as PNG, SVG or PDF.")
-    ] = None,
-    model: ModelOption = None,
-    precision: PrecisionOption = None,
-    layout_model: LayoutOption = None,
-    output: OutputOption = None,
-    workers: WorkersOption = None,
-    ray: RayOption = None,
+    images: Sequence[str],
+    as_json: bool,
+    to: str,
+    wrap: str | None,
+    tag: bool,
+    clipboard: bool,
+    copy: bool,
+    page: int | None,
+    box: str | None,
+    preview: Path | None,
+    model: str | None,
+    precision: str | None,
+    layout_model: str | None,
+    output: Path | None,
+    workers: int | None,
+    ray: str | None,
 ) -> None:
-    """Read pictures of printed formulas into Typst."""
+    """Read pictures of printed formulas into Typst.
+
+    IMAGE: Pictures, PDFs, folders, or - for stdin.
+    """
     from glimt import clipboard as desktop
     from glimt.batch.formats import JsonLines
     from glimt.batch.formulas import FormulaTask
     from glimt.batch.jobs import Job, find_jobs
-    from glimt.cli.one_formula import show
     from glimt.cli.running import Batch, run
 
-    names = list(images or ())
+    names = list(images)
     if not names and not clipboard:
-        raise BadParameter("Give a picture, a folder, - or --clipboard.")
+        raise click.UsageError("Give a picture, a folder, - or --clipboard.")
     pasted = desktop.paste() if clipboard else []
     names += [name for name in pasted if isinstance(name, str)]
     pictures = [Job("-", picture) for picture in pasted if not isinstance(picture, str)]
@@ -77,11 +98,13 @@ def formula(
     if preview:
         _check_preview(preview, names, several)
     if ray and (copy or preview):
-        raise BadParameter("--copy and --preview don't go with --ray.")
+        raise click.UsageError("--copy and --preview don't go with --ray.")
     if tag and (to != "latex" or wrap == "inline"):
-        raise BadParameter("--tag needs --to latex, and a formula that isn't inline.")
+        raise click.UsageError("--tag needs --to latex, and a formula that isn't inline.")
     if wrap and (to == "mathml" or as_json or output):
-        raise BadParameter("--wrap is for printed Typst or LaTeX, not MathML, --json or --output.")
+        raise click.UsageError(
+            "--wrap is for printed Typst or LaTeX, not MathML, --json or --output."
+        )
     results: list[str] = []
 
     def text(row: dict[str, Any]) -> str:
@@ -107,7 +130,7 @@ def formula(
             jobs,
             Batch(output, workers, ray),
             JsonLines(task.key) if as_json else None,
-            lambda row: show(row, f"{row['image']}\t" * several + text(row)),
+            lambda row: _show(row, f"{row['image']}\t" * several + text(row)),
             several=several,
             also=deliver,
             again=lambda *_: copy or preview is not None,
@@ -117,21 +140,27 @@ def formula(
             desktop.copy("\n".join(results))
 
 
+def _show(row: dict[str, Any], line: str) -> None:
+    say(line)
+    for alternative in row.get("alternatives") or ():
+        tell(f"{row['image']}: or perhaps {alternative}")
+
+
 def _parse_box(text: str) -> tuple[float, float, float, float]:
     try:
         left, top, right, bottom = map(float, text.replace(",", " ").split())
     except ValueError:
-        raise BadParameter("--box takes four numbers: left,top,right,bottom.") from None
+        raise click.UsageError("--box takes four numbers: left,top,right,bottom.") from None
     return left, top, right, bottom
 
 
 def _check_preview(path: Path, names: list[str], several: bool) -> None:
     if several:
-        raise BadParameter("--preview takes one picture.")
+        raise click.UsageError("--preview takes one picture.")
     if path.suffix.lower() not in _PREVIEWS:
-        raise BadParameter("--preview must end in .png, .svg or .pdf.")
+        raise click.UsageError("--preview must end in .png, .svg or .pdf.")
     if path.exists() and any(Path(name).exists() and path.samefile(name) for name in names):
-        raise BadParameter("--preview would overwrite the picture itself.")
+        raise click.UsageError("--preview would overwrite the picture itself.")
 
 
 def _write_preview(path: Path, typst: str) -> None:

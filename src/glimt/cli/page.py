@@ -1,58 +1,71 @@
 """`glimt page`: paragraphs, pages and papers into Typst."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING
 
-from typer import Argument, BadParameter, Exit, Option
+import click
 
 from glimt.cli.console import say, tell
 from glimt.cli.options import (
-    JsonOption,
-    LayoutOption,
-    ModelOption,
-    PrecisionOption,
-    RayOption,
-    WorkersOption,
+    json_option,
+    layout_option,
+    model_option,
+    precision_option,
+    ray_option,
+    workers_option,
 )
 
 if TYPE_CHECKING:
     from glimt.batch.jobs import Row
     from glimt.page.blocks import Block
 
-NotationOption = Annotated[
-    Literal["typst", "markdown", "latex"] | None,
-    Option("--to", help="The markup to write.", show_default="typst"),
-]
+notation_option = click.option(
+    "--to",
+    type=click.Choice(["typst", "markdown", "latex"]),
+    help="The markup to write.",
+    show_default="typst",
+)
 
 
+@click.command()
+@click.argument("files", nargs=-1, required=True, metavar="FILE...")
+@click.option(
+    "--pages", default="1-", metavar="2-5,8", help="The pages of each file.", show_default="all"
+)
+@notation_option
+@json_option
+@click.option(
+    "--output",
+    "-o",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="Write one document (.typ, .md or .tex), or add rows to .jsonl or .parquet.",
+)
+@click.option("--force", is_flag=True, help="Replace the document if it exists.")
+@model_option
+@precision_option
+@layout_option
+@workers_option
+@ray_option
 def page(
-    files: Annotated[
-        list[str], Argument(metavar="FILE...", help="Pictures, PDFs, folders, or - for stdin.")
-    ],
-    pages: Annotated[
-        str, Option(metavar="2-5,8", help="The pages of each file.", show_default="all")
-    ] = "1-",
-    to: NotationOption = None,
-    as_json: JsonOption = False,
-    output: Annotated[
-        Path | None,
-        Option(
-            "--output",
-            "-o",
-            metavar="FILE",
-            help="Write one document (.typ, .md or .tex), or add rows to .jsonl or .parquet.",
-        ),
-    ] = None,
-    force: Annotated[bool, Option("--force", help="Replace the document if it exists.")] = False,
-    model: ModelOption = None,
-    precision: PrecisionOption = None,
-    layout_model: LayoutOption = None,
-    workers: WorkersOption = None,
-    ray: RayOption = None,
+    files: Sequence[str],
+    pages: str,
+    to: str | None,
+    as_json: bool,
+    output: Path | None,
+    force: bool,
+    model: str | None,
+    precision: str | None,
+    layout_model: str | None,
+    workers: int | None,
+    ray: str | None,
 ) -> None:
-    """Read paragraphs, pages and whole papers into Typst."""
+    """Read paragraphs, pages and whole papers into Typst.
+
+    FILE: Pictures, PDFs, folders, or - for stdin.
+    """
     from glimt.batch.formats import JsonLines
     from glimt.batch.jobs import Job, find_jobs
     from glimt.batch.pages import PageTask, page_jobs, parse_pages
@@ -62,7 +75,7 @@ def page(
 
     ranges, notation = parse_pages(pages), NOTATIONS.get(output.suffix.lower()) if output else None
     if output and notation and (as_json or to not in (None, notation)):
-        raise BadParameter(
+        raise click.UsageError(
             f"{output.name} would be {notation}; its ending must fit --json and --to."
         )
 
@@ -86,7 +99,7 @@ def page(
             say(piece.removeprefix("\n"))  # whole lines, as warnings may come between them
             sys.stdout.flush()
     if failures:
-        raise Exit(1)
+        sys.exit(1)
 
 
 def _blocks(rows: "Iterator[Row]", failures: "list[Row]") -> "Iterator[Block]":
@@ -107,4 +120,4 @@ def _blocks(rows: "Iterator[Row]", failures: "list[Row]") -> "Iterator[Block]":
             told += 1
         yield from () if row["error"] else row["result"].blocks
     if not good:
-        raise Exit(1)
+        sys.exit(1)

@@ -1,60 +1,83 @@
 """`glimt receipt`: whole receipts into records."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Any
 
-from typer import Argument, BadParameter, Option
+import click
 
 from glimt.cli.console import harmless
-from glimt.cli.options import JsonOption, OutputOption, RayOption, WorkersOption
+from glimt.cli.options import json_option, output_option, ray_option, workers_option
 from glimt.errors import InputError
 
-DateOrderOption = Annotated[
-    Literal["dmy", "mdy", "ymd"] | None,
-    Option(help="How to read a date such as 03/04/25.", show_default="the receipt's own clues"),
-]
-HangulOption = Annotated[
-    str | None,
-    Option(metavar="M", help="A retrained Korean line recogniser.", show_default="bundled"),
-]
-CurrencyOption = Annotated[
-    str | None, Option(metavar="CODE", help="The currency of receipts that don't show theirs: EUR.")
-]
-CountryOption = Annotated[
-    str | None, Option(metavar="CODE", help="The country of receipts that don't show theirs: GB.")
-]
-TaggerOption = Annotated[
-    str | None, Option(metavar="M", help="A retrained tagger.", show_default="bundled")
-]
-PartOption = Annotated[
-    int | None, Option(min=1, help="Which receipt, of a file that holds several.")
-]
+date_order_option = click.option(
+    "--date-order",
+    type=click.Choice(["dmy", "mdy", "ymd"]),
+    help="How to read a date such as 03/04/25.",
+    show_default="the receipt's own clues",
+)
+hangul_option = click.option(
+    "--hangul-model",
+    metavar="M",
+    help="A retrained Korean line recogniser.",
+    show_default="bundled",
+)
+currency_option = click.option(
+    "--currency", metavar="CODE", help="The currency of receipts that don't show theirs: EUR."
+)
+country_option = click.option(
+    "--country", metavar="CODE", help="The country of receipts that don't show theirs: GB."
+)
+tagger_option = click.option(
+    "--tagger-model", metavar="M", help="A retrained tagger.", show_default="bundled"
+)
+part_option = click.option(
+    "--part", type=click.IntRange(min=1), help="Which receipt, of a file that holds several."
+)
 
 
+@click.command()
+@click.argument("images", nargs=-1, required=True, metavar="IMAGE...")
+@json_option
+@click.option("--csv", "as_csv", is_flag=True, help="Print a table with a row a receipt.")
+@click.option("--items", is_flag=True, help="Print a CSV table with a row an item.")
+@click.option(
+    "--annotate",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="FOLDER",
+    help="Save each picture with its values marked.",
+)
+@part_option
+@date_order_option
+@currency_option
+@country_option
+@hangul_option
+@tagger_option
+@output_option
+@workers_option
+@ray_option
 def receipt(
-    images: Annotated[
-        list[str], Argument(metavar="IMAGE...", help="Pictures, PDFs, folders, or - for stdin.")
-    ],
-    as_json: JsonOption = False,
-    as_csv: Annotated[bool, Option("--csv", help="Print a table with a row a receipt.")] = False,
-    items: Annotated[bool, Option("--items", help="Print a CSV table with a row an item.")] = False,
-    annotate: Annotated[
-        Path | None,
-        Option(metavar="FOLDER", file_okay=False, help="Save each picture with its values marked."),
-    ] = None,
-    part: PartOption = None,
-    date_order: DateOrderOption = None,
-    currency: CurrencyOption = None,
-    country: CountryOption = None,
-    hangul_model: HangulOption = None,
-    tagger_model: TaggerOption = None,
-    output: OutputOption = None,
-    workers: WorkersOption = None,
-    ray: RayOption = None,
+    images: Sequence[str],
+    as_json: bool,
+    as_csv: bool,
+    items: bool,
+    annotate: Path | None,
+    part: int | None,
+    date_order: str | None,
+    currency: str | None,
+    country: str | None,
+    hangul_model: str | None,
+    tagger_model: str | None,
+    output: Path | None,
+    workers: int | None,
+    ray: str | None,
 ) -> None:
-    """Read receipts: store, date, amounts and items."""
+    """Read receipts: store, date, amounts and items.
+
+    IMAGE: Pictures, PDFs, folders, or - for stdin.
+    """
     if as_json and (as_csv or items):
-        raise BadParameter("Choose either --json or --csv.")
+        raise click.UsageError("Choose either --json or --csv.")
     from glimt.batch.formats import Format, JsonLines
     from glimt.batch.reading import Reading
     from glimt.batch.receipts import ReceiptTask, receipt_jobs

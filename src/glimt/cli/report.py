@@ -7,18 +7,18 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-from typer import Argument, BadParameter, Exit, Option
+import click
 
 from glimt.cli.console import harmless, say, tell
-from glimt.cli.options import JsonOption, RayOption, WorkersOption
+from glimt.cli.options import json_option, ray_option, workers_option
 from glimt.cli.receipt import (
-    CountryOption,
-    CurrencyOption,
-    DateOrderOption,
-    HangulOption,
-    TaggerOption,
+    country_option,
+    currency_option,
+    date_order_option,
+    hangul_option,
+    tagger_option,
 )
 from glimt.errors import GlimtError
 
@@ -32,33 +32,53 @@ if TYPE_CHECKING:
 _DAY = "as 2026-04-01, 2026-04 or 2026."
 
 
+@click.command()
+@click.argument("inputs", nargs=-1, required=True, metavar="INPUT...")
+@click.option("--by", default="month", help="Any of month, store and category, with commas.")
+@click.option("--from", "start", metavar="DAY", help=f"The first day to count, {_DAY}")
+@click.option("--until", metavar="DAY", help="The last day to count.")
+@json_option
+@click.option(
+    "--output",
+    "-o",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="Also write a .xlsx, .beancount or .csv.",
+)
+@click.option("--force", is_flag=True, help="Replace that file if it exists.")
+@click.option(
+    "--rules", type=click.Path(path_type=Path), help="Your names and categories for stores."
+)
+@click.option("--rates", type=click.Path(path_type=Path), help="Your exchange rates.")
+@date_order_option
+@currency_option
+@country_option
+@hangul_option
+@tagger_option
+@workers_option
+@ray_option
 def report(
-    inputs: Annotated[
-        list[str],
-        Argument(metavar="INPUT...", help="Pictures, PDFs, folders, or files of results."),
-    ],
-    by: Annotated[str, Option(help="Any of month, store and category, with commas.")] = "month",
-    start: Annotated[
-        str | None, Option("--from", metavar="DAY", help=f"The first day to count, {_DAY}")
-    ] = None,
-    until: Annotated[str | None, Option(metavar="DAY", help="The last day to count.")] = None,
-    as_json: JsonOption = False,
-    output: Annotated[
-        Path | None,
-        Option("--output", "-o", metavar="FILE", help="Also write a .xlsx, .beancount or .csv."),
-    ] = None,
-    force: Annotated[bool, Option("--force", help="Replace that file if it exists.")] = False,
-    rules: Annotated[Path | None, Option(help="Your names and categories for stores.")] = None,
-    rates: Annotated[Path | None, Option(help="Your exchange rates.")] = None,
-    date_order: DateOrderOption = None,
-    currency: CurrencyOption = None,
-    country: CountryOption = None,
-    hangul_model: HangulOption = None,
-    tagger_model: TaggerOption = None,
-    workers: WorkersOption = None,
-    ray: RayOption = None,
+    inputs: Sequence[str],
+    by: str,
+    start: str | None,
+    until: str | None,
+    as_json: bool,
+    output: Path | None,
+    force: bool,
+    rules: Path | None,
+    rates: Path | None,
+    date_order: str | None,
+    currency: str | None,
+    country: str | None,
+    hangul_model: str | None,
+    tagger_model: str | None,
+    workers: int | None,
+    ray: str | None,
 ) -> None:
-    """Add up receipts by month, store or category, and write them for the books."""
+    """Add up receipts, and write them for the books.
+
+    INPUT: Pictures, PDFs, folders, or files of results.
+    """
     from glimt.batch.formats import to_json
     from glimt.batch.reading import Reading
     from glimt.cli.running import Batch
@@ -70,7 +90,7 @@ def report(
     groups = [name.strip().lower() for name in by.split(",") if name.strip()]
     period = _day(start, is_last=False), _day(until, is_last=True)
     if period[0] and period[1] and period[0] > period[1]:
-        raise BadParameter("--from is after --until.")
+        raise click.UsageError("--from is after --until.")
     own_rules, own_rates = read_rules(rules) if rules else (), read_rates(rates) if rates else None
     reading = Reading(date_order, currency, country, hangul_model, tagger_model)
     sources = list(map(Path, inputs))
@@ -92,7 +112,7 @@ def report(
     elif output:
         tell(save(made, output, sources, force))
     if has_failed:
-        raise Exit(1)
+        sys.exit(1)
 
 
 def _day(text: str | None, is_last: bool) -> datetime.date | None:
@@ -103,7 +123,7 @@ def _day(text: str | None, is_last: bool) -> datetime.date | None:
         with suppress(ValueError):
             day = found[3] or (calendar.monthrange(year, month)[1] if is_last else 1)
             return datetime.date(year, month, int(day))
-    raise BadParameter(f"{text!r} is not a day written {_DAY}")
+    raise click.UsageError(f"{text!r} is not a day written {_DAY}")
 
 
 def _gather(

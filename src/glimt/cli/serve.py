@@ -1,64 +1,80 @@
 """`glimt serve`: the page and the HTTP API."""
 
 import secrets
+from collections.abc import Sequence
 from contextlib import suppress
-from typing import Annotated
 
-from typer import BadParameter, Option
+import click
 
 from glimt.cli.console import tell
-from glimt.cli.options import PrecisionOption
+from glimt.cli.options import precision_option
 from glimt.cli.receipt import (
-    CountryOption,
-    CurrencyOption,
-    DateOrderOption,
-    HangulOption,
-    TaggerOption,
+    country_option,
+    currency_option,
+    date_order_option,
+    hangul_option,
+    tagger_option,
 )
 
-ModelsOption = Annotated[
-    list[str] | None,
-    Option(
-        "--model",
-        metavar="M",
-        help="A formula or TinyReceiptVQA release's folder or hub id. Repeat it to give both.",
-        show_default="bundled",
-    ),
-]
+models_option = click.option(
+    "--model",
+    multiple=True,
+    metavar="M",
+    help="A formula or TinyReceiptVQA release's folder or hub id. Repeat it to give both.",
+    show_default="bundled",
+)
 
 _SHORTEST_TOKEN = 16
 
 
+@click.command()
+@click.option(
+    "--port", type=click.IntRange(min=0, max=65535), default=8642, help="0 takes any free port."
+)
+@click.option(
+    "--host", default="127.0.0.1", help="The address to listen on. Any but loopback needs a token."
+)
+@click.option(
+    "--token",
+    envvar="GLIMT_TOKEN",
+    help="What callers must send as a bearer token.",
+    show_default="none on loopback, else a new one",
+)
+@models_option
+@precision_option
+@date_order_option
+@currency_option
+@country_option
+@hangul_option
+@tagger_option
+@click.option(
+    "--workers",
+    type=click.IntRange(min=1),
+    help="Pictures read at once.",
+    show_default="one a core",
+)
+@click.option(
+    "--queue", type=click.IntRange(min=0), default=32, help="Requests that may wait; more get 503."
+)
 def serve(
-    port: Annotated[int, Option(min=0, max=65535, help="0 takes any free port.")] = 8642,
-    host: Annotated[
-        str, Option(help="The address to listen on. Any but loopback needs a token.")
-    ] = "127.0.0.1",
-    token: Annotated[
-        str | None,
-        Option(
-            envvar="GLIMT_TOKEN",
-            help="What callers must send as a bearer token.",
-            show_default="none on loopback, else a new one",
-        ),
-    ] = None,
-    model: ModelsOption = None,
-    precision: PrecisionOption = None,
-    date_order: DateOrderOption = None,
-    currency: CurrencyOption = None,
-    country: CountryOption = None,
-    hangul_model: HangulOption = None,
-    tagger_model: TaggerOption = None,
-    workers: Annotated[
-        int | None, Option(min=1, help="Pictures read at once.", show_default="one a core")
-    ] = None,
-    queue: Annotated[int, Option(min=0, help="Requests that may wait; more get 503.")] = 32,
+    port: int,
+    host: str,
+    token: str | None,
+    model: Sequence[str],
+    precision: str | None,
+    date_order: str | None,
+    currency: str | None,
+    country: str | None,
+    hangul_model: str | None,
+    tagger_model: str | None,
+    workers: int | None,
+    queue: int,
 ) -> None:
-    """Serve the page and the HTTP API, and print their address."""
+    """Serve the web app and the HTTP API, and print their address."""
     if token is not None and not (
         len(token) >= _SHORTEST_TOKEN and all("!" <= char <= "~" for char in token)
     ):
-        raise BadParameter(f"The token needs {_SHORTEST_TOKEN} ASCII characters, and no space.")
+        raise click.UsageError(f"The token needs {_SHORTEST_TOKEN} ASCII characters, and no space.")
     from glimt.batch.reading import Reading
     from glimt.runtime import cores
     from glimt.web.app import create_app
@@ -75,7 +91,7 @@ def serve(
                 token = secrets.token_urlsafe(24)
                 address += f"#token={token}"
         reading = Reading(date_order, currency, country, hangul_model, tagger_model)
-        readers = Readers(sort_models(model or (), precision), reading)
+        readers = Readers(sort_models(model, precision), reading)
         app = create_app(readers, workers or cores(), token, Limits(queue))
         tell("Open this address in a browser. Ctrl+C stops the server.")
         print(address, flush=True)

@@ -4,13 +4,13 @@ import sys
 import textwrap
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-from typer import Exit, Option
+import click
 
 from glimt.cli.console import say, tell
-from glimt.cli.options import LayoutOption, ModelOption, PrecisionOption
-from glimt.cli.page import NotationOption
+from glimt.cli.options import layout_option, model_option, precision_option
+from glimt.cli.page import notation_option
 from glimt.errors import GlimtError
 
 if TYPE_CHECKING:
@@ -18,14 +18,14 @@ if TYPE_CHECKING:
     from glimt.page.snippet import SnippetReader
 
 
+@click.command()
+@click.option("--watch", is_flag=True, help="Read each picture that reaches the clipboard instead.")
+@notation_option
+@model_option
+@precision_option
+@layout_option
 def snip(
-    watch: Annotated[
-        bool, Option("--watch", help="Read each picture that reaches the clipboard instead.")
-    ] = False,
-    to: NotationOption = None,
-    model: ModelOption = None,
-    precision: PrecisionOption = None,
-    layout_model: LayoutOption = None,
+    watch: bool, to: str | None, model: str | None, precision: str | None, layout_model: str | None
 ) -> None:
     """Drag a box on the screen, and copy its formula or its text."""
     from glimt import desktop
@@ -54,7 +54,7 @@ def snip(
     if picture is None:
         tell("Nothing was picked.")
     if picture is None or not _deliver(reader, picture, to or "typst"):
-        raise Exit(1)
+        sys.exit(1)
 
 
 def _deliver(reader: "SnippetReader", picture: "Source", notation: str) -> bool:

@@ -1,55 +1,59 @@
 """`glimt train`: formula, layout, receipt, hangul, tagger and sample."""
 
 import os
-from enum import StrEnum
+import sys
+from collections.abc import Sequence
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated
 
-import typer
+import click
 
 from glimt.errors import GlimtError
-
-app = typer.Typer(help="Train or fine-tune a model.", no_args_is_help=True)
 
 _EXTRA = ("torch", "safetensors", "onnx", "matplotlib", "transformers", "faker", "freetype")
 
 
-class Model(StrEnum):
-    """The models that learn from pictures."""
+_MODELS = {
+    "formula": "Train the formula network.",
+    "layout": "Train the network that locates formulas.",
+    "receipt": "Train TinyReceiptVQA.",
+    "hangul": "Train the Korean and English line recogniser.",
+    "tagger": "Train the network that gives a receipt's words their roles.",
+}
 
-    formula = "formula"
-    layout = "layout"
-    receipt = "receipt"
-    hangul = "hangul"
-
-
-Size = Annotated[
-    str | None,
-    typer.Option(
-        help="tiny, small or full; for formula also large and typlens, and for receipt glyphs.",
-        show_default="on a GPU large for formula, small for layout and tagger, else full; "
-        "on a CPU small, or glyphs for receipt",
-    ),
-]
-Seed = Annotated[int, typer.Option(min=0, help="Seeds the network and the data.")]
-Data = Annotated[
-    list[Path] | None, typer.Option(exists=True, help="Your own labelled pictures; repeatable.")
-]
-DataShare = Annotated[
-    float, typer.Option(min=0, max=1, help="The share of pictures drawn from --data.")
-]
-Fonts = Annotated[
-    list[Path] | None, typer.Option(exists=True, help="A font to draw with; repeatable.")
-]
-Corpus = Annotated[
-    list[Path] | None,
-    typer.Option(
-        exists=True,
-        dir_okay=False,
-        help="LaTeX or Typst lines (formula), prose (layout) or text lines (hangul); repeatable.",
-    ),
-]
+size_option = click.option(
+    "--size",
+    help="tiny, small or full; for formula also large and typlens, and for receipt glyphs.",
+    show_default="on a GPU large for formula, small for layout and tagger, else full; "
+    "on a CPU small, or glyphs for receipt",
+)
+seed_option = click.option(
+    "--seed", type=click.IntRange(min=0), default=0, help="Seeds the network and the data."
+)
+data_option = click.option(
+    "--data",
+    type=click.Path(exists=True, path_type=Path),
+    multiple=True,
+    help="Your own labelled pictures; repeatable.",
+)
+data_share_option = click.option(
+    "--data-share",
+    type=click.FloatRange(min=0, max=1),
+    default=0.5,
+    help="The share of pictures drawn from --data.",
+)
+fonts_option = click.option(
+    "--font",
+    type=click.Path(exists=True, path_type=Path),
+    multiple=True,
+    help="A font to draw with; repeatable.",
+)
+corpus_option = click.option(
+    "--corpus",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    multiple=True,
+    help="LaTeX or Typst lines (formula), prose (layout) or text lines (hangul); repeatable.",
+)
 
 
 def require_train_extra() -> None:
@@ -61,36 +65,51 @@ def require_train_extra() -> None:
         )
 
 
-@app.command("tagger", help="Train the network that gives a receipt's words their roles.")
-@app.command("hangul", help="Train the Korean and English line recogniser.")
-@app.command("receipt", help="Train TinyReceiptVQA.")
-@app.command("layout", help="Train the network that locates formulas.")
-@app.command("formula", help="Train the formula network.")
-def train(
-    context: typer.Context,
-    out: Annotated[Path, typer.Option(help="The run's folder. The same command resumes it.")],
-    minutes: Annotated[float | None, typer.Option(help="How long to train, in all.")] = None,
-    steps: Annotated[int | None, typer.Option(help="How many steps to train, in all.")] = None,
-    size: Size = None,
-    start: Annotated[
-        str | None,
-        typer.Option("--from", help="Fine-tune: bundled, a release, a run or a safetensors file."),
-    ] = None,
-    data: Data = None,
-    data_share: DataShare = 0.5,
-    font: Fonts = None,
-    corpus: Corpus = None,
-    lora: Annotated[bool, typer.Option("--lora", help="Train with LoRA (receipt).")] = False,
-    new_vocabulary: Annotated[
-        bool, typer.Option("--new-vocabulary", help="Learn the vocabulary anew (receipt).")
-    ] = False,
-    batch: Annotated[int | None, typer.Option(min=1, help="Pictures in a step.")] = None,
-    reuse: Annotated[float | None, typer.Option(min=1, help="Uses of each rendering.")] = None,
-    learning_rate: Annotated[float | None, typer.Option(help="The peak rate.")] = None,
-    workers: Annotated[int | None, typer.Option(min=0, help="Processes that make data.")] = None,
-    save_every: Annotated[float, typer.Option(min=0, help="Seconds between checkpoints.")] = 45,
-    eager: Annotated[bool, typer.Option("--eager", help="Don't compile on a GPU.")] = False,
-    seed: Seed = 0,
+@click.command()
+@click.option(
+    "--out",
+    type=click.Path(path_type=Path),
+    required=True,
+    help="The run's folder. The same command resumes it.",
+)
+@click.option("--minutes", type=float, help="How long to train, in all.")
+@click.option("--steps", type=int, help="How many steps to train, in all.")
+@size_option
+@click.option("--from", "start", help="Fine-tune: bundled, a release, a run or a safetensors file.")
+@data_option
+@data_share_option
+@fonts_option
+@corpus_option
+@click.option("--lora", is_flag=True, help="Train with LoRA (receipt).")
+@click.option("--new-vocabulary", is_flag=True, help="Learn the vocabulary anew (receipt).")
+@click.option("--batch", type=click.IntRange(min=1), help="Pictures in a step.")
+@click.option("--reuse", type=click.FloatRange(min=1), help="Uses of each rendering.")
+@click.option("--learning-rate", type=float, help="The peak rate.")
+@click.option("--workers", type=click.IntRange(min=0), help="Processes that make data.")
+@click.option(
+    "--save-every", type=click.FloatRange(min=0), default=45, help="Seconds between checkpoints."
+)
+@click.option("--eager", is_flag=True, help="Don't compile on a GPU.")
+@seed_option
+def _train(
+    out: Path,
+    minutes: float | None,
+    steps: int | None,
+    size: str | None,
+    start: str | None,
+    data: Sequence[Path],
+    data_share: float,
+    font: Sequence[Path],
+    corpus: Sequence[Path],
+    lora: bool,
+    new_vocabulary: bool,
+    batch: int | None,
+    reuse: float | None,
+    learning_rate: float | None,
+    workers: int | None,
+    save_every: float,
+    eager: bool,
+    seed: int,
 ) -> None:
     """Train the model that the command is named for."""
     require_train_extra()
@@ -106,43 +125,72 @@ def train(
         seed=seed,
         batch=batch,
         reuse=reuse,
-        data=tuple(data or ()),
+        data=tuple(data),
         data_share=data_share,
-        fonts=tuple(font or ()),
-        corpus=tuple(corpus or ()),
+        fonts=tuple(font),
+        corpus=tuple(corpus),
         lora=lora,
         new_vocabulary=new_vocabulary,
         compile=not eager,
     )
     try:
-        runs.train(str(context.info_name), out, schedule, options, size, start)
+        runs.train(str(click.get_current_context().info_name), out, schedule, options, size, start)
     except KeyboardInterrupt:
         console.print("Stopped. The same command resumes the run.")
-        raise typer.Exit(130) from None
+        sys.exit(130)
 
 
-@app.command()
+@click.command()
+@click.argument("model", type=click.Choice(["formula", "layout", "receipt", "hangul"]))
+@click.option(
+    "--out",
+    type=click.Path(path_type=Path),
+    required=True,
+    help="A new folder for the pictures and labels.jsonl.",
+)
+@click.option("--count", type=click.IntRange(min=1), default=24, help="How many to write.")
+@size_option
+@data_option
+@data_share_option
+@fonts_option
+@corpus_option
+@seed_option
 def sample(
-    model: Annotated[Model, typer.Argument(help="Whose training pictures to draw.")],
-    out: Annotated[Path, typer.Option(help="A new folder for the pictures and labels.jsonl.")],
-    count: Annotated[int, typer.Option(min=1, help="How many to write.")] = 24,
-    size: Size = None,
-    data: Data = None,
-    data_share: DataShare = 0.5,
-    font: Fonts = None,
-    corpus: Corpus = None,
-    seed: Seed = 0,
+    model: str,
+    out: Path,
+    count: int,
+    size: str | None,
+    data: Sequence[Path],
+    data_share: float,
+    font: Sequence[Path],
+    corpus: Sequence[Path],
+    seed: int,
 ) -> None:
-    """Write training pictures with their labels, to look at."""
+    """Write training pictures with their labels, to look at.
+
+    MODEL: Whose training pictures to draw.
+    """
     require_train_extra()
     from glimt.train import runs
     from glimt.train.recipe import Options
 
     options = Options(
         seed=seed,
-        data=tuple(data or ()),
+        data=tuple(data),
         data_share=data_share,
-        fonts=tuple(font or ()),
-        corpus=tuple(corpus or ()),
+        fonts=tuple(font),
+        corpus=tuple(corpus),
     )
     runs.sample(model, out, count, options, size)
+
+
+train = click.Group(
+    help="Train or fine-tune a model.",
+    commands=[
+        *(
+            click.Command(name, None, _train.callback, _train.params, text)
+            for name, text in _MODELS.items()
+        ),
+        sample,
+    ],
+)
