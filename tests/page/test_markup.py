@@ -43,6 +43,7 @@ inline = st.one_of(texts, texts, maths, pictures)
 content = st.lists(inline | st.builds(Note, st.tuples(inline, inline)), min_size=1, max_size=4).map(
     tuple
 )
+cell = st.lists(inline, min_size=1, max_size=4).map(tuple)  # a table has no footnotes
 blocks = st.one_of(
     st.builds(
         Block,
@@ -53,6 +54,7 @@ blocks = st.one_of(
         number=st.sampled_from([None, "2"]),
         continues=st.booleans(),
         is_cut=st.booleans(),
+        indent=st.integers(0, 2),
     ),
     st.builds(
         Block,
@@ -64,7 +66,7 @@ blocks = st.one_of(
     st.builds(
         lambda a, b: Block("code", BOX, (Text(f"{a}\n {b}", is_code=True),)), strings, strings
     ),
-    st.builds(lambda a, b: Block("table", BOX, (), cells=((a, ()), ((), b))), content, content),
+    st.builds(lambda a, b: Block("table", BOX, (), cells=((a, ()), ((), b))), cell, cell),
 )
 
 

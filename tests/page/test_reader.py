@@ -1,6 +1,7 @@
 """Pages that Typst sets are read back into the markup that they came from."""
 
 import io
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -189,6 +190,37 @@ def test_a_page_that_is_one_photo(reader):
 def test_items_that_start_with_math(read):
     body = "1. $x + y$ is even, as we have seen.\n2. $x y$ is odd, and so are both of them."
     assert read(body).typst == body
+
+
+def test_an_item_holds_its_display(read):
+    body = (
+        "1. The first claim is that\n  $ a^2 + b^2 = c^2 $ <eq:1>\n  holds for a right triangle.\n"
+        "2. There is no second claim, nor a third."
+    )
+    page = read(f"{body}\n$ x + y = z $\n{PROSE}")
+    assert page.typst == f"{body}\n$ x + y = z $ <eq:2>\n{PROSE}"
+    assert page.to_latex().count("itemize") == 2 and "\n    holds for" in page.to_markdown()
+
+
+def test_words_stay_in_their_formulas_brackets(read):
+    body = (
+        'Consider the set $A = {x in RR : x > 0 "and" x^2 < 2}$, which is bounded. We have (for '
+        "$x$ and $y$ alike) that $x in (0, 1]$ or $y in [0, 1)$."
+    )
+    assert read(body).typst == body
+
+
+def test_code_within_a_sentence(read):
+    body = "Give it the option `max_iter=10`, and then look at `np.linalg.norm` to see the error."
+    assert read(f"{body} {PROSE}").typst == f"{body} {PROSE}"
+
+
+@pytest.mark.parametrize("leading", ["0.46em", "0.52em"])
+def test_accents_under_descenders_are_kept(read, leading):
+    lines = r"The quantity is given by applying every property of a group, \ "
+    lines += "so $hat(A) = x$ and $tilde(B) = y$ and $hat(H) = z$ hold for all of them."
+    page = read(f"#set par(leading: {leading})\n{lines}")
+    assert re.findall(r"\$(\w+)\(", page.typst) == ["hat", "tilde", "hat"]
 
 
 def test_a_limit_stays_with_its_sum(read):

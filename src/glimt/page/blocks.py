@@ -70,6 +70,7 @@ class Block:
     cells: tuple[tuple[Content, ...], ...] = ()  # of a table, by rows
     continues: bool = False  # whether it starts without an indent or a space
     is_cut: bool = False  # whether its last line is about full, so that it may go on elsewhere
+    indent: int = 0  # of a formula or a paragraph within a list item: that item's level
 
     @property
     def typst(self) -> str:

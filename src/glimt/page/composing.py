@@ -15,12 +15,13 @@ from glimt.page.dirt import small_print, without_dirt
 from glimt.page.displays import Display
 from glimt.page.figures import box_of, find_figures, is_border
 from glimt.page.footnotes import find_footnotes, with_marks, with_notes
+from glimt.page.inline_math import with_math
 from glimt.page.items import Column, Item, as_column, find_items, pieces_of, with_whole_figures
-from glimt.page.joining import merged
+from glimt.page.joining import merged, with_displays_in_items
 from glimt.page.layer import Layer
 from glimt.page.letters import Letters, Ocr
 from glimt.page.lines import Line, as_line, find_lines, gutters, is_rule, prose_share
-from glimt.page.listings import Listing, is_typed
+from glimt.page.listings import Listing, is_typed, with_code
 from glimt.page.margins import Body, find_margins, is_running
 from glimt.page.paper import Paper
 from glimt.page.paragraphs import Group, Grouping
@@ -111,9 +112,8 @@ class Composer:
             for part in parts
             if not any(part is each for each in footnotes)
         ]
-        blocks = with_notes(
-            [block for block in blocks if block.content or block.cells], list(unplaced.values())
-        )
+        blocks = with_displays_in_items([block for block in blocks if block.content or block.cells])
+        blocks = with_notes(blocks, list(unplaced.values()))
         head, foot = (
             [self._text_block(Group("margin", [self._margin(row)]), {})] if row else []
             for row in self._margins
@@ -179,9 +179,8 @@ class Composer:
                 )
 
     def _text_line(self, line: Line) -> TextLine:
-        return TextLine(
-            line, find_words(self._paper, line, self._letters.of(line), self._has_math_font)
-        )
+        words = find_words(self._paper, line, self._letters.of(line))
+        return TextLine(line, with_code(with_math(words, line, self._has_math_font), line))
 
     def _parts(self, column: Column, lines: dict[Line, TextLine]) -> Iterator[Group | Item]:
         own = [lines[item] for item in column.items if isinstance(item, Line)]
@@ -273,6 +272,7 @@ class Composer:
             number,
             continues=group.continues,
             is_cut=group.is_cut,
+            indent=group.indent,
         )
 
 

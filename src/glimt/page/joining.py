@@ -1,7 +1,7 @@
-"""Joins text that a line, a column or a page has broken."""
+"""Joins text that a line, a column, a page or a display has broken."""
 
 import re
-from collections.abc import Iterable, Iterator, Set
+from collections.abc import Iterable, Iterator, Sequence, Set
 from dataclasses import replace
 
 from glimt.page.blocks import Block, Content, Inline, Math, Text
@@ -75,13 +75,35 @@ def flowed(blocks: Iterable[Block]) -> Iterator[Block]:
     yield from held
 
 
+def with_displays_in_items(blocks: Sequence[Block]) -> list[Block]:
+    """A list item holds the displays that it leads into, and the text that hangs under them."""
+    found: list[Block] = []
+    for at, block in enumerate(blocks):
+        last = found[-1] if found else None
+        level = 0 if not last else last.level if last.kind == "item" else last.indent
+        if last and block.kind == "formula":
+            after = next((each for each in blocks[at:] if each.kind != "formula"), block)
+            is_inside = after.kind == "item" or after.indent > 0 or _is_open(last, ".!?。")
+            block = replace(block, indent=level if is_inside else 0)
+        elif block.indent:
+            is_inside = last is not None and last.kind == "formula" and block.kind == "paragraph"
+            block = replace(block, indent=min(level, block.indent) if is_inside else 0)
+        found.append(block)
+    return found
+
+
+def _is_open(block: Block, stops: str) -> bool:
+    """Whether its sentence goes on."""
+    last = block.content[-1]
+    return isinstance(last, Math) or (
+        isinstance(last, Text) and not re.search(rf"[{stops}]\W{{0,2}}$", last.text)
+    )
+
+
 def _goes_on(before: Block, after: Block) -> bool:
     if before.kind not in ("paragraph", "item") or after.kind != "paragraph" or not after.continues:
         return False
-    last, first = before.content[-1], after.content[0]
-    is_open = isinstance(last, Math) or (
-        isinstance(last, Text) and not re.search(r"[.!?:。]\W{0,2}$", last.text)
-    )
+    is_open, first = _is_open(before, ".!?:。"), after.content[0]
     return (is_open and before.is_cut) or (isinstance(first, Text) and first.text[:1].islower())
 
 

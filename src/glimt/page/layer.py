@@ -23,6 +23,7 @@ _ACCENTS = dict(
     )
 )
 _ACCENTS |= {mark: mark for mark in _ACCENTS.values()}
+_ABOVE = _ACCENTS.keys() - {"¸", "\u0327"}
 _LIGATURES = str.maketrans(
     {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0xFB00, 0xFB07)}
 )
@@ -89,7 +90,7 @@ class Layer:
                 self._characters[at].text.translate(_LIGATURES), x[at], 1.0, self._characters[at]
             )
             for at in sorted(near[touches.any(1)].tolist(), key=lambda at: x[at])
-            if y[at] < line.baseline or self._characters[at].text not in "ˆ˜ˇ¯"  # the next line's
+            if y[at] < line.baseline or self._characters[at].text not in _ABOVE  # the next line's
         ]
         letters = _with_spaces(_with_accents(letters, line.size), line.size)
         for piece, is_known in zip(line.pieces, touches.any(0), strict=True):

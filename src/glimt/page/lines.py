@@ -57,7 +57,10 @@ def find_lines(pieces: Sequence[Piece], em: float) -> list[Line]:
     for upper, lower in pairwise(bands):
         _hand_over(upper, lower, em)
         _hand_over(lower, upper, em)
-        _hand_down_accents(upper, lower, em)
+    for at in reversed(range(len(bands) - 1)):  # a band may be nothing but accents
+        _hand_down_accents(bands[at], bands[at + 1], em)
+        if not bands[at]:
+            del bands[at]
     at = 0
     while at < len(bands) > 1:
         others = [other for other in (at - 1, at + 1) if 0 <= other < len(bands)]
@@ -153,9 +156,10 @@ def _split(band: list[Piece], em: float) -> list[list[Piece]]:
 
 
 def _hand_down_accents(upper: list[Piece], lower: list[Piece], em: float) -> None:
-    """One over a capital reaches up between the descenders of the line above."""
-    if len(upper) > 8 and share(upper, Kind.DISPLAY) < 0.5:
-        baseline = as_line(upper, em).baseline
+    """One over a capital reaches up between the descenders of the line above, or stands apart."""
+    is_bare = all(p.bottom - p.top < 0.33 * em and p.size < 1.2 * em for p in upper)
+    if is_bare or (len(upper) > 8 and share(upper, Kind.DISPLAY) < 0.5):
+        baseline = 0 if is_bare else as_line(upper, em).baseline
         accents = [piece for piece in upper if _is_accent(piece, baseline, lower, em)]
         upper[:] = [piece for piece in upper if piece not in accents]
         lower += accents
@@ -164,8 +168,8 @@ def _hand_down_accents(upper: list[Piece], lower: list[Piece], em: float) -> Non
 def _is_accent(piece: Piece, baseline: float, below: Sequence[Piece], em: float) -> bool:
     """Whether it hangs under a line's baseline, and sits on a letter of the next."""
     return (
-        piece.top > baseline + 0.08 * em
-        and piece.bottom - piece.top < min(0.33 * em, piece.right - piece.left)
+        piece.top >= baseline
+        and piece.bottom - piece.top < min(0.33 * em, piece.right - piece.left + 0.06 * em)
         and any(
             p.left < piece.x < p.right and -0.05 * em <= p.top - piece.bottom < 0.2 * em
             for p in below

@@ -1,18 +1,22 @@
 """Finds program code, which is set in a typewriter's font, and keeps its lines and spaces."""
 
+import re
 from collections.abc import Iterator, Sequence, Set
-from dataclasses import dataclass
-from itertools import groupby, pairwise
+from dataclasses import dataclass, replace
+from itertools import chain, groupby, pairwise
 from statistics import fmean
 
 import numpy as np
 
-from glimt.layout.pieces import Piece
+from glimt.layout.pieces import Piece, bounds
 from glimt.page.layer import Letter
-from glimt.page.lines import Line
+from glimt.page.lines import Line, gaps
+from glimt.page.words import Word
 
 _PITCHES = np.arange(0.42, 0.72, 0.002)  # ems from one of a typewriter's letters to the next
 _FEWEST, _REGULAR = 16, 0.85  # letters that show a pitch, and how well they must keep to it
+_FEWEST_IN_LINE, _REGULAR_IN_LINE = 6, 0.87
+_NAME = re.compile(r"\w[_.(\[]\w|\w\(\)")
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,9 +65,46 @@ def find_listings(
         yield Listing(own) if is_code else own
 
 
+def with_code(words: Sequence[Word], line: Line) -> list[Word]:
+    """In a picture: what reads as math or as names, but is upright and keeps a pitch, is code."""
+    found: list[Word] = []
+    flags = [word.is_math or bool(_NAME.search(word.text)) for word in words]
+    for at, (before, word) in enumerate(pairwise(words), 1):  # a wide point parts a dotted name
+        if re.fullmatch(r"[a-z]\w*\. [a-z]+\W*", f"{before.text} {word.text}"):
+            flags[at - 1] = flags[at] = True
+    for is_likely, group in groupby(zip(flags, words, strict=True), lambda pair: pair[0]):
+        run = [word for _, word in group]
+        code = _as_code(run, line) if is_likely and not any(w.is_exact for w in run) else None
+        found += [code] if code else run
+    return found
+
+
+def _as_code(words: Sequence[Word], line: Line) -> Word | None:
+    pieces = [piece for word in words for piece in word.pieces]
+    columns = [(a + b) / 2 for a, b in _columns(pieces)]
+    letters = [letter for word in words for letter in word.letters]
+    slant = fmean([word.slant for word in words], [len(word.pieces) for word in words])
+    if len(columns) < _FEWEST_IN_LINE or len(columns) != len(letters) or slant > 0:
+        return None
+    fits = _fits(_columns(pieces), line.size)
+    if fits.max() < _REGULAR_IN_LINE or sum(each.text.isalpha() for each in letters) < 2:
+        return None
+    pitch, spaced = line.size * _PITCHES[fits.argmax()], letters[:1]
+    for step, letter in zip(np.diff(columns), letters[1:], strict=True):
+        spaced += [*[Letter(" ", letter.x)] * bool(step > 1.5 * pitch), letter]
+    return replace(words[0], pieces=pieces, letters=spaced, is_math=False, is_code=True)
+
+
+def _columns(pieces: Sequence[Piece]) -> list[tuple[int, int]]:
+    """Where each character starts and ends, as one may be several pieces."""
+    left, _, right, _ = bounds(pieces)
+    edges = [left, *chain(*gaps(pieces)), right]
+    return list(zip(edges[::2], edges[1::2], strict=True))
+
+
 def _by_pitch(lines: Sequence[Line], em: float) -> list[bool]:
     """In a picture: long lines whose letters keep a pitch, and the short ones that keep theirs."""
-    letters = [[piece for piece in line.pieces if piece.size > 0.25 * em] for line in lines]
+    letters = [[(p.left, p.right) for p in line.pieces if p.size > 0.25 * em] for line in lines]
     fits = [_fits(own, em) for own in letters]
     flags = [
         len(own) >= _FEWEST and fit.max() > _REGULAR for own, fit in zip(letters, fits, strict=True)
@@ -78,9 +119,9 @@ def _by_pitch(lines: Sequence[Line], em: float) -> list[bool]:
     return flags
 
 
-def _fits(letters: Sequence[Piece], em: float) -> np.ndarray:
-    """How well they keep to each pitch, from 0 to 1. One that is wider than it does not."""
-    middles, widths = np.array([(p.x, p.right - p.left) for p in letters]).reshape(-1, 2).T
+def _fits(letters: Sequence[tuple[int, int]], em: float) -> np.ndarray:
+    """How well these spans keep to each pitch, from 0 to 1. One that is wider than it does not."""
+    middles, widths = np.array([((a + b) / 2, b - a) for a, b in letters]).reshape(-1, 2).T
     pitches = em * _PITCHES[:, None]
     turns = np.exp(2j * np.pi * middles / pitches) * (widths < 1.1 * pitches)
     fits: np.ndarray = np.abs(turns.sum(1)) / max(len(letters), 1)

@@ -34,6 +34,7 @@ class Group:
     number: str | None = None
     continues: bool = False
     is_cut: bool = False
+    indent: int = 0
 
 
 class Grouping:
@@ -66,6 +67,12 @@ class Grouping:
                     )
                 )
                 self._bullets = [x for x in self._bullets if x - 0.3 * self._em < line.line.left]
+                if (
+                    not last
+                    and self._bullets
+                    and line.line.left < self._bullets[-1] + 0.3 * self._em
+                ):
+                    groups[-1].indent = len(self._bullets)
         for group in groups[-1:]:
             end = group.lines[-1]
             group.is_cut = self._right - end.line.right < 6 * self._em and not self._is_entry(end)

@@ -10,13 +10,16 @@ import numpy as np
 
 from glimt.errors import DecodingError, InputError
 from glimt.formula import compiler
+from glimt.formula.isolating import Cutout
 from glimt.formula.preprocessing import Gray
 from glimt.formula.recognising import Recogniser
 from glimt.formula.result import Formula
 from glimt.formula.text import to_number
 from glimt.layout.pieces import Piece, rows_of
+from glimt.page.accents import with_accents
 from glimt.page.blocks import Content, Inline, Math, Note, Text
 from glimt.page.hyphens import vocabulary
+from glimt.page.inline_math import with_words_in_brackets
 from glimt.page.joining import UNSPACED, after_break, merged
 from glimt.page.lines import Line
 from glimt.page.paper import Paper
@@ -26,6 +29,7 @@ from glimt.page.words import Word
 DOUBTFUL = 0.5
 _SAME_SIZE = 0.13  # a line's own measure of its type is less sure than the page's
 _WIDEST_SPACE = 0.42  # ems, in an inline formula
+_TOUCHED = 0.45  # times the confidence of a formula that may have shared an accent with other ink
 _UPRIGHT, _HEAVY = re.compile(r"upright\([A-Za-z]\)"), 1.04
 _PLAIN = re.compile(r"[\d.,;:%()\[\] ]*")
 _CLOSING = re.compile(r"(?<![.\\a-z])\.$|(?<=[a-z])(?<!\.)\.$|(?<!\\)[,;:?]$")
@@ -46,6 +50,7 @@ class Reading:
 
     def __init__(self, paper: Paper, recogniser: Recogniser, lines: Sequence[TextLine]) -> None:
         self._paper, self._recogniser = paper, recogniser
+        self._lines = [each.line for each in lines]
         prose = [w for each in lines for w in each.words if not w.is_math and len(w.text) > 2]
         self._weights = {
             own: median([w.weight for w in prose if w.is_exact is own] or [1])
@@ -62,8 +67,10 @@ class Reading:
     def text(self, lines: Sequence[TextLine], notes: Mapping[Word, Note]) -> tuple[Content, float]:
         """The lines as one, and its confidence. `notes` stand in for the words that mark them."""
         lines = [*lines[:1], *(_after(*pair) for pair in pairwise(lines))]
-        placed = [(each.line, word) for each in lines for word in each.words]
-        starts = {each.words[0] for each in lines if each.words}
+        owners = [each.line for each in lines for _ in each.words]
+        words = with_words_in_brackets([word for each in lines for word in each.words])
+        placed = list(zip(owners, words, strict=True))
+        starts = set(dict(reversed(placed)).values())
         styles = find_styles([word for _, word in placed if not word.is_math], self._weights[False])
         content: Content = ()
         chances = [e.probability for _, w in placed if not w.is_math for e in w.letters]
@@ -112,7 +119,14 @@ class Reading:
         ]
         scale = run[0][0].size / self.size
         em = self._paper.em * (scale if abs(scale - 1) > _SAME_SIZE else 1)
-        formula = self._read(_without_stretch(self._side_by_side(parts), em), em)
+        cutouts, touched = [], False
+        for line, pieces in parts:
+            cutout, touches = with_accents(self._paper, pieces, line, self._lines)
+            cutouts.append((cutout, line))
+            touched |= touches
+        formula = self._read(_without_stretch(self._side_by_side(cutouts), em), em)
+        if formula and touched:
+            formula = replace(formula, confidence=formula.confidence * _TOUCHED)
         printed = " ".join(word.text for _, word in run)
         if (
             formula
@@ -136,9 +150,8 @@ class Reading:
             [Text(before), Math(typst, formula.confidence < DOUBTFUL), Text(after)]
         ), formula.confidence
 
-    def _side_by_side(self, parts: Sequence[tuple[Line, Sequence[Piece]]]) -> Gray:
-        cutouts = [(self._paper.sheet.cut(pieces), line.baseline) for line, pieces in parts]
-        rises = [round(baseline) - cutout.origin[1] for cutout, baseline in cutouts]
+    def _side_by_side(self, cutouts: Sequence[tuple[Cutout, Line]]) -> Gray:
+        rises = [round(line.baseline) - cutout.origin[1] for cutout, line in cutouts]
         inks = [
             np.pad(c.ink, ((max(rises) - rise, 0), (0, 0)))
             for (c, _), rise in zip(cutouts, rises, strict=True)

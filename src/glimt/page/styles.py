@@ -26,6 +26,8 @@ def find_styles(words: Sequence[Word], usual: float) -> dict[Word, tuple[bool, b
 
 def styled(word: Word, style: Sequence[bool]) -> Content:
     """In a PDF each letter has its own style. What is left of a formula's accent is no text."""
+    if word.is_code:
+        return (Text(word.text, is_code=True),)
     return merged(
         Text(text, *style)
         if font is None

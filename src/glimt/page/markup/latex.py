@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 
 from glimt.page.blocks import Block, Math, Picture
-from glimt.page.markup.writer import DOUBTFUL, NO_PICTURE, Writer, as_latex, label
+from glimt.page.markup.writer import DOUBTFUL, NO_PICTURE, Writer, as_latex, depth_in_list, label
 
 _ESCAPES = str.maketrans(
     {char: f"\\{char}" for char in "#$%&_{}"}
@@ -33,7 +33,7 @@ class Latex(Writer):
         self._lists = 0  # that are open
 
     def between(self, before: Block | None, after: Block | None) -> str:
-        depth = min(after.level, self._lists + 1, _DEEPEST) if after and after.kind == "item" else 0
+        depth = min(depth_in_list(after), self._lists + 1, _DEEPEST) if after else 0
         ends, starts = max(self._lists - depth, 0), max(depth - self._lists, 0)
         self._lists = depth
         space = super().between(before, after)

@@ -11,6 +11,8 @@ _STARTS_BLOCK = re.compile(r"^( ?)([-+=:])|^( ?\d+)([.)])")
 
 
 class Markdown(Writer):
+    step = "    "
+
     def __init__(self, save: Callable[[Picture], str] | None = None) -> None:
         super().__init__(save)
         self._notes: list[str] = []
@@ -69,7 +71,7 @@ class Markdown(Writer):
         return f"{'#' * level} {markup}"
 
     def item(self, markup: str, level: int, number: str | None) -> str:
-        return f"{'    ' * (level - 1)}{f'{number}.' if number else '-'} {markup}"
+        return f"{self.step * (level - 1)}{f'{number}.' if number else '-'} {markup}"
 
     def table(self, rows: list[list[str]]) -> str:
         rows = [[re.sub(r"(?<!\\)\|", r"\\vert ", cell) for cell in row] for row in rows]

@@ -77,7 +77,7 @@ class Typst(Writer):
         return f"{'=' * level} {markup}"
 
     def item(self, markup: str, level: int, number: str | None) -> str:
-        return f"{'  ' * (level - 1)}{f'{number}.' if number else '-'} {markup}"
+        return f"{self.step * (level - 1)}{f'{number}.' if number else '-'} {markup}"
 
     def table(self, rows: list[list[str]]) -> str:
         lines = "".join(f"  {', '.join(f'[{cell}]' for cell in row)},\n" for row in rows)

@@ -1,6 +1,7 @@
 """What the three notations share."""
 
 import re
+import textwrap
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
@@ -20,6 +21,7 @@ class Writer(ABC):
 
     opening: ClassVar[str] = ""  # of a whole document
     closing: ClassVar[str] = ""
+    step: ClassVar[str] = "  "  # of indent, for each level of a list
 
     def __init__(self, save: Callable[[Picture], str] | None = None) -> None:
         self._save = save
@@ -28,7 +30,9 @@ class Writer(ABC):
         """In pieces, so that a long document is never held whole."""
         before = None
         for block in flowed(blocks):
-            yield self.between(before, block) + self.block(block)
+            yield self.between(before, block) + textwrap.indent(
+                self.block(block), self.step * block.indent
+            )
             before = block
         yield self.between(before, None)
 
@@ -37,7 +41,8 @@ class Writer(ABC):
             return ""
         kinds = {before.kind, after.kind}
         is_one_paragraph = "formula" in kinds and kinds <= {"formula", "paragraph", "item"}
-        return "\n" if kinds == {"item"} or (is_one_paragraph and after.continues) else "\n\n"
+        is_one_list = depth_in_list(before) and depth_in_list(after)
+        return "\n" if is_one_list or (is_one_paragraph and after.continues) else "\n\n"
 
     def block(self, block: Block) -> str:
         match block.content:
@@ -133,6 +138,10 @@ class Writer(ABC):
 
     @abstractmethod
     def table(self, rows: list[list[str]]) -> str: ...
+
+
+def depth_in_list(block: Block) -> int:
+    return block.level if block.kind == "item" else block.indent
 
 
 def _printable(text: str) -> str:
