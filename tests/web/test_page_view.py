@@ -2,6 +2,7 @@
 
 import re
 
+import pypdfium2
 import till
 import typst
 from playwright.sync_api import expect
@@ -43,6 +44,22 @@ def test_blocks_markup_and_preview_go_together(visit, api, paper):
     button(page, "Back to the reading").click()
     expect(markup).to_have_value(read)
     assert fits_a_phone(page)
+
+
+def test_the_download_holds_the_figures_that_the_edits_left(visit, api):
+    drawing = "#box(height: 2cm, {place(circle(radius: %s)); line(end: (4cm, 2cm))})"
+    body = "\n\n#lorem(20)\n\n".join(
+        ['#set page(paper: "a5")', drawing % "1cm", drawing % "8mm", ""]
+    )
+    page = visit(f"{api.base_url}#page")
+    choose(page, {"drawn.pdf": typst.compile(body.encode(), ignore_system_fonts=True)})
+    markup = page.get_by_label("Markup")
+    expect(markup).to_have_value(re.compile(r"rect\(.*rect\(", re.DOTALL))
+    markup.fill(re.sub(r"#align.*", "Gone.", markup.input_value(), count=1))
+    document = downloaded(page, "Download .typ")
+    assert b"Gone." in document and b"rect(" not in document and b"--output" not in document
+    [drawn] = pypdfium2.PdfDocument(typst.compile(document, ignore_system_fonts=True))
+    assert len(list(drawn.get_objects([pypdfium2.raw.FPDF_PAGEOBJ_IMAGE]))) == 1
 
 
 def test_the_preview_runs_no_code_and_names_the_line_of_a_mistake(visit, api, paper):

@@ -1,4 +1,6 @@
 import asyncio
+import base64
+import re
 import signal
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -78,6 +80,15 @@ def test_the_child_is_bounded_and_replaced_when_it_hangs_or_dies():
 def test_a_mistake_has_its_place_and_typsts_hint(api):
     assert "See character 9." in typeset(api, "x + frac(a, b").json()["error"]
     assert "See line 2, column 3. Hint: " in typeset(api, "a \\\n+ xy").json()["error"]
+
+
+@pytest.mark.parametrize(
+    "source", [{"typst": "= 함수와 函数", "markup": True}, {"typst": 'x "함수와 函数"'}]
+)
+def test_east_asian_text_is_left_to_the_browsers_fonts(api, source):
+    svg = api.post("/v1/typeset", json=source).json()["svg"]
+    pictures = b"".join(map(base64.b64decode, re.findall(r'base64,([^"]+)', svg))).decode()
+    assert set(re.findall("(.)</text>", pictures)) == set("함수와函数")
 
 
 def test_markup_is_typeset_and_a_mistake_has_its_line(api):

@@ -125,6 +125,11 @@ def _api(readers: Readers, workers: Workers, previewer: Previewer) -> APIRouter:
         upload = await MarkupUpload.read(request)
         return _unless_failed(await workers.run(request, readers.page, upload))[0]
 
+    @post("/page/figures", list[schemas.Figure], PageUpload)
+    async def read_figures(request: Request) -> list[Row]:
+        """The pictures that a page's markup has empty frames for, in its order."""
+        return await workers.run(request, readers.figures, await PageUpload.read(request))
+
     @post("/receipt", schemas.Receipt, PartUpload)
     async def read_receipt(request: Request) -> Row:
         """What `glimt receipt --json` prints for a file of one receipt, or for the `part` named."""

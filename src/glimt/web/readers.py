@@ -12,6 +12,8 @@ from glimt.batch.pages import PageTask
 from glimt.batch.questions import AskTask
 from glimt.batch.reading import Reading
 from glimt.batch.receipts import ReceiptTask
+from glimt.errors import InputError
+from glimt.page.markup.typst import embedded
 from glimt.page.reader import PageReader
 from glimt.web import schemas
 from glimt.web.models import Models
@@ -48,11 +50,18 @@ class Readers:
         return task.rows(self._formula_reader, _job(upload))
 
     def page(self, upload: MarkupUpload) -> list[Row]:
+        return self._read_page(replace(self._pages, to=upload.to), upload)
+
+    def figures(self, upload: PageUpload) -> list[Row]:
+        [row] = self._read_page(replace(self._pages, whole=True), upload)
+        if row["error"]:
+            raise InputError(row["error"])
+        return [{"frame": frame, "image": code} for frame, code in embedded(row["result"].blocks)]
+
+    def _read_page(self, task: PageTask, upload: PageUpload) -> list[Row]:
         with self._loading:
             reader = self._page_reader
-        return replace(self._pages, to=upload.to).rows(
-            reader, replace(_job(upload), part=upload.page)
-        )
+        return task.rows(reader, replace(_job(upload), part=upload.page))
 
     @cached_property
     def _page_reader(self) -> PageReader:

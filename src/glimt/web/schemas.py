@@ -55,6 +55,11 @@ class Page(Row):
     latex: str = ""
 
 
+class Figure(BaseModel):
+    frame: str = Field(description="The empty frame, as the page's markup has it.")
+    image: str = Field(description="Typst code to put in its place, which holds the picture.")
+
+
 class Evidence(BaseModel):
     box: tuple[int, int, int, int] = Field(description="Left, top, right and bottom, in pixels.")
     corners: list[tuple[int, int]] = Field(min_length=4)

@@ -1,6 +1,7 @@
 """The preview's child process: a line of JSON out for each line in, within a memory limit."""
 
 import json
+import re
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -9,10 +10,21 @@ from glimt.errors import InputError
 from glimt.formula.compiler import CompileError, render, render_markup
 from glimt.formula.latex import to_latex
 from glimt.formula.mathml import to_mathml
+from glimt.page.joining import UNSPACED
 from glimt.page.markup.confining import confined
 from glimt.page.markup.typst import Typst
 
 MEMORY_BYTES = 512 * 2**20
+
+_EAST_ASIAN = f"[{UNSPACED}\u3131-\u318e가-힣]"
+#: Typst's own fonts lack these, so each is a picture of text, which the browser draws in its own.
+_IN_BROWSER_FONTS = f"""#show regex("{_EAST_ASIAN}"): it => box(baseline: 0.15em, image(
+  width: 1em,
+  bytes("<svg xmlns='http://www.w3.org/2000/svg' width='20' height='20' font-size='20'>"
+    + "<text y='17'>" + it.text + "</text></svg>"),
+))
+"""
+_FORMULA_PAGE = "#set page(width: auto, margin: 12pt)\n#set text(14pt)\n"
 
 
 def main() -> None:
@@ -31,9 +43,11 @@ def main() -> None:
 def _typeset(typst: str, is_markup: bool) -> dict[str, str | None]:
     try:
         if is_markup:
-            svg = render_markup(confined(typst), Typst.opening).decode()
+            svg = render_markup(confined(typst), _IN_BROWSER_FONTS + Typst.opening).decode()
             return {"svg": svg, "latex": None, "mathml": None}
-        svg = render(typst, "svg").decode()
+        svg = render(typst, "svg").decode()  # it refuses all but plain math
+        if re.search(_EAST_ASIAN, typst):
+            svg = render_markup(f"$ {typst}\n$", _IN_BROWSER_FONTS + _FORMULA_PAGE).decode()
     except CompileError as error:
         hints = "".join(f" Hint: {hint.removeprefix('or ')}." for hint in error.hints)
         return {"error": f"{error}{_pointer(error, typst, is_markup)}{hints}"}

@@ -1,8 +1,10 @@
 """Blocks as Typst."""
 
 import re
+from base64 import b64encode
+from collections.abc import Iterable
 
-from glimt.page.blocks import Math, Picture
+from glimt.page.blocks import Block, Math, Picture
 from glimt.page.markup.writer import DOUBTFUL, NO_PICTURE, Writer, fenced, label
 
 _SPECIAL = re.compile(r"[\\#$@<*_`~\[\]]|/(?=[/*]|$)|-(?=[-?])|\.(?=\.)")
@@ -89,9 +91,29 @@ def quoted(text: str) -> str:
     return '"' + re.sub(r'["\\]', r"\\\g<0>", text) + '"'
 
 
+def embedded(blocks: Iterable[Block]) -> list[tuple[str, str]]:
+    """Each picture's empty frame, in the markup's order, and code that holds the picture itself."""
+    found = []
+
+    def note(picture: Picture) -> str:
+        # Typst can't decode Base64, but its SVG reader can.
+        size = f"width='{picture.width:.2f}' height='{picture.height:.2f}'"
+        address = f"data:image/png;base64,{b64encode(picture.png).decode()}"
+        svg = (
+            f"<svg xmlns='http://www.w3.org/2000/svg' {size}><image {size} href='{address}'/></svg>"
+        )
+        found.append((_image(picture, None), f'image({_size(picture)[0]}, bytes("{svg}"))'))
+        return ""
+
+    list(Typst(note).body(blocks))
+    return found
+
+
 def _image(picture: Picture, path: str | None) -> str:
+    width, height = _size(picture)
+    return f"rect({width}, {height})" if path is None else f'image("{path}", {width})'
+
+
+def _size(picture: Picture) -> tuple[str, str]:
     scale = min(1, _WIDEST / picture.width, 1.4 * _WIDEST / picture.height)
-    width = f"width: {scale * picture.width:.1f}em"
-    if path is None:
-        return f"rect({width}, height: {scale * picture.height:.1f}em)"
-    return f'image("{path}", {width})'
+    return f"width: {scale * picture.width:.1f}em", f"height: {scale * picture.height:.1f}em"

@@ -21,6 +21,10 @@ export class Backend {
     return (await this.#post("page", form(file, { page, to }))).json();
   }
 
+  async readFigures(file, page) {
+    return (await this.#post("page/figures", form(file, { page }))).json();
+  }
+
   async readReceipts(file) {
     const rows = await (await this.#post("receipts", form(file))).json();
     return rows.map((row) => ({ ...row, image: file.name })); // a form escapes the quotes in a name

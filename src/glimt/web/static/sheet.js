@@ -27,8 +27,9 @@ export class Sheet {
   #boxes = [];
   #lit = [];
 
-  /** `picked` is told the box that was clicked, and `turnTo` the page that is wanted. */
+  /** It fills `root`. `picked` is told the box that was clicked, and `turnTo` the page that is wanted. */
   constructor(root, backend, { picked, turnTo = (page) => this.#open(page) }) {
+    root.append(document.querySelector("#sheet").content.cloneNode(true));
     this.#root = root;
     this.#backend = backend;
     this.#picked = picked;

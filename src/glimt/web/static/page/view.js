@@ -18,6 +18,8 @@ import { Shelf } from "../shelf.js";
 
 const TYPING_PAUSE = 400; // milliseconds
 const DOUBTFUL = 0.5;
+// An empty frame, and the comment on a figure's.
+const FRAME = /(rect\(width: [\d.]+em, height: [\d.]+em\))(?:(\)) \/\/ .*)?/g;
 const NOTATIONS = { typst: "Typst", markdown: "Markdown", latex: "LaTeX" };
 
 export class PageView {
@@ -270,11 +272,29 @@ export class PageView {
     }
   }
 
-  #download(entry) {
-    const pages = Array.from(
-      { length: this.#pages },
-      (_, at) => entry.read[at + 1]?.text ?? `// Page ${at + 1} was not read.`,
-    );
+  /** A page's markup, with the pictures in those of its frames that the edits have left. */
+  async #withFigures(entry, page) {
+    const { text } = entry.read[page];
+    if (!text.match(FRAME)) return text;
+    const figures = await this.#backend.readFigures(await this.#shelf.file(entry), page);
+    return text.replace(FRAME, (whole, frame, end = "") => {
+      const at = figures.findIndex((figure) => figure.frame === frame);
+      return at < 0 ? whole : figures.splice(at, 1)[0].image + end;
+    });
+  }
+
+  async #download(entry) {
+    const pages = [];
+    try {
+      for (let page = 1, count = this.#pages; page <= count; page++)
+        pages.push(
+          entry.read[page]?.row
+            ? await this.#withFigures(entry, page)
+            : `// Page ${page} was not read.`,
+        );
+    } catch (error) {
+      return toast(`Its figures could not be fetched. ${error.message}`);
+    }
     const missing = pages.length - pagesRead(entry).length;
     if (missing) toast(`The file lacks ${counted(missing, "page")}, not read yet.`);
     const document = `${this.#backend.preamble}${pages.join("\n\n")}\n`;
