@@ -83,7 +83,7 @@ def test_a_mistake_has_its_place_and_typsts_hint(api):
 
 
 @pytest.mark.parametrize(
-    "source", [{"typst": "= 함수와 函数", "markup": True}, {"typst": 'x "함수와 函数"'}]
+    "source", [{"typst": "함수와 函数. " * 600, "markup": True}, {"typst": 'x "함수와 函数"'}]
 )
 def test_east_asian_text_is_left_to_the_browsers_fonts(api, source):
     svg = api.post("/v1/typeset", json=source).json()["svg"]

@@ -18,11 +18,15 @@ MEMORY_BYTES = 512 * 2**20
 
 _EAST_ASIAN = f"[{UNSPACED}\u3131-\u318e가-힣]"
 #: Typst's own fonts lack these, so each is a picture of text, which the browser draws in its own.
-_IN_BROWSER_FONTS = f"""#show regex("{_EAST_ASIAN}"): it => box(baseline: 0.15em, image(
-  width: 1em,
-  bytes("<svg xmlns='http://www.w3.org/2000/svg' width='20' height='20' font-size='20'>"
-    + "<text y='17'>" + it.text + "</text></svg>"),
-))
+#: A rule on a regex would fail at its 512th match.
+_IN_BROWSER_FONTS = f"""#let east-asian = regex("{_EAST_ASIAN}")
+#let drawn(char) = box(baseline: 0.15em, image(width: 1em, bytes(
+  "<svg xmlns='http://www.w3.org/2000/svg' width='20' height='20' font-size='20'>"
+    + "<text y='17'>" + char + "</text></svg>"
+)))
+#show text: it => if not it.text.contains(east-asian) {{ it }} else {{
+  for c in it.text.codepoints() {{ if c.contains(east-asian) {{ drawn(c) }} else {{ c }} }}
+}}
 """
 _FORMULA_PAGE = "#set page(width: auto, margin: 12pt)\n#set text(14pt)\n"
 
