@@ -1,31 +1,22 @@
-"""Each reader through each interface, on small and large inputs, beside Python in the same run.
+"""Times a command's work through each interface, for suite.py. Times are wall seconds, by input."""
 
-    python benchmarks/interfaces.py FORMULAS PAGES RECEIPTS [--count 10]
-
-Each argument is a folder of pictures. `--count` of its smaller half, by pixels, are the small
-inputs, and as many of the rest the large ones. Only "cold" and Ray include start-up. formula.py,
-page.py and receipt.py set Python beside other systems, and report.py times reports. Needs the dev
-extra.
-"""
-
-import argparse
+import base64
 import json
-import math
-import statistics
 import subprocess
 import sys
-import tempfile
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from functools import partial
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cache
 from itertools import pairwise
 from pathlib import Path
 
 import httpx
-from PIL import Image
+from inputs import copied
+from measure import python
 
-from glimt import FormulaReader, GlimtError, PageReader, ReceiptReader
+from glimt import GlimtError
+from glimt.expenses.files import read_results
 from glimt.web.models import Models
 from glimt.web.site import write_site
 
@@ -34,118 +25,119 @@ from web import browsing
 
 GLIMT = [sys.executable, "-m", "glimt"]
 QUESTION = "What is the total?"
-COLD_RUNS = 3
+GROUPS = ["month", "store"]
+
+_ROUTES = {"receipt": "receipts"}
+_SERVED = """async ([command, data, question, groups]) => {
+  const { Backend } = await import("./server.js");
+  const backend = new Backend({});
+  const file = new File([Uint8Array.from(atob(data), (char) => char.charCodeAt(0))], "input");
+  const records = command === "report" && JSON.parse(await file.text());
+  const start = performance.now();
+  await {
+    formula: () => backend.readFormula(file),
+    page: () => backend.readPage(file, 1),
+    receipt: () => backend.readReceipts(file),
+    ask: () => backend.askPicture(file, question),
+    report: () => backend.report(records, groups),
+  }[command]().catch((error) => (error.isOutage ? Promise.reject(error) : null));
+  return (performance.now() - start) / 1000;
+}"""
 
 
-def halves(folder: Path, count: int) -> dict[str, list[Path]]:
-    """Each with one more at its start, to warm up on."""
-    paths = [path for path in folder.rglob("*") if path.suffix in (".png", ".jpg")]
-    paths.sort(key=lambda path: (math.prod(Image.open(path).size), path))
-    parts = {"small": paths[: len(paths) // 2], "large": paths[len(paths) // 2 :]}
-    return {
-        size: own[:: max(1, len(own) // (count + 1))][: count + 1] for size, own in parts.items()
-    }
-
-
-def timed(read: Callable[[Path], object], paths: list[Path]) -> list[float]:
+def timed(work: Callable[[Path], object], paths: list[Path]) -> list[float]:
+    """After a first call that loads what it needs."""
     ends = []
-    for path in paths:
+    for path in [paths[0], *paths]:
         with suppress(GlimtError):  # a refusal takes time too
-            read(path)
+            work(path)
         ends.append(time.perf_counter())
     return [end - start for start, end in pairwise(ends)]
 
 
-def command_line(command: str, paths: list[Path], scratch: Path) -> list[str]:
-    if command != "ask":
-        return [*GLIMT, command, "--json", *map(str, paths)]
+def arguments(command: str, paths: list[Path], scratch: Path) -> list[str]:
+    """Of `glimt`. The command `vqa` stands for `ask` with that reader."""
+    if command == "report":
+        return [command, "--json", "--by", ",".join(GROUPS), *map(str, paths)]
+    if command not in ("ask", "vqa"):
+        return [command, "--json", *map(str, paths)]
     rows = (json.dumps({"image": str(path.resolve()), "question": QUESTION}) for path in paths)
     (batch := scratch / "questions.jsonl").write_text("\n".join(rows))
-    return [*GLIMT, command, "--json", "--batch", str(batch)]
+    return ["ask", "--json", "--batch", str(batch), *["--reader", "vqa"] * (command == "vqa")]
 
 
-def in_bulk(line: list[str]) -> list[float]:
-    """The time from each row to the next."""
-    with subprocess.Popen(line, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
-        ends = [time.perf_counter() for _ in process.stdout]
-    return [end - start for start, end in pairwise(ends)]
+class Interfaces:
+    """A server, and a browser with its app in one tab and the static site in another."""
 
+    def __init__(self, stack: ExitStack, scratch: Path) -> None:
+        self._scratch, address = scratch, stack.enter_context(_server())
+        self._client = httpx.Client(base_url=address, timeout=600, trust_env=False)
+        write_site(scratch / "site", Models())
+        host = stack.enter_context(browsing.static_host(scratch / "site", isolated=True))
+        browser = stack.enter_context(browsing.chromium())
+        self._app, self._site = (browsing.open_bare(browser, each) for each in (address, host))
 
-def seconds_of(line: list[str]) -> float:
-    start = time.perf_counter()
-    subprocess.run(line, capture_output=True)
-    return time.perf_counter() - start
+    def bulk(self, command: str, paths: list[Path]) -> list[float]:
+        """From each row to the next. The first input is another, as `ask` remembers records."""
+        first = copied(paths[0], 0, self._scratch)
+        line = [*GLIMT, *arguments(command, [first, *paths], self._scratch), "--workers", "1"]
+        with subprocess.Popen(line, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+            ends = {json.loads(row)["image"]: time.perf_counter() for row in process.stdout}
+        assert len(ends) == 1 + len(paths), line
+        return [end - start for start, end in pairwise(ends.values())]
+
+    def cold(self, command: str, paths: list[Path], *options: str) -> list[float]:
+        """A process for each input."""
+        return [self._run(command, [path], *options) for path in paths]
+
+    def ray(self, command: str, paths: list[Path]) -> list[float]:
+        """Only the mean, with the cluster's start, since rows come in blocks."""
+        return [self._run(command, paths, "--ray", "local") / len(paths)]
+
+    def http(self, command: str, paths: list[Path]) -> list[float]:
+        def post(path: Path) -> None:
+            route = f"/v1/{_ROUTES.get(command, command)}"
+            if command == "report":
+                response = self._client.post(route, json={"records": _records(path), "by": GROUPS})
+                response.raise_for_status()
+            else:
+                data = {"question": QUESTION} if command == "ask" else None
+                response = self._client.post(route, files={"image": path.read_bytes()}, data=data)
+                assert response.status_code in (200, 422), response.text
+
+        return timed(post, paths)
+
+    def app(self, command: str, paths: list[Path]) -> list[float]:
+        """The web app's own requests, in Chromium."""
+
+        def call(path: Path) -> float:
+            data = json.dumps(_records(path)).encode() if command == "report" else path.read_bytes()
+            given = [command, base64.b64encode(data).decode(), QUESTION, GROUPS]
+            return self._app.evaluate(_SERVED, given)
+
+        return list(map(call, paths))
+
+    def site(self, command: str, paths: list[Path]) -> list[float]:
+        """The models in Chromium."""
+        question = QUESTION if command == "vqa" else None
+        files = [path.read_bytes() for path in [paths[-1], *paths]]
+        rows = [browsing.on_device(self._site, file, question) for file in files]
+        return [row["milliseconds"] / 1000 for row in rows[1:]]
+
+    def _run(self, command: str, paths: list[Path], *options: str) -> float:
+        return python("-m", "glimt", *arguments(command, paths, self._scratch), *options).seconds
 
 
 @contextmanager
-def server() -> Iterator[httpx.Client]:
+def _server() -> Iterator[str]:
     line = [*GLIMT, "serve", "--port", "0"]
     with subprocess.Popen(line, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
         try:
-            address = process.stdout.readline().decode().strip()
-            yield httpx.Client(base_url=address, timeout=600, trust_env=False)
+            yield process.stdout.readline().decode().strip()
         finally:
             process.terminate()
 
 
-def post(client: httpx.Client, command: str, path: Path) -> None:
-    data = {"question": QUESTION} if command == "ask" else None
-    response = client.post(f"/v1/{command}", files={"image": path.read_bytes()}, data=data)
-    assert response.status_code in (200, 422), response.text
-
-
-def show(case: str, times: dict[str, list[float]]) -> None:
-    baseline = statistics.fmean(times["Python"])
-    for interface, seconds in times.items():
-        mean, slow = statistics.fmean(seconds), sorted(seconds)[math.ceil(0.95 * len(seconds)) - 1]
-        tail = f"{1000 * slow:.0f}" if len(seconds) > 1 else ""
-        print(f"| {case} | {interface} | {1000 * mean:.0f} | {tail} | {mean / baseline:.2f} |")
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__.partition("\n")[0])
-    for name in ("formulas", "pages", "receipts"):
-        parser.add_argument(name, type=Path)
-    parser.add_argument("--count", type=int, default=10)
-    parser.add_argument("--ray", action="store_true", help="also time Ray, with its start-up")
-    options = parser.parse_args()
-    receipts, model = ReceiptReader(remember=0), ReceiptReader(reader="vqa")
-    features = {
-        "formula": (options.formulas, FormulaReader().read),
-        "page": (options.pages, PageReader().read),
-        "receipt": (options.receipts, receipts.read),
-        "ask": (options.receipts, lambda path: receipts.ask(path, QUESTION)),
-    }
-    print("| Input | Interface | Mean, ms | 95th percentile, ms | Mean over Python's |")
-    with tempfile.TemporaryDirectory() as name, browsing.chromium() as browser:
-        write_site((scratch := Path(name)) / "site", Models())
-        with browsing.static_host(scratch / "site", isolated=True) as address:
-            page = browsing.open_bare(browser, address)
-
-            def on_device(paths: list[Path], *question: str) -> list[float]:
-                rows = [browsing.on_device(page, path.read_bytes(), *question) for path in paths]
-                return [row["milliseconds"] / 1000 for row in rows[1:]]
-
-            on_device(halves(options.formulas, 3)["small"])  # or its start would slow Python
-            for command, (folder, read) in features.items():
-                for size, paths in halves(folder, options.count).items():
-                    line = partial(command_line, command, scratch=scratch)
-                    times = {
-                        "Python": timed(read, paths),
-                        "Command": in_bulk([*line(paths), "--workers", "1"]),
-                        "Command, cold": [seconds_of(line([p])) for p in paths[1:][:COLD_RUNS]],
-                    }
-                    with server() as client:  # a new one, which remembers no record
-                        times["HTTP"] = timed(partial(post, client, command), paths)
-                    if command == "formula":
-                        times["Browser"] = on_device(paths)
-                    if options.ray:
-                        times["Ray"] = [seconds_of([*line(paths), "--ray", "local"]) / len(paths)]
-                    show(f"{command}, {size}", times)
-            for size, paths in halves(options.receipts, options.count).items():
-                in_python = timed(lambda path: model.ask(path, QUESTION), paths)
-                show(f"vqa, {size}", {"Python": in_python, "Browser": on_device(paths, QUESTION)})
-
-
-if __name__ == "__main__":
-    main()
+@cache
+def _records(table: Path) -> list[dict]:
+    return [each.receipt.to_dict() | {"image": each.name} for each in read_results(table)]

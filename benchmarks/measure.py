@@ -12,19 +12,13 @@ class Cost(NamedTuple):
 
 
 def python(*arguments: object) -> Cost:
-    """Of a new process, measured from a small one. A batch may have inputs that fail."""
+    """Of a new process, measured from a small one. It may fail, if it prints its rows."""
     script = (
         "import resource, subprocess, sys, time; start = time.perf_counter();"
         "done = subprocess.run(sys.argv[1:], capture_output=True);"
-        "assert not done.returncode or b' done, ' in done.stderr, done.stderr;"
+        "assert not done.returncode or done.stdout, done.stderr;"
         "used = resource.getrusage(resource.RUSAGE_CHILDREN);"
         "print(time.perf_counter() - start, used.ru_utime + used.ru_stime, used.ru_maxrss / 1e3)"
     )
     line = [sys.executable, "-c", script, sys.executable, *map(str, arguments)]
     return Cost(*map(float, subprocess.check_output(line).split()))
-
-
-def command(*arguments: object) -> tuple[float, float]:
-    """Seconds and peak megabytes of `glimt`."""
-    cost = python("-m", "glimt", *arguments)
-    return cost.seconds, cost.megabytes

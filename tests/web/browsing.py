@@ -1,4 +1,4 @@
-"""Browsers, a static host and the site's own backend: for the tests and benchmarks/browser.py."""
+"""Browsers, a static host and the site's own backend: for the tests and the benchmarks."""
 
 import base64
 import shutil
