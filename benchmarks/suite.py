@@ -2,9 +2,9 @@
 
     taskset -c 0 python benchmarks/suite.py FORMULAS PAGES RECEIPTS [--count 6] [--memory]
 
-Each argument is a folder of pictures; that of pages may also hold PDFs. Times are wall times, but for
-TypLens's CPU time, so give it one quiet core. Only "cold" and Ray include start-up. The baseline of
-a cold start is `python -c "import onnxruntime, cv2"`. Needs the dev extra and Chromium.
+Each argument is a folder of pictures; that of pages may also hold PDFs. Times are wall times, but
+for TypLens's CPU time, so give it one quiet core. Only "cold" and Ray include start-up. The "two
+imports" are `python -c "import onnxruntime, cv2"`. Needs the dev extra and Chromium.
 """
 
 import argparse
