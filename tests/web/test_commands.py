@@ -121,7 +121,7 @@ def test_beyond_loopback_there_is_always_a_token(monkeypatch, capsys):
     monkeypatch.setattr(server, "listen", lambda host, port: Everywhere())
     monkeypatch.setattr(server, "quiet_server", NotStarted)
     monkeypatch.setattr(readers, "Readers", lambda *settings: None)
-    serve(host="0.0.0.0")
+    serve(["--host", "0.0.0.0"], standalone_mode=False)
     token = capsys.readouterr().out.strip().partition(":8642/#token=")[2]
     client = TestClient(apps[0])
     assert len(token) == 32 and client.post("/v1/formula").status_code == 401

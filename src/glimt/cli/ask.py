@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -14,17 +14,14 @@ from glimt.cli.options import (
     output_option,
     precision_option,
     ray_option,
+    reading_options,
     workers_option,
 )
-from glimt.cli.receipt import (
-    country_option,
-    currency_option,
-    date_order_option,
-    hangul_option,
-    part_option,
-    tagger_option,
-)
+from glimt.cli.receipt import part_option
 from glimt.receipt.operations import FAMILIES
+
+if TYPE_CHECKING:
+    from glimt.batch.reading import Reading
 
 
 @click.command()
@@ -47,11 +44,7 @@ from glimt.receipt.operations import FAMILIES
 @model_option
 @precision_option
 @part_option
-@date_order_option
-@currency_option
-@country_option
-@hangul_option
-@tagger_option
+@reading_options
 @output_option
 @workers_option
 @ray_option
@@ -65,11 +58,7 @@ def ask(
     model: str | None,
     precision: str | None,
     part: int | None,
-    date_order: str | None,
-    currency: str | None,
-    country: str | None,
-    hangul_model: str | None,
-    tagger_model: str | None,
+    reading: "Reading",
     output: Path | None,
     workers: int | None,
     ray: str | None,
@@ -89,10 +78,8 @@ def ask(
     from glimt.batch.formats import JsonLines
     from glimt.batch.jobs import find_jobs
     from glimt.batch.questions import AskTask, question_jobs
-    from glimt.batch.reading import Reading
     from glimt.cli.running import Batch, run
 
-    reading = Reading(date_order, currency, country, hangul_model, tagger_model)
     task = AskTask(model, precision, reader, family, reading, part)
     asked = tuple(questions)
     several = bool(batch) or Path(image or "").is_dir()

@@ -9,36 +9,22 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from glimt.cli.console import say, tell
-from glimt.cli.options import json_option, workers_option
-from glimt.cli.receipt import (
-    country_option,
-    currency_option,
-    date_order_option,
-    hangul_option,
-    tagger_option,
-)
+from glimt.cli.options import json_option, reading_options, workers_option
 
 if TYPE_CHECKING:
+    from glimt.batch.reading import Reading
     from glimt.receipt.evaluation import Report
 
 
 @click.command()
 @click.argument("labels", type=click.Path(path_type=Path), nargs=-1, required=True)
 @json_option
-@date_order_option
-@currency_option
-@country_option
-@hangul_option
-@tagger_option
+@reading_options
 @workers_option
 def eval_receipt(
     labels: Sequence[Path],
     as_json: bool,
-    date_order: str | None,
-    currency: str | None,
-    country: str | None,
-    hangul_model: str | None,
-    tagger_model: str | None,
+    reading: "Reading",
     workers: int | None,
 ) -> None:
     """Measure `glimt receipt` and `glimt ask` on labelled receipts.
@@ -46,7 +32,6 @@ def eval_receipt(
     LABELS: JSON Lines of {"image", fields...} or of {"image", "question", "answer"}.
     """
     from glimt.batch.local import thread_pool
-    from glimt.batch.reading import Reading
     from glimt.errors import InputError
     from glimt.receipt import evaluation
     from glimt.receipt.reader import ReceiptReader
@@ -54,7 +39,6 @@ def eval_receipt(
     from glimt.runtime import cores
 
     rows = [row for path in labels for row in evaluation.read_labels(path)]
-    reading = Reading(date_order, currency, country, hangul_model, tagger_model)
     reader = ReceiptReader(**reading.arguments(), threads=1, remember=0)
     failed = []
 

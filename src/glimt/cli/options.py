@@ -1,6 +1,10 @@
 """Options that several commands share."""
 
+from collections.abc import Callable
+from dataclasses import fields
+from functools import wraps
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -33,3 +37,40 @@ workers_option = click.option(
 ray_option = click.option(
     "--ray", metavar="ADDRESS", help="Run on this Ray cluster, or on a new one for 'local'."
 )
+_READING = (
+    click.option(
+        "--date-order",
+        type=click.Choice(["dmy", "mdy", "ymd"]),
+        help="How to read a date such as 03/04/25.",
+        show_default="the receipt's own clues",
+    ),
+    click.option(
+        "--currency", metavar="CODE", help="The currency of receipts that don't show theirs: EUR."
+    ),
+    click.option(
+        "--country", metavar="CODE", help="The country of receipts that don't show theirs: GB."
+    ),
+    click.option(
+        "--hangul-model",
+        metavar="M",
+        help="A retrained Korean line recogniser.",
+        show_default="bundled",
+    ),
+    click.option("--tagger-model", metavar="M", help="A retrained tagger.", show_default="bundled"),
+)
+
+
+def reading_options(command: Callable[..., None]) -> Callable[..., None]:
+    """The options for reading whole receipts, which the command gets as one `reading`."""
+
+    @wraps(command)
+    def with_reading(**options: Any) -> None:
+        from glimt.batch.reading import Reading
+
+        reading = Reading(**{field.name: options.pop(field.name) for field in fields(Reading)})
+        command(reading=reading, **options)
+
+    decorated: Callable[..., None] = with_reading
+    for option in reversed(_READING):
+        decorated = option(decorated)
+    return decorated

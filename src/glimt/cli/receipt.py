@@ -2,35 +2,24 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from glimt.cli.console import harmless
-from glimt.cli.options import json_option, output_option, ray_option, workers_option
+from glimt.cli.options import (
+    json_option,
+    output_option,
+    ray_option,
+    reading_options,
+    workers_option,
+)
 from glimt.errors import InputError
 
-date_order_option = click.option(
-    "--date-order",
-    type=click.Choice(["dmy", "mdy", "ymd"]),
-    help="How to read a date such as 03/04/25.",
-    show_default="the receipt's own clues",
-)
-hangul_option = click.option(
-    "--hangul-model",
-    metavar="M",
-    help="A retrained Korean line recogniser.",
-    show_default="bundled",
-)
-currency_option = click.option(
-    "--currency", metavar="CODE", help="The currency of receipts that don't show theirs: EUR."
-)
-country_option = click.option(
-    "--country", metavar="CODE", help="The country of receipts that don't show theirs: GB."
-)
-tagger_option = click.option(
-    "--tagger-model", metavar="M", help="A retrained tagger.", show_default="bundled"
-)
+if TYPE_CHECKING:
+    from glimt.batch.reading import Reading
+
+
 part_option = click.option(
     "--part", type=click.IntRange(min=1), help="Which receipt, of a file that holds several."
 )
@@ -48,11 +37,7 @@ part_option = click.option(
     help="Save each picture with its values marked.",
 )
 @part_option
-@date_order_option
-@currency_option
-@country_option
-@hangul_option
-@tagger_option
+@reading_options
 @output_option
 @workers_option
 @ray_option
@@ -63,11 +48,7 @@ def receipt(
     items: bool,
     annotate: Path | None,
     part: int | None,
-    date_order: str | None,
-    currency: str | None,
-    country: str | None,
-    hangul_model: str | None,
-    tagger_model: str | None,
+    reading: "Reading",
     output: Path | None,
     workers: int | None,
     ray: str | None,
@@ -79,12 +60,10 @@ def receipt(
     if as_json and (as_csv or items):
         raise click.UsageError("Choose either --json or --csv.")
     from glimt.batch.formats import Format, JsonLines
-    from glimt.batch.reading import Reading
     from glimt.batch.receipts import ReceiptTask, receipt_jobs
     from glimt.batch.tables import item_table, receipt_table
     from glimt.cli.running import Batch, run
 
-    reading = Reading(date_order, currency, country, hangul_model, tagger_model)
     task = ReceiptTask(reading, annotate, part)
     layout: Format | None = JsonLines(task.key) if as_json else None
     if items:

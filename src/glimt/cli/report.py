@@ -12,14 +12,7 @@ from typing import TYPE_CHECKING
 import click
 
 from glimt.cli.console import harmless, say, tell
-from glimt.cli.options import json_option, ray_option, workers_option
-from glimt.cli.receipt import (
-    country_option,
-    currency_option,
-    date_order_option,
-    hangul_option,
-    tagger_option,
-)
+from glimt.cli.options import json_option, ray_option, reading_options, workers_option
 from glimt.errors import GlimtError
 
 if TYPE_CHECKING:
@@ -50,11 +43,7 @@ _DAY = "as 2026-04-01, 2026-04 or 2026."
     "--rules", type=click.Path(path_type=Path), help="Your names and categories for stores."
 )
 @click.option("--rates", type=click.Path(path_type=Path), help="Your exchange rates.")
-@date_order_option
-@currency_option
-@country_option
-@hangul_option
-@tagger_option
+@reading_options
 @workers_option
 @ray_option
 def report(
@@ -67,11 +56,7 @@ def report(
     force: bool,
     rules: Path | None,
     rates: Path | None,
-    date_order: str | None,
-    currency: str | None,
-    country: str | None,
-    hangul_model: str | None,
-    tagger_model: str | None,
+    reading: "Reading",
     workers: int | None,
     ray: str | None,
 ) -> None:
@@ -80,7 +65,6 @@ def report(
     INPUT: Pictures, PDFs, folders, or files of results.
     """
     from glimt.batch.formats import to_json
-    from glimt.batch.reading import Reading
     from glimt.cli.running import Batch
     from glimt.expenses.report import check_groups, make_report
     from glimt.expenses.saving import check_output, save
@@ -92,7 +76,6 @@ def report(
     if period[0] and period[1] and period[0] > period[1]:
         raise click.UsageError("--from is after --until.")
     own_rules, own_rates = read_rules(rules) if rules else (), read_rates(rates) if rates else None
-    reading = Reading(date_order, currency, country, hangul_model, tagger_model)
     sources = list(map(Path, inputs))
     check_groups(groups)  # these faults show before any picture is read
     if output:

@@ -3,18 +3,16 @@
 import secrets
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 import click
 
 from glimt.cli.console import tell
-from glimt.cli.options import precision_option
-from glimt.cli.receipt import (
-    country_option,
-    currency_option,
-    date_order_option,
-    hangul_option,
-    tagger_option,
-)
+from glimt.cli.options import precision_option, reading_options
+
+if TYPE_CHECKING:
+    from glimt.batch.reading import Reading
+
 
 models_option = click.option(
     "--model",
@@ -42,11 +40,7 @@ _SHORTEST_TOKEN = 16
 )
 @models_option
 @precision_option
-@date_order_option
-@currency_option
-@country_option
-@hangul_option
-@tagger_option
+@reading_options
 @click.option(
     "--workers",
     type=click.IntRange(min=1),
@@ -62,11 +56,7 @@ def serve(
     token: str | None,
     model: Sequence[str],
     precision: str | None,
-    date_order: str | None,
-    currency: str | None,
-    country: str | None,
-    hangul_model: str | None,
-    tagger_model: str | None,
+    reading: "Reading",
     workers: int | None,
     queue: int,
 ) -> None:
@@ -75,7 +65,6 @@ def serve(
         len(token) >= _SHORTEST_TOKEN and all("!" <= char <= "~" for char in token)
     ):
         raise click.UsageError(f"The token needs {_SHORTEST_TOKEN} ASCII characters, and no space.")
-    from glimt.batch.reading import Reading
     from glimt.runtime import cores
     from glimt.web.app import create_app
     from glimt.web.middleware import Limits, is_loopback
@@ -90,7 +79,6 @@ def serve(
             if token is None:
                 token = secrets.token_urlsafe(24)
                 address += f"#token={token}"
-        reading = Reading(date_order, currency, country, hangul_model, tagger_model)
         readers = Readers(sort_models(model, precision), reading)
         app = create_app(readers, workers or cores(), token, Limits(queue))
         tell("Open this address in a browser. Ctrl+C stops the server.")
