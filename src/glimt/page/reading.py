@@ -70,7 +70,7 @@ class Reading:
         owners = [each.line for each in lines for _ in each.words]
         words = with_words_in_brackets([word for each in lines for word in each.words])
         placed = list(zip(owners, words, strict=True))
-        starts = set(dict(reversed(placed)).values())
+        starts = {next(own)[1] for _, own in groupby(placed, lambda pair: pair[0])}
         styles = find_styles([word for _, word in placed if not word.is_math], self._weights[False])
         content: Content = ()
         chances = [e.probability for _, w in placed if not w.is_math for e in w.letters]

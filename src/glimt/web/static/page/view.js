@@ -277,10 +277,13 @@ export class PageView {
     const { text } = entry.read[page];
     if (!text.match(FRAME)) return text;
     const figures = await this.#backend.readFigures(await this.#shelf.file(entry), page);
-    return text.replace(FRAME, (whole, frame, end = "") => {
-      const at = figures.findIndex((figure) => figure.frame === frame);
-      return at < 0 ? whole : figures.splice(at, 1)[0].image + end;
-    });
+    const bySize = Map.groupBy(figures, ({ frame }) => frame);
+    // A frame is known only by its size, so of several alike all must be left.
+    for (const [frame, alike] of bySize)
+      if (text.split(frame).length - 1 !== alike.length) bySize.delete(frame);
+    return text.replace(FRAME, (whole, frame, end = "") =>
+      bySize.has(frame) ? bySize.get(frame).shift().image + end : whole,
+    );
   }
 
   async #download(entry) {
@@ -295,6 +298,8 @@ export class PageView {
     } catch (error) {
       return toast(`Its figures could not be fetched. ${error.message}`);
     }
+    const empty = pages.join().match(FRAME)?.length;
+    if (empty) toast(`After the edits, no picture fits ${counted(empty, "frame")}.`);
     const missing = pages.length - pagesRead(entry).length;
     if (missing) toast(`The file lacks ${counted(missing, "page")}, not read yet.`);
     const document = `${this.#backend.preamble}${pages.join("\n\n")}\n`;
