@@ -82,11 +82,13 @@ def formula(
 
     IMAGE: Pictures, PDFs, folders, or - for stdin.
     """
-    from glimt import clipboard as desktop
     from glimt.batch.formats import JsonLines
     from glimt.batch.formulas import FormulaTask
     from glimt.batch.jobs import Job, find_jobs
     from glimt.cli.running import Batch, run
+
+    if clipboard or copy:
+        from glimt import clipboard as desktop
 
     names = list(images)
     if not names and not clipboard:
