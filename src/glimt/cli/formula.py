@@ -1,5 +1,6 @@
 """`glimt formula`: pictures of formulas into Typst."""
 
+import gc
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, Literal
@@ -82,11 +83,14 @@ def formula(
 
     IMAGE: Pictures, PDFs, folders, or - for stdin.
     """
+    gc.disable()  # it would search the modules again and again as they load
     from glimt.batch.formats import JsonLines
     from glimt.batch.formulas import FormulaTask
     from glimt.batch.jobs import Job, find_jobs
     from glimt.cli.running import Batch, run
 
+    gc.freeze()
+    gc.enable()
     if clipboard or copy:
         from glimt import clipboard as desktop
 
