@@ -1,41 +1,37 @@
 """`glimt eval receipt`: the whole-receipt reader against labels."""
 
 import json
+import sys
+from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Any
 
-from typer import Argument, Exit
+import click
 
 from glimt.cli.console import say, tell
-from glimt.cli.options import JsonOption, WorkersOption
-from glimt.cli.receipt import (
-    CountryOption,
-    CurrencyOption,
-    DateOrderOption,
-    HangulOption,
-    TaggerOption,
-)
+from glimt.cli.options import json_option, reading_options, workers_option
 
 if TYPE_CHECKING:
+    from glimt.batch.reading import Reading
     from glimt.receipt.evaluation import Report
 
 
+@click.command()
+@click.argument("labels", type=click.Path(path_type=Path), nargs=-1, required=True)
+@json_option
+@reading_options
+@workers_option
 def eval_receipt(
-    labels: Annotated[
-        list[Path],
-        Argument(help='JSON Lines of {"image", fields...} or of {"image", "question", "answer"}.'),
-    ],
-    as_json: JsonOption = False,
-    date_order: DateOrderOption = None,
-    currency: CurrencyOption = None,
-    country: CountryOption = None,
-    hangul_model: HangulOption = None,
-    tagger_model: TaggerOption = None,
-    workers: WorkersOption = None,
+    labels: Sequence[Path],
+    as_json: bool,
+    reading: "Reading",
+    workers: int | None,
 ) -> None:
-    """Measure `glimt receipt` and `glimt ask` on labelled receipts, reading each once."""
+    """Measure `glimt receipt` and `glimt ask` on labelled receipts.
+
+    LABELS: JSON Lines of {"image", fields...} or of {"image", "question", "answer"}.
+    """
     from glimt.batch.local import thread_pool
-    from glimt.batch.reading import Reading
     from glimt.errors import InputError
     from glimt.receipt import evaluation
     from glimt.receipt.reader import ReceiptReader
@@ -43,7 +39,6 @@ def eval_receipt(
     from glimt.runtime import cores
 
     rows = [row for path in labels for row in evaluation.read_labels(path)]
-    reading = Reading(date_order, currency, country, hangul_model, tagger_model)
     reader = ReceiptReader(**reading.arguments(), threads=1, remember=0)
     failed = []
 
@@ -71,7 +66,7 @@ def eval_receipt(
     }
     say(json.dumps(reports) if as_json else _tables(reports))
     if failed:
-        raise Exit(1)
+        sys.exit(1)
 
 
 def _tables(reports: "dict[str, Report]") -> str:

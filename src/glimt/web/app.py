@@ -17,6 +17,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from glimt.batch.jobs import Row
+from glimt.batch.local import share_heap
 from glimt.errors import GlimtError, InputError
 from glimt.page.markup.typst import Typst
 from glimt.web import PAGE, records, schemas
@@ -47,6 +48,7 @@ class Workers:
     """Threads that take requests in their order of arrival."""
 
     def __init__(self, count: int) -> None:
+        share_heap()
         self._pool = ThreadPoolExecutor(count)
         self._free = asyncio.Semaphore(count)
 
@@ -122,6 +124,11 @@ def _api(readers: Readers, workers: Workers, previewer: Previewer) -> APIRouter:
         """What `glimt page --json` prints for a picture, or for the `page` named."""
         upload = await MarkupUpload.read(request)
         return _unless_failed(await workers.run(request, readers.page, upload))[0]
+
+    @post("/page/figures", list[schemas.Figure], PageUpload)
+    async def read_figures(request: Request) -> list[Row]:
+        """The pictures that a page's markup has empty frames for, in its order."""
+        return await workers.run(request, readers.figures, await PageUpload.read(request))
 
     @post("/receipt", schemas.Receipt, PartUpload)
     async def read_receipt(request: Request) -> Row:

@@ -18,6 +18,8 @@ import { Shelf } from "../shelf.js";
 
 const TYPING_PAUSE = 400; // milliseconds
 const DOUBTFUL = 0.5;
+// An empty frame, and the comment on a figure's.
+const FRAME = /(rect\(width: [\d.]+em, height: [\d.]+em\))(?:(\)) \/\/ .*)?/g;
 const NOTATIONS = { typst: "Typst", markdown: "Markdown", latex: "LaTeX" };
 
 export class PageView {
@@ -270,11 +272,34 @@ export class PageView {
     }
   }
 
-  #download(entry) {
-    const pages = Array.from(
-      { length: this.#pages },
-      (_, at) => entry.read[at + 1]?.text ?? `// Page ${at + 1} was not read.`,
+  /** A page's markup, with the pictures in those of its frames that the edits have left. */
+  async #withFigures(entry, page) {
+    const { text } = entry.read[page];
+    if (!text.match(FRAME)) return text;
+    const figures = await this.#backend.readFigures(await this.#shelf.file(entry), page);
+    const bySize = Map.groupBy(figures, ({ frame }) => frame);
+    // A frame is known only by its size, so of several alike all must be left.
+    for (const [frame, alike] of bySize)
+      if (text.split(frame).length - 1 !== alike.length) bySize.delete(frame);
+    return text.replace(FRAME, (whole, frame, end = "") =>
+      bySize.has(frame) ? bySize.get(frame).shift().image + end : whole,
     );
+  }
+
+  async #download(entry) {
+    const pages = [];
+    try {
+      for (let page = 1, count = this.#pages; page <= count; page++)
+        pages.push(
+          entry.read[page]?.row
+            ? await this.#withFigures(entry, page)
+            : `// Page ${page} was not read.`,
+        );
+    } catch (error) {
+      return toast(`Its figures could not be fetched. ${error.message}`);
+    }
+    const empty = pages.join().match(FRAME)?.length;
+    if (empty) toast(`After the edits, no picture fits ${counted(empty, "frame")}.`);
     const missing = pages.length - pagesRead(entry).length;
     if (missing) toast(`The file lacks ${counted(missing, "page")}, not read yet.`);
     const document = `${this.#backend.preamble}${pages.join("\n\n")}\n`;
