@@ -15,6 +15,7 @@ from safetensors.torch import save_file
 from glimt.errors import GlimtError
 from glimt.train import checkpoints, runs
 from glimt.train.checkpoints import load_checkpoint, load_optimiser, save_checkpoint
+from glimt.train.folders import claim_run
 from glimt.train.loop import Loop, Schedule
 from glimt.train.metrics import MetricsLog
 from glimt.train.optimiser import Optimiser, orthogonalise
@@ -229,6 +230,13 @@ def test_another_runs_folder_and_a_busy_one_are_refused(run):
         train(run, start="bundled")
     with FileLock(run / ".lock"), pytest.raises(GlimtError, match="Another process"):
         train(run, steps=40)
+
+
+def test_a_restart_that_forgets_the_users_own_data_is_refused(run):
+    with claim_run(run, {"model": "hangul", "lora": False}, ["--data", "--font"]):
+        (run / "model.safetensors").touch()
+    with pytest.raises(GlimtError, match="began with --data:"):
+        runs.train("hangul", run, Schedule(steps=1), Options(fonts=(run,)))
 
 
 def test_fine_tuning_starts_from_a_runs_weights(run):

@@ -19,8 +19,11 @@ _RUN_FILE, _LOCK_FILE = "run.json", ".lock"
 
 
 @contextmanager
-def claim_run(folder: Path, asked: dict[str, Any]) -> Iterator[None]:
-    """Hold a folder that is new, empty or this same run's, and that nobody is training in."""
+def claim_run(folder: Path, asked: dict[str, Any], inputs: list[str]) -> Iterator[None]:
+    """Hold a folder that is new, empty or this same run's, and that nobody is training in.
+
+    `inputs` names the options that bring the user's own material, which a restart must not forget.
+    """
     ours = {_LOCK_FILE, _RUN_FILE + ".part"}
     if (folder / _RUN_FILE).is_file():
         run_settings(folder)
@@ -33,9 +36,9 @@ def claim_run(folder: Path, asked: dict[str, Any]) -> Iterator[None]:
         raise InputError(f"Another process is training in {folder}.") from None
     with lock:
         if (folder / FILE_NAME).exists():
-            _check_same_run(folder, asked)
+            _check_same_run(folder, asked, inputs)
         else:
-            settings = {"format": "glimt-run", "version": RUN_VERSION, **asked}
+            settings = {"format": "glimt-run", "version": RUN_VERSION, **asked, "inputs": inputs}
             write_atomically(folder / _RUN_FILE, json.dumps(settings, indent=2).encode())
         yield
 
@@ -53,7 +56,7 @@ def run_settings(folder: Path) -> dict[str, Any]:
     return settings
 
 
-def _check_same_run(folder: Path, asked: dict[str, Any]) -> None:
+def _check_same_run(folder: Path, asked: dict[str, Any], inputs: list[str]) -> None:
     settings = run_settings(folder)
     for name, value in asked.items():
         if value is not None and value != settings[name]:
@@ -61,6 +64,11 @@ def _check_same_run(folder: Path, asked: dict[str, Any]) -> None:
                 f"{folder} holds another run, whose {name!r} is {json.dumps(settings[name])} and "
                 f"not {json.dumps(value)}; repeat its command, or choose another --out."
             )
+    if forgotten := [name for name in settings.get("inputs", ()) if name not in inputs]:
+        raise InputError(
+            f"The run in {folder} began with {' and '.join(forgotten)}: repeat its command, "
+            "or start another run --from it."
+        )
 
 
 @contextmanager

@@ -53,9 +53,11 @@ def train(
     _check_options(model, options)
     checkpoint_path = folder / FILE_NAME
     asked = {"model": model, "size": size, "from": start and str(start), "lora": options.lora}
+    given = {"--data": options.data, "--font": options.fonts, "--corpus": options.corpus}
+    inputs = [name for name, paths in given.items() if paths]
     with init_distributed() as group, ExitStack() as stack:
         if group.is_main:
-            stack.enter_context(claim_run(folder, asked))
+            stack.enter_context(claim_run(folder, asked, inputs))
         options = _with_corpus_converted(model, options, folder, convert=group.is_main)
         group.barrier()
         torch.manual_seed(options.seed)
