@@ -60,7 +60,7 @@ class FormulaReader:
         """`page` counts from 1; `box` is left, top, right, bottom, in pixels or a PDF's points."""
         content = load(image)
         if self._release.is_typlens:
-            picture, frame = open_part(content, page, box, MAX_AREA)
+            picture, frame = open_part(content, page, box)  # its contract reduces nothing
             return replace(self._read_by_contract(picture), box=frame)
         with in_turn(content):
             picture, frame = open_part(content, page, box, MAX_AREA)
