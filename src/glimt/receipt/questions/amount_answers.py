@@ -7,6 +7,7 @@ from collections.abc import Callable
 from decimal import Decimal
 from itertools import combinations
 
+from glimt.receipt.questions import stated
 from glimt.receipt.questions.field_answers import field, was_paid_by
 from glimt.receipt.questions.lines import amounts_in
 from glimt.receipt.questions.query import UNSURE, Finding, Query, Unanswered, yes_or_no
@@ -14,7 +15,7 @@ from glimt.receipt.record import Receipt, Tax, as_text
 
 #: What may stand between the goods and the total, with the sign that it has there.
 _CHARGES = {"tax": 1, "tip": 1, "service": 1, "rounding": 1, "discount": -1}
-_TAX_NAMES = re.compile(r"\b[ghpq]st\b")
+_TAX_NAMES = re.compile(r"\b(?:[ghpq]st|[cis]gst|vat|service tax)(?![a-z])")
 
 
 def _tax(receipt: Receipt, query: Query) -> Finding:
@@ -24,7 +25,9 @@ def _tax(receipt: Receipt, query: Query) -> Finding:
     if query.op == "rate":
         rates = list(dict.fromkeys(as_text(tax.rate) for tax in taxes))
         if not rates or None in rates:
-            raise Unanswered("No tax rate was read.")
+            if len(rates) > 1 or len(receipt.taxes) > 1:
+                raise Unanswered("No tax rate was read.")
+            return stated.rate(receipt, "tax")
         return Finding(", ".join(filter(None, rates)), None, ("tax",))
     for limit in query.limits:
         taxes = [tax for tax in taxes if tax.rate is not None and limit.admits(tax.rate)]
@@ -41,7 +44,9 @@ def _taxes_named(receipt: Receipt, words: str) -> list[Tax]:
     words = words.replace("provincial sales", "pst")
     names, lines = set(_TAX_NAMES.findall(words)), receipt.text.lower().splitlines()
     printed = {found for line in lines for found in _TAX_NAMES.findall(line)}
-    if not names or printed <= names:
+    if "vat" not in printed:  # it is also the word for any tax
+        names.discard("vat")
+    if not names or (printed <= names and (printed or "service tax" not in names)):
         return list(receipt.taxes)
     own = " ".join(line for line in lines if any(name in line for name in names))
     amounts = {text.replace(",", ".") for text in re.findall(r"\d+[.,]\d+", own)}
@@ -95,7 +100,20 @@ def _paid_by(receipt: Receipt, query: Query) -> Finding:
         raise Unanswered(f"The payment was by {receipt.payment or 'card'}.")
     # A card is charged what is due, where cash may be any note.
     is_exact = query.field == "paid" and receipt.paid is None and query.words != "cash"
-    return field(receipt, query.but(field="total") if is_exact else query)
+    return field(receipt, query.but(field="total")) if is_exact else _paid(receipt, query)
+
+
+def _paid(receipt: Receipt, query: Query) -> Finding:
+    """Where none was read, the total and the change, if that is printed."""
+    if query.field == "paid" and receipt.paid is None and receipt.total and receipt.change:
+        paid = receipt.total + receipt.change
+        if paid in amounts_in(receipt, receipt.text):
+            return Finding(f"{paid:f}", f"{paid:f}", ("total", "change"))
+    return field(receipt, query)
+
+
+def _rate(receipt: Receipt, query: Query) -> Finding:
+    return stated.rate(receipt, query.field)
 
 
 def _is_within(receipt: Receipt, query: Query) -> Finding:
@@ -162,6 +180,9 @@ def prices_include_tax(receipt: Receipt) -> bool | None:
 
 def _is_included(receipt: Receipt, query: Query) -> Finding:
     name = query.field
+    is_open = name == "tax" and (receipt.tax is None or prices_include_tax(receipt) is None)
+    if is_open and (found := stated.tax_included(receipt)):
+        return found
     if not getattr(receipt, name):
         return _is_there(receipt, query)
     if name == "tax":
@@ -204,7 +225,9 @@ FINDERS: dict[str, Callable[[Receipt, Query], Finding]] = {
     "net": _net,
     "subtotal": _subtotal,
     "suggested_tip": _suggested_tip,
+    "paid": _paid,
     "paid_by": _paid_by,
+    "rate": _rate,
     "adds_up": _adds_up,
     "is_included": _is_included,
     "is_within": _is_within,

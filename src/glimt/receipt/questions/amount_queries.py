@@ -33,6 +33,9 @@ def paid_by(slots: Slots) -> Query | None:
 
 def charge(slots: Slots) -> Query | None:
     name, rate = slots.value("charge"), slots.value("percent")
+    if name in ("service", "discount") and rate is not None:
+        printed = (f"{rate:f}", of_field(name, "rate", "rate"))
+        return of_field(name).but(given=(of_field(name, "is", "is_value").but(options=(printed,)),))
     if name != "tax":
         return None if rate is not None or slots.has("with") else of_field(name)
     limits = () if rate is None else (Limit("=", rate),)
@@ -48,7 +51,10 @@ def tax_count(slots: Slots) -> Query | None:
 
 
 def tax_rate(slots: Slots) -> Query | None:
-    if slots.value("charge") != "tax" or slots.has("total", "sum", "all"):
+    name = slots.value("charge")
+    if name in ("service", "discount", "tip") and not slots.has("total", "all"):
+        return of_field(name, "rate", "rate")
+    if name != "tax" or slots.has("total", "sum", "all"):
         return None
     return of_field("taxes", "rate", "tax").but(words=_tax_names(slots))
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from decimal import Decimal
+from itertools import chain
 
 from glimt.receipt.operations import ABSENT
 from glimt.receipt.questions import amount_answers, field_answers, item_answers, item_checks, lines
@@ -25,8 +26,8 @@ _FINDERS: dict[str, Callable[[Receipt, Query], Finding]] = {
 
 def answer_from(receipt: Receipt, question: str) -> Answer:
     """What the record says to a question."""
-    meant, guesses, label = parse(question, Table(receipt).names, Names([receipt.store or ""]))
-    for query in (*guesses, meant, label):
+    meant, guesses, labels = parse(question, Table(receipt).names, Names([receipt.store or ""]))
+    for query in chain(guesses, [meant], labels):
         if isinstance(query, Query) and (found := _find(receipt, query)).answer is not None:
             return _answer(receipt, question, query, found)
     if isinstance(meant, str):

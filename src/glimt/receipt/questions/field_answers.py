@@ -12,12 +12,13 @@ import phonenumbers
 from babel.dates import format_date
 
 from glimt.receipt.operations import recompute
-from glimt.receipt.questions import lines
-from glimt.receipt.questions.areas import area_of, is_located
+from glimt.receipt.questions import lines, stated, streets
+from glimt.receipt.questions.areas import area_in, is_located
 from glimt.receipt.questions.query import UNSURE, Finding, Query, Unanswered, yes_or_no
 from glimt.receipt.record import Receipt, as_text
 
 _BRANDS = ("visa", "mastercard", "amex")
+_KINDS = ("credit", "debit")
 _PARTS = {
     "year": "y",
     "quarter": "QQQ",
@@ -37,9 +38,8 @@ def field(receipt: Receipt, query: Query) -> Finding:
 
 
 def _area(receipt: Receipt, query: Query) -> Finding:
-    if receipt.address is None:
-        return Finding(None)
-    found = area_of(query.op, receipt.address, receipt.text)
+    pick = streets.PARTS.get(query.op)
+    found = pick(receipt) if pick else area_in(receipt, query.op)
     warning = None if found else f"The {query.op} can't be told from the address."
     return Finding(found, receipt.address, ("address",), warning)
 
@@ -62,11 +62,10 @@ def was_paid_by(receipt: Receipt, method: str) -> bool:
     if payment != "mobile" and method != "mobile":
         if method == "card" or {payment, method} <= set(_BRANDS):
             return method == "card"
-        korean = {"credit": "신용", "debit": "체크"}
-        kinds = {k for k, word in korean.items() if re.search(f"(?i){k}|{word}", receipt.text)}
+        kinds = {kind for kind in _KINDS if stated.says(receipt.text, kind)}
         if "체크" in receipt.text:  # whose slips are headed 신용 all the same
             kinds = {"debit"}
-        if method in korean and len(kinds) == 1:
+        if method in _KINDS and len(kinds) == 1:
             return method in kinds
     raise Unanswered(f"The payment was read as {payment}, which does not settle it.")
 
@@ -89,6 +88,7 @@ def _payment(receipt: Receipt, _: Query | None = None) -> Finding:
             return Finding("card", receipt.card, ("card",))
         with suppress(Unanswered):
             return Finding("card", lines.known(receipt, "issuer").value, ceiling=UNSURE)
+        return stated.payment(receipt)
     return Finding(receipt.payment, receipt.payment, ("payment",))
 
 

@@ -16,7 +16,7 @@ _CARD_DIGITS = 4
 
 def of_field(name: str, op: str = "identity", kind: str = "field") -> Query:
     """The query for a field of the record. Two of them can be told even if they were not read."""
-    kind = name if kind == "field" and name in ("subtotal", "payment") else kind
+    kind = name if kind == "field" and name in ("subtotal", "payment", "paid") else kind
     family = name if name in ("store", "address", "phone") else "other"
     return Query(kind, family, "addr" if name == "address" else name, op)
 
@@ -33,11 +33,11 @@ def address(_: Slots) -> Query:
 
 
 def street_no(_: Slots) -> Query:
-    return of_field("address", "street_no")
+    return of_field("address", "street_no", "area")
 
 
 def road_name(_: Slots) -> Query:
-    return of_field("address", "road_name")
+    return of_field("address", "road_name", "area")
 
 
 def branch(_: Slots) -> Query:
@@ -116,7 +116,7 @@ def plain(slots: Slots) -> Query | None:
     if slots.has("mention") or (slots.has("item") and name == "number"):
         return None
     if name in ("number", "tax_id") and (paper := _paper(slots.text("field"))):
-        return of_field(name, kind="label").but(words=paper)
+        return of_field(name, kind="label").but(words=paper, asked=slots.text("field"))
     return None if slots.has("address", "where") and name != "country" else of_field(name)
 
 
@@ -129,13 +129,15 @@ def _paper(words: str) -> str | None:
 def card(slots: Slots) -> Query | None:
     """Only the last digits are printed."""
     first, last = slots.value("span") or Span(-_CARD_DIGITS, -1)
-    if slots.value("method") not in (None, "card", "credit", "debit") or last != -1:
+    if slots.value("method") in ("cash", "mobile") or last != -1:
         return None
+    is_branded = slots.value("method") not in (None, "card", "credit", "debit")
+    query = of_field("card").but(given=(is_paid_by(slots),) if is_branded else ())
     if slots.value("place") not in (None, -1) or not -_CARD_DIGITS <= first < 0:
         return None
     if slots.has("place") and slots.text("digit") == "digit":
-        return of_field("card", "back_1")
-    return of_field("card", "identity" if first == -_CARD_DIGITS else f"suffix_{-first}")
+        return query.but(op="back_1")
+    return query if first == -_CARD_DIGITS else query.but(op=f"suffix_{-first}")
 
 
 def line(slots: Slots) -> Query | None:
@@ -143,6 +145,7 @@ def line(slots: Slots) -> Query | None:
     if not isinstance(words, str):
         return None
     query = Query("label" if slots.has("label") else "line", "other", "other", "copy", words=words)
+    query = query.but(asked=slots.text("label"))
     if words == "issuer":
         return query.but(kind="issuer")
     if slots.has("called") or (slots.has("who") and slots.has("unknown")):
@@ -152,6 +155,7 @@ def line(slots: Slots) -> Query | None:
 
 def how_many_of_line(slots: Slots) -> Query:
     query = Query("label", "other", "other", "copy", words=slots.value("label"))
+    query = query.but(asked=slots.text("label"))
     return query.but(shape="count" if slots.has("how_many") else "number")
 
 
@@ -246,8 +250,12 @@ def is_so(slots: Slots) -> Query | None:
     return _fact(facts[0]) if slots.has("polar") and not slots.has("or") else None
 
 
+def of_trade(category: str) -> Query:
+    return of_field("category", "is", "is_of_trade").but(words=category)
+
+
 def is_of_trade(slots: Slots) -> Query:
-    return of_field("category", "is", "is_of_trade").but(words=slots.value("trade"))
+    return of_trade(slots.value("trade"))
 
 
 def is_value(slots: Slots) -> Query | None:

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 from functools import cache
 
 from glimt.receipt.questions import lexicon
 from glimt.receipt.questions.names import key_of, words_of
+from glimt.receipt.record import Item
 
 #: What follows one of these only goes with the goods.
 _GARNISH = re.compile(r"(?i) (?:with|w/?|in|al|alla|and|&) .*")
@@ -55,6 +57,38 @@ def is_one(words: str, sort: str) -> bool:
 def is_broad(sort: str) -> bool:
     """Whether it has other sorts within it."""
     return any(each.get("within") == sort for each in lexicon.table("goods").values())
+
+
+def is_course(word: str) -> bool:
+    """Whether any food may be one."""
+    return _is_among(word, lexicon.table("goods")["unknown"]["courses"])
+
+
+def stock(words: str, seller: str, items: Sequence[Item]) -> list[int]:
+    """The rows meant by words for all that a seller deals in, such as a bakery's pastries."""
+    return [
+        row
+        for own in lexicon.table("stock").values()
+        if _is_among(words, own["asked"]) and re.search(own["seller"], seller)
+        for row, item in enumerate(items)
+        if not any(is_of(sort_of(item.name), sort) for sort in own["but"])
+    ]
+
+
+def hides_goods(name: str, is_foreign: bool) -> bool:
+    """Whether a row of this name might be anything: "Set 10", "MD", "Paris", "Kids Dessert"."""
+    words = words_of(name)
+    sorts = filter(None, map(sort_called, words[-1:]))
+    is_general = any(sort in ("unknown", "dessert") or is_broad(sort) for sort in sorts)
+    if is_general or lexicon.grammar("vague").search(" ".join(words)):
+        return True
+    plain = [word for word in words if re.fullmatch("(?=.*[aeiouy])[a-z]{3,}", word)]
+    is_told = len(plain) > 1 or len(re.findall("[가-힣]", name)) > 3
+    return sort_of(name) is None and (is_foreign or not is_told)
+
+
+def _is_among(words: str, entry: str) -> bool:
+    return key_of(words) in map(key_of, lexicon.choices(entry))
 
 
 def _lineage(sort: str) -> list[str]:

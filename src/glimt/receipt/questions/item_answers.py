@@ -21,7 +21,7 @@ from glimt.receipt.record import Receipt, as_text
 
 
 def _some(table: Table, query: Query) -> list[int]:
-    rows = table.select(query.rows)
+    rows = table.select(query.rows, is_presumed=True)
     if not rows:
         raise Unanswered("No item fits.")
     return rows

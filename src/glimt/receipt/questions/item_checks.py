@@ -6,7 +6,9 @@ from collections.abc import Callable
 from dataclasses import replace
 from decimal import Decimal
 
+from glimt.receipt.locales.country import country
 from glimt.receipt.questions import goods
+from glimt.receipt.questions.lexicon import language_of
 from glimt.receipt.questions.names import Names
 from glimt.receipt.questions.query import (
     UNSURE,
@@ -140,6 +142,10 @@ def _not_bought(receipt: Receipt, name: str, doubtful: list[int]) -> Finding:
         or any(" item" in warning for warning in receipt.warnings)
     ):
         raise Unanswered(missing)
+    is_foreign = receipt.country and language_of(name) not in country(receipt.country).languages
+    for item in receipt.items if not sort else ():
+        if goods.hides_goods(item.name, bool(is_foreign)):
+            raise Unanswered(f"{missing} The name {item.name} does not show what it is.")
     return Finding("no", name, everywhere(receipt), missing, UNSURE)
 
 

@@ -20,16 +20,31 @@ def readings(text: str, terms: list[Term], items: Names, store: Names) -> Iterat
     for the whole sale; "the dates" are taken for a row only if nothing else makes sense.
     """
     known = {term.tag for term in terms} - {"filler", "cardinal", "money"}
-    seen = []
+    terms, seen = _mark_the_store(text, terms, items, store), []
     for tags in ({"unknown", "whole", "vessel", "premises", "rest"}, {"unknown"}, known):
         marked = _mark(text, terms, items, "mention", tags)
-        marked = [_if_the_store(term, items, store) for term in marked]
         marked = _mark(text, marked, store, "this_store", {"unknown"})
         placed = [_if_a_place(text, term, store, known) for term in marked]
         reading = _without_filler(text, placed)
         if reading not in seen:
             seen.append(reading)
             yield reading
+
+
+def _mark_the_store(text: str, terms: list[Term], items: Names, store: Names) -> list[Term]:
+    """A house dish may have words of the store's name, which are the store's if whole, or at it."""
+    marked = _mark(text, terms, store, "this_store", {"unknown"})
+    for term in marked:
+        if term.tag == "this_store" and not _is_an_item(term.value, items, store):
+            is_at = text.endswith(" at ", 0, term.start) or text.startswith("에서", term.end)
+            if is_at or store.is_whole(term.value):
+                others = [each for each in terms if not term.start <= each.start < term.end]
+                return sorted([*others, term], key=lambda each: each.start)
+    return terms
+
+
+def _is_an_item(words: str, items: Names, store: Names) -> bool:
+    return items.is_whole(words) and (items.is_spelt(words) or not store.is_spelt(words))
 
 
 def _mark(
@@ -51,7 +66,7 @@ def _mark(
 
 def _is_name(text: str, run: Sequence[Term], names: Names, naming: Collection[str]) -> bool:
     words = text[run[0].start : run[-1].end]
-    if any(term.tag == "mention" for term in run):
+    if any(term.tag in ("mention", "this_store") for term in run):
         return False
     if any(term.tag in naming for term in run):
         if "cardinal" in (run[0].tag, run[-1].tag):  # a count is no slip in the name
@@ -63,14 +78,6 @@ def _is_name(text: str, run: Sequence[Term], names: Names, naming: Collection[st
             return names.is_spelt(words)
     is_trimmed = "filler" not in (run[0].tag, run[-1].tag) or names.is_spelt(words)
     return len(run) > 1 and is_trimmed and names.is_whole(words)
-
-
-def _if_the_store(term: Term, items: Names, store: Names) -> Term:
-    """A house dish may have the store's name in its own."""
-    is_store = (
-        term.tag == "mention" and store.is_whole(term.value) and not items.is_whole(term.value)
-    )
-    return term._replace(tag="this_store") if is_store else term
 
 
 def _if_a_place(text: str, term: Term, store: Names, known: set[str]) -> Term:

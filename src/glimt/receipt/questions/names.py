@@ -41,6 +41,8 @@ class Names:
 
     def __init__(self, names: Sequence[str], text: str = "") -> None:
         lines = text.splitlines()
+        #: The name that every row has, if there is one.
+        self.only = names[0] if len(set(names)) == 1 else ""
         self._words = [words_of(_fuller(name, lines)) for name in names]
         self._runs: dict[str, list[tuple[int, int]]] = defaultdict(list)
         for row, (name, words) in enumerate(zip(names, self._words, strict=True)):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from decimal import Decimal
 
 _NUMBER = re.compile(
-    r"(\d{1,3}(?:,\d{3}){1,3}(?:\.\d{1,4})?|\d{0,12}\.\d{1,4}|\d{1,12})(?![.,]?\d)"
+    r"(\d{1,3}(?:,\d{3}){1,3}(?:\.\d{1,4})?|\d{0,12}\.\d{1,4}|\d{1,12}(?:,\d\d)?)(?![.,]?\d)"
     r"(?:(?P<nth>(?:st|nd|rd|th)\b| ?번(?!호)(?: ?째)?| ?째)|(?![a-z]))",
     re.ASCII,
 )
@@ -38,8 +38,9 @@ def numbers_at(text: str, start: int) -> Iterator[tuple[str, int, Decimal | int 
         tag = "clock" if clock[3] or hour > 11 else "either_clock"  # 6:30 may be 18:30
         yield tag, clock.end(), f"{hour:02}:{minute:0>2}"
     if number := _NUMBER.match(text, start):
-        value = Decimal(number[1].replace(",", ""))
+        figures = re.sub(r",(?=\d\d$)", ".", number[1]).replace(",", "")
+        value = Decimal(figures)
         if not number["nth"]:
-            yield "money" if "." in number[1] else "cardinal", number.end(), value
+            yield "money" if "." in figures else "cardinal", number.end(), value
         elif number[1].isdigit() and value:
             yield "place", number.end(), int(value)

@@ -103,6 +103,8 @@ class Query:
     limits: tuple[Limit, ...] = ()
     #: The words that the answer depends on: a label, a way to pay, a tax's name.
     words: str = ""
+    #: The question's own words for a listed line: "salesperson", where `words` is "cashier".
+    asked: str = ""
     shape: Literal["any", "amount", "count", "date", "name", "number"] = "any"
     #: One that the question gives: how many share the bill, a tip, a percentage.
     number: Decimal = Decimal(0)

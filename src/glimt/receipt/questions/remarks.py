@@ -25,6 +25,8 @@ _BEARING = frozenset(
 )
 #: What a remark may name, for the question to call "it".
 _SUBJECTS = frozenset(("charge", "total", "field", "label", "phone", "address", "date", "time"))
+#: With these, a remark only tells of the sale.
+_NARRATIVE = frozenset(("filler", "item", "buy", "pay", "get", "store", "premises"))
 #: A question of these alone does not say what it is about.
 _VAGUE = frozenset(
     "filler what how_much how_many amount price pay unit each buy get numeral".split()  # noqa: SIM905
@@ -63,9 +65,11 @@ def _among_remarks(text: str, items: Names) -> Iterator[Core]:
     for size in range(len(clauses) - 1, 0, -1):
         for first in range(len(clauses) - size + 1):
             sides = clauses[:first], clauses[first + size :]
-            if all(_are_remarks(side) for side in sides):
+            others = [*sides[0], *sides[1]]
+            if all(map(_is_remark, others)):
                 question = _Clause(text[cuts[first] : cuts[first + size]], items)
-                if core := _core(question, [*sides[0], *sides[1]]):
+                is_apart = all(_adds_nothing(each, question) for each in others)
+                if is_apart and (core := _core(question, others)):
                     yield core
 
 
@@ -94,18 +98,16 @@ class _Clause:
         return is_chat or self.tags <= {"filler"}
 
 
-def _are_remarks(clauses: list[_Clause]) -> bool:
-    """Each is small talk, or a statement that holds nothing to reckon with."""
-    return all(
-        clause.is_idle
-        or (
-            "unknown" in clause.tags
-            and clause.tags.isdisjoint(_BEARING)
-            and not clause.text.endswith("?")
-            and grammar("remark").search(clause.text)
-        )
-        for clause in clauses
-    )
+def _is_remark(clause: _Clause) -> bool:
+    """Small talk, or a statement that holds nothing to reckon with."""
+    is_statement = not clause.text.endswith("?") and grammar("remark").search(clause.text)
+    return clause.is_idle or (clause.tags.isdisjoint(_BEARING) and bool(is_statement))
+
+
+def _adds_nothing(remark: _Clause, question: _Clause) -> bool:
+    """One of known words alone may be a second question, unless it is about what the first is."""
+    own, asked = ({(t.tag, t.value) for t in each.terms} for each in (remark, question))
+    return "unknown" in remark.tags or all(tag in _NARRATIVE for tag, _ in own - asked)
 
 
 def _core(question: _Clause, remarks: list[_Clause]) -> Core | None:

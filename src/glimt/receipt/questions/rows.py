@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from decimal import Decimal
 from functools import cached_property
 
 from glimt.receipt.questions import goods
-from glimt.receipt.questions.names import Names
+from glimt.receipt.questions.names import Names, key_of
 from glimt.receipt.questions.query import (
     MIDDLE,
     Named,
@@ -27,6 +28,7 @@ class Table:
 
     def __init__(self, receipt: Receipt) -> None:
         self.items, self._text = receipt.items, receipt.text
+        self._seller = "\n".join([receipt.store or "", *receipt.text.splitlines()[:3]])
         self.has_quantities = any(item.quantity for item in self.items)
         self._is_food = receipt.category in (None, "dining", "groceries")
 
@@ -74,8 +76,11 @@ class Table:
         price = self.same(rows, "unit_price")
         return price * count, f"{price:f}*{count:f}"
 
-    def select(self, selection: Selection) -> list[int]:
-        """In the receipt's order, or in that of the rank."""
+    def select(self, selection: Selection, is_presumed: bool = False) -> list[int]:
+        """In the receipt's order, or in that of the rank.
+
+        Where the question presumes a beer that cost 8, the one row at that price is a beer.
+        """
         if not self.items:
             raise Unanswered("No items were read.")
         picked = [
@@ -93,7 +98,9 @@ class Table:
         ]
         rank = selection.rank if rows else None
         leading = self._ranked(rows, rank._replace(first=1)) if rank else rows
-        self._refuse([row for row in leading if row in doubtful])
+        is_exact = {limit.relation for limit in selection.limits} == {"="}
+        is_pointed_at = is_presumed and is_exact and len(rows) == 1
+        self._refuse([row for row in leading if row in doubtful and not is_pointed_at])
         return self._ranked(rows, rank) if rank else rows
 
     def pick(self, pick: Pick) -> list[int]:
@@ -106,11 +113,11 @@ class Table:
         """The rows that are meant, and those that may be, for their sort is not known."""
         if isinstance(pick, Named):
             is_counted = len(self.names.rows(pick.name)) == pick.quantity  # the two beef dishes
-            rows, doubtful = self.called(pick.name, pick.is_every or is_counted)
+            rows, doubtful = self.called(pick.name, pick.is_every or is_counted or is_filtered)
             sort = goods.sort_called(pick.name)
             if sort and len(rows) == 1 and goods.is_one(pick.name, sort) and not is_filtered:
                 return rows, []
-            if not rows:
+            if not rows and not (doubtful and is_filtered):
                 raise Unanswered(f'No item matches "{pick.name}".')
             return rows, doubtful
         if isinstance(pick, Rank):
@@ -141,7 +148,11 @@ class Table:
         sort = goods.sort_called(name)
         rows = [row for row in self.names.rows(name) if not self._is_other(row, name, sort)]
         is_plural = name.endswith("s") and not any(name in self._name(row) for row in rows)
-        if sort and (not rows or goods.is_broad(sort)) and sort != "unknown":
+        rows = rows or self._with_its_sort(name)
+        is_of_all = is_every or is_plural or not name.isascii() or len(self.items) == 1
+        if not rows and is_of_all and (stock := goods.stock(name, self._seller, self.items)):
+            return stock, []
+        if sort and (not rows or (goods.is_broad(sort) and self._is_food)) and sort != "unknown":
             fits = [self._is_of(row, sort) for row in range(len(self.items))]
             doubtful = [row for row, fit in enumerate(fits) if fit is None]
             return [row for row, fit in enumerate(fits) if fit], doubtful
@@ -151,6 +162,22 @@ class Table:
             found = dict.fromkeys(self.items[row].name for row in rows)
             raise Unanswered(f"Several items fit: {', '.join(found)}.")
         return rows, []
+
+    def _with_its_sort(self, words: str) -> list[int]:
+        """The rows of a name to which the question adds what it is: the Tiger beer."""
+        name, _, noun = words.rpartition(" ")
+        sort = goods.sort_called(noun)
+        if not name or not (sort or goods.is_goods(noun)):
+            return []
+
+        def fits(row: int) -> bool:
+            own = self.items[row].name
+            if goods.is_course(noun) or (sort and self._is_of(row, sort)):
+                return True
+            is_whole = key_of(name) == key_of(re.sub(r"\b\w{1,2}\b|\d\S*", "", own))  # but a size
+            return goods.sort_of(own) is None and (is_whole or sort == "drink")
+
+        return list(filter(fits, self.names.rows(name)))
 
     def _is_of(self, row: int, sort: str) -> bool | None:
         """Only on a receipt for food is it known: elsewhere a wine glass is empty."""

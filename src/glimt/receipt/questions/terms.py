@@ -80,7 +80,9 @@ class _Cutter:
             return [Term("unknown", start, end)]
         stems = [stop for stop in range(start + 1, end + 1) if self._rest(stop, 0)]
         named = [(fit[0], -stop) for stop in stems if (fit := self.names.fit(text[start:stop]))]
-        stop = -min(named)[1] if named else next((s for s in stems if s > start + 1), end)
+        goods = [stop for stop in stems if is_goods(text[start:stop])]
+        likely = goods[-1:] or [stop for stop in stems if stop > start + 1] or [end]
+        stop = -min(named)[1] if named else likely[0]
         return [Term("unknown", start, stop), *self._rest(stop, 0)]
 
     def _is_plausible(self, cover: list[Term]) -> bool:

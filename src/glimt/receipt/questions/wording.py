@@ -6,11 +6,12 @@ of dog food" is about an item that may not be there, and never about the total.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from glimt.receipt.questions.field_queries import premises
+from glimt.receipt.questions.field_queries import of_trade, premises
 from glimt.receipt.questions.intents import INTENTS
+from glimt.receipt.questions.label_queries import as_labels
 from glimt.receipt.questions.lexicon import grammar, language_of
 from glimt.receipt.questions.mentions import readings
 from glimt.receipt.questions.names import Names
@@ -41,8 +42,8 @@ class Parsed(NamedTuple):
     meant: Query | str
     #: Those to try first. They take an unknown word for the name of an item or of a line.
     guesses: tuple[Query, ...] = ()
-    #: The one to try last, which takes all its words for a label.
-    label: Query | None = None
+    #: Those to try last, which take all its words for a label. They are made as they are needed.
+    labels: Iterable[Query] = ()
 
 
 def understand(question: str, names: Sequence[str] = ()) -> Query | None:
@@ -54,6 +55,8 @@ def understand(question: str, names: Sequence[str] = ()) -> Query | None:
 def parse(question: str, items: Names, store: Names) -> Parsed:
     """What it may mean, given the names of the receipt's items and of its store."""
     text = respelt(plain(question), items)
+    if items.only:  # two of these
+        text = grammar("these").sub(lambda _: plain(items.only), text)
     guesses: list[Query] = []
     failed = []
     for core in cores(text, items):
@@ -63,11 +66,11 @@ def parse(question: str, items: Names, store: Names) -> Parsed:
                 continue
             query = query.but(aside=core.aside, language=language_of(text))
             if not slots.has("unknown"):
-                return Parsed(query, tuple(guesses))
+                return Parsed(query, tuple(guesses), as_labels(text, items))
             guesses.append(query)
             break
     meant = guesses[0] if guesses else f"{NOT_UNDERSTOOD}{_fault(failed[0])}. {_ADVICE}"
-    return Parsed(meant, tuple(guesses), _as_label(text, items))
+    return Parsed(meant, tuple(guesses), as_labels(text, items))
 
 
 def _queries(text: str, items: Names, store: Names) -> Iterator[tuple[Slots, Query | None]]:
@@ -78,6 +81,8 @@ def _queries(text: str, items: Names, store: Names) -> Iterator[tuple[Slots, Que
                 query = query.but(currencies=tuple(slots.values("coin", "denomination")))
             if query and query.kind != "is_so_many":
                 query = query.but(size=slots.value("size") or ())
+            if query and (trade := slots.value("whole")):  # the parking is all of its receipt
+                query = query.but(given=(*query.given, of_trade(trade)))
             yield slots, query
 
 
@@ -110,17 +115,6 @@ def _best(slots: Slots) -> Query | None:
     most = max((len(each.groups) for each in fitting), default=0)
     queries = {each.build(slots) for each in fitting if len(each.groups) == most} - {None}
     return queries.pop() if len(queries) == 1 else None
-
-
-def _as_label(text: str, items: Names) -> Query | None:
-    """A label may be made of words that otherwise mean something: "net total", "party name"."""
-    terms = split_terms(text, items)
-    own = [term for term in terms if term.tag not in ("filler", "what", "how_much", "listed")]
-    if len(own) < 2 or grammar("polar").match(text):
-        return None
-    shape = "amount" if any(term.tag in ("how_much", "total") for term in terms) else "any"
-    query = Query("line", "other", "other", "copy", words=text[own[0].start : own[-1].end])
-    return query.but(shape=shape)
 
 
 def _fault(slots: Slots) -> str:

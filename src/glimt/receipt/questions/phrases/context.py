@@ -71,6 +71,13 @@ def _its_line(terms: Terms) -> Terms | None:
     )
 
 
+@RULES.add("(label|unknown) field")
+def _its_number(terms: Terms) -> Terms | None:
+    """The table number on the bill is not the bill's number."""
+    is_own = terms[1].text.startswith("number ") and not terms[1].lead
+    return [terms[0], terms[1]._replace(tag="numeral", value=None)] if is_own else None
+
+
 @RULES.add("who label")
 def _who_is_at(terms: Terms) -> Terms | None:
     """Who was on the till?"""

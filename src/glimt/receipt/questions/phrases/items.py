@@ -36,6 +36,20 @@ def _paid_for(terms: Terms) -> Terms | None:
     return [joined("buy", [verb]), *tagged(terms, "item", "thing")] if is_clause else None
 
 
+@RULES.add(".*among.*")
+def _among(terms: Terms) -> Terms:
+    """Of the two: those that are named, or else all the rows."""
+    (among, *_), rest = tagged(terms, "among"), [term for term in terms if term.tag != "among"]
+    size = joined("size", [among], (Limit("=", Decimal(among.value)),))
+    return rest if tagged(terms, "mention") else [size, *rest]
+
+
+@RULES.add("which cardinal item .*same")
+def _a_pair(terms: Terms) -> Terms | None:
+    """Which two items cost the same?"""
+    return [terms[0], *terms[2:]] if terms[1].value == 2 else None
+
+
 @RULES.add("(cardinal|limit) kinds? item", "limit NAME")
 def _so_many_rows(terms: Terms) -> Terms | None:
     """More than 3 items, or more than 3 beers: nothing here costs more than 3."""

@@ -23,6 +23,8 @@ def _one_name(terms: Terms) -> Terms:
     for term in terms[1:]:
         if _are_apart(names[-1], term):
             names.append(term)
+        elif term.tag == "mention" and term.lead == "(":  # the pork knuckle (Schweinehaxe)
+            names[-1] = joined("mention", [names[-1], term], term.value)
         else:
             words = " ".join(filter(None, (names[-1].value, term.lead, term.value)))
             names[-1] = joined("unknown", [names[-1], term], words)

@@ -36,6 +36,11 @@ def _money(terms: Terms) -> Terms | None:
     ]
 
 
+@RULES.add("how_many denomination")
+def _how_many_coins(terms: Terms) -> Terms:
+    return retagged(terms, "how_many", "how_much")
+
+
 @RULES.add(".*(split|evenly|people).*")
 def _so_many_ways(terms: Terms) -> Terms:
     return retagged(terms, "cardinal", "heads")

@@ -21,7 +21,8 @@ RULES = Rules()
 
 @RULES.add(
     "(which|what) (item|amount|pay)* (dearer|more) NAME or",
-    "(which|what) item? dearer all? $",
+    "(which|what) (item|mention)? among? dearer (all|among)? $",
+    "among (which|what) (item|mention)? (amount|pay)? (dearer|more) $",
     "or NAME (which|what) (item|amount)* (dearer|more)",
 )
 def _dearer_of_two(terms: Terms) -> Terms:
