@@ -1,12 +1,14 @@
 """Whole receipts, card slips and invoices, and parts of them."""
 
 from dataclasses import dataclass
+from functools import partial
 
 from glimt.receipt.parsing.layout import Row
 from glimt.receipt.tagging.roles import Role
 from glimt.synth.rng import Rng
+from glimt.synth.till.facts import details, flow, moment
 from glimt.synth.till.goods import Bought, Goods
-from glimt.synth.till.head import Seller, details, flow, moment
+from glimt.synth.till.head import Seller
 from glimt.synth.till.sheet import REPEAT, mark
 from glimt.synth.till.style import Style
 from glimt.synth.till.sums import Sums
@@ -36,31 +38,35 @@ def generate(rng: Rng) -> Printed:
         rng.chance(0.2 if style.is_asian else 0.06),
         rng.chance(0.3) and not style.is_invoice,
     )
-    for _ in range(rng.pick((1, 1, 2, 4)) * rng.chance(0.2)):  # a stamp, a survey or a status bar
-        sheet.add(rng.pick((style.sentence(7), style.sentence(3), rng.number(7))), rng.random())
-    if has_seller and rng.chance(0.7 if style.country.code == "CL" else 0.04):
-        sheet.add(seller.tax_id(), 0.5)
-    if rng.chance(0.5 if style.is_asian else 0.2) and not is_bare:
-        sheet.add(style.word(rng.one("title|title|title|slogan")), 0.5, rng.uniform(1, 1.8))
-        if rng.chance(0.3):
-            sheet.add(rng.pick((style.label("order") + rng.number(3), style.filler(7))), 0.5)
-    if has_seller and (not is_seller_last or rng.chance(0.4)):
-        seller.print_name()
-    if has_seller and not is_seller_last and rng.chance(0.4 if is_bare else 0.95):
-        seller.print_contact()
-    if style.is_invoice and not is_bare:
-        seller.print_buyer()
-    sheet.skip(0.6)
-    if style.is_refund or rng.chance(0.3):
-        sheet.add(style.word("refund" if style.is_refund else "title"), 0.5, rng.uniform(1, 1.5))
     facts = [
-        *details(style, seller) * (not is_bare),
+        *details(style) * (not is_bare),
         *moment(style) * rng.chance(0.5 if is_bare else 0.97),
     ]
     rng.shuffle(facts)
     late = len(facts) * rng.between(1, 2) // 2 if is_dated_last else 0
-    flow(style, facts[late:])
-    sheet.skip(0.7)
+    _opening(style, seller if has_seller else None, is_bare)
+
+    def print_seller() -> None:
+        if has_seller and (not is_seller_last or rng.chance(0.4)):
+            seller.print_name()
+        if has_seller and not is_seller_last and rng.chance(0.4 if is_bare else 0.95):
+            seller.print_contact()
+
+    def print_facts() -> None:
+        if style.is_refund or rng.chance(0.3):
+            title = style.word("refund" if style.is_refund else "title")
+            sheet.add(title, 0.5, rng.uniform(1, 1.5))
+        flow(style, facts[late:])
+
+    blocks = [print_seller, *[seller.print_buyer] * (style.is_invoice and not is_bare), print_facts]
+    if rng.chance(0.5 if style.is_form else 0.06):
+        blocks.insert(0, blocks.pop())
+    if style.is_invoice and rng.chance(0.5):
+        at = rng.randrange(len(blocks) - 1)
+        blocks[at : at + 2] = [partial(sheet.side_by_side, *rng.sample(blocks[at : at + 2], 2))]
+    for block in blocks:
+        block()
+        sheet.skip(0.6)
     sums = _sale(style, has_goods)
     has_slip = not is_bare and rng.chance(0.4 if has_goods else 0.9)
     if has_slip:
@@ -71,6 +77,8 @@ def generate(rng: Rng) -> Printed:
         sheet.skip()
         seller.print_name()
         seller.print_contact()
+    elif has_seller and rng.chance(0.4 if style.is_invoice else 0.06):
+        seller.print_company()
     _notices(style, seller, rng.pick((0, 0, 1) if is_bare else (0, 1, 2, 3, 5, 9)))
     rows, marks = sheet.read()
     end = rng.between(len(rows) // 3, len(rows)) if rng.chance(0.04) else None  # it is torn
@@ -79,6 +87,26 @@ def generate(rng: Rng) -> Printed:
         marks[:end],
         style.kind if has_goods or (has_seller and seller.shows_its_kind) else None,
     )
+
+
+def _opening(style: Style, seller: Seller | None, is_bare: bool) -> None:
+    """What may stand above the seller's name."""
+    rng, sheet = style.rng, style.sheet
+    for _ in range(rng.pick((1, 1, 2, 4)) * rng.chance(0.2)):  # a stamp, a survey or a status bar
+        texts = (style.sentence(7), style.sentence(3), rng.number(7), style.word("slogan"))
+        sheet.add(rng.pick(texts), rng.random(), is_blurred=rng.chance(0.2))
+    if seller and rng.chance(0.7 if style.country.code == "CL" else 0.04):
+        sheet.add(seller.tax_id(), 0.5)
+    if rng.chance(0.5 if style.is_asian or style.country.code == "CL" else 0.2) and not is_bare:
+        sheet.add(style.word(rng.one("title|title|title|slogan")), 0.5, rng.uniform(1, 1.8))
+        if rng.chance(0.3):
+            sheet.add(rng.pick((style.label("order") + rng.number(3), style.filler(7))), 0.5)
+        if rng.chance(0.5) and style.knows("office"):
+            town = "" if style.is_asian else f" {style.faker.city()}"
+            sheet.add(style.case(style.word("office") + town), 0.5)
+    elif rng.chance(0.04):  # the number that is called out
+        sheet.add(style.word("order"), 0.5)
+        sheet.add(rng.number(3), 0.5, rng.uniform(1, 3))
 
 
 def _sale(style: Style, has_goods: bool) -> Sums:

@@ -1,4 +1,4 @@
-"""Who sells, to whom, when, and under which numbers."""
+"""Who sells, and to whom."""
 
 import re
 import textwrap
@@ -10,7 +10,8 @@ from glimt.receipt.locales import brands
 from glimt.receipt.tagging.roles import Role
 from glimt.synth.receipt import addresses, names
 from glimt.synth.receipt.words import made_up
-from glimt.synth.till.sheet import REPEAT, mark, width
+from glimt.synth.till.facts import flow
+from glimt.synth.till.sheet import mark, width
 from glimt.synth.till.style import Style
 
 #: Countries whose names and addresses the pictures' generator makes better than Faker.
@@ -23,7 +24,7 @@ class Seller:
         self._locale = _OWN_LOCALES.get(style.country.code)
         self._align = 0 if style.is_invoice or rng.chance(0.6 if style.is_asian else 0.15) else 0.5
         self._address = self.address()
-        self._is_labelled = rng.chance(0.5 if style.is_asian else 0.02)
+        self._is_labelled = rng.chance(0.9 if style.is_form else 0.45 if style.is_asian else 0.02)
         chains = _chains(style.country.code, style.kind) if rng.chance(0.7) else []
         chains = (chains or _chains("*", style.kind)) * rng.chance(0.4)
         self.name = self.brand = rng.pick(chains) if chains else self._brand()
@@ -69,60 +70,75 @@ class Seller:
         style, rng, sheet = self._style, self._style.rng, self._style.sheet
         has_logo = rng.chance(0.4)
         if has_logo and self._print_logo() and rng.chance(0.45):
-            if rng.chance(0.6):
-                sheet.add(self._branch(), self._align)
+            self._print_byline(0.6)
             return
         name = self.company if rng.chance(0.6 if style.is_invoice else 0.2) else self.name
         if style.is_asian and rng.chance(0.04):
             name = " ".join(name)
         if self._is_labelled:
-            tail = rng.pick(("", "", f"  {style.label('owner')}{self.person()}"))
-            sheet.add(style.label("store") + mark(Role.STORE, name) + tail)
+            texts = [style.label("store") + mark(Role.STORE, name)]
+            texts += [style.label("owner") + style.person()] * rng.chance(0.35)
+            flow(style, texts)
             return
-        size = 1 if has_logo or rng.chance(0.5) else rng.uniform(1.1, 2)
+        self._print_in_rows(name, 1 if has_logo or rng.chance(0.5) else rng.uniform(1.1, 2))
+        self._print_byline(0.3)
+        if name != self.company and rng.chance(0.2):
+            self.print_company()
+        elif name != self.name and rng.chance(0.2):
+            sheet.add(mark(Role.STORE, self.name), self._align)
+
+    def _print_in_rows(self, name: str, size: float) -> None:
+        style, rng, sheet = self._style, self._style.rng, self._style.sheet
         room = sheet.columns if rng.chance(0.8) else max(9, len(name) * rng.between(2, 4) // 5)
         first, *rest = textwrap.wrap(name, room, break_long_words=False)
         lead = f"{style.word('welcome')} " if rng.chance(0.07) else ""
-        lead = (
-            f"{self.tax_id()} " if rng.chance(0.4 if style.country.code == "BR" else 0.01) else lead
-        )
+        if rng.chance(0.4 if style.country.code == "BR" else 0.01):
+            lead = f"{self.tax_id()} "
         tail = rng.fill(rng.one(" #9999| (999999-^)| - 999| Store 99|#99999")) * rng.chance(0.1)
         if rng.chance(0.3 if style.language == "ko" else 0.05):
             tail += rng.one(" / | | |\t") + rng.pick((self.tax_id(), self.phone(), self.phone()))
-        if style.is_invoice and rng.chance(0.4):
-            tail = rng.pick(
-                (f"\t{style.word('title')}", f" - {mark(Role.ADDRESS, ' - '.join(self._address))}")
-            )
+        if style.is_invoice and rng.chance(0.3):
+            tail = rng.pick((f"\t{style.word('title')}", self._address_in_a_row()))
+        elif rng.chance(0.04):
+            lead = rng.one("*|**|***|#|-|=|~") + rng.one(" |")
+            tail = lead[::-1]
+        elif rng.chance(0.04):  # a picture's letters, or a scribble
+            stray = rng.pick((rng.capitals(2), rng.number(5), made_up(rng).lower()))
+            lead, tail = rng.pick(((f"{stray}    ", tail), (lead, f"    {stray}")))
         sheet.add(lead + mark(Role.STORE, first) + tail * (not rest), self._align, size)
         for text in rest:
             sheet.add(mark(Role.STORE_GOES_ON, text), self._align, size)
-        if name != self.company and rng.chance(0.2):
-            sheet.add(mark(Role.STORE, self.company), self._align)
-        if rng.chance(0.2):
-            others = (
-                self._branch(),
-                self._branch(),
-                self.person(),
-                style.sentence(4),
-                style.word("title"),
-            )
-            sheet.add(rng.pick(others), self._align)
+
+    def _print_byline(self, chance: float) -> None:
+        """What stands next to a name, and is none of it."""
+        style, rng = self._style, self._style.rng
+        if not rng.chance(chance):
+            return
+        texts = [
+            *(self._branch() for _ in range(3)),
+            str(style.faker.name()),
+            *(style.sentence(5), style.word("slogan"), style.word("title")),
+            f"{style.filler(1).title()}: {style.word(f'{style.kind}_trade')}",
+            f"({rng.fill(rng.one('^^^|999999-^|^^9999999'))})",
+        ]
+        for text in rng.sample(texts, rng.pick((1, 1, 1, 2))):
+            style.sheet.add(style.case(text), self._align)
 
     def _print_logo(self) -> bool:
         """Returns whether it could be read."""
         style, rng, sheet = self._style, self._style.rng, self._style.sheet
-        logo, size = (
-            rng.pick((self.brand, self.brand.upper(), self.brand.lower())),
-            rng.uniform(1.2, 3),
-        )
+        logo = rng.pick((self.brand, self.brand, self.name))
+        logo, size = rng.pick((logo, logo.upper(), logo.lower())), rng.uniform(1.2, 3)
         is_legible = rng.chance(0.7)
         if not is_legible:
-            sheet.add(rng.pick((logo[-rng.between(1, 3) :], rng.capitals(2))), self._align, size)
+            letters = "".join(rng.sample(logo, min(len(logo), rng.between(2, 6)))).strip()
+            remains = rng.pick((logo[-rng.between(1, 3) :], rng.capitals(2), letters))
+            sheet.add(remains, self._align, size, is_blurred=rng.chance(0.8))
         else:
-            first, *rest = logo.split(" ", 2) if rng.chance(0.3) else [logo]
+            first, *rest = logo.split(" ", 2) if rng.chance(0.4) else [logo]
             sheet.add(mark(Role.STORE, first), self._align, size)
             for text in rest:
-                sheet.add(mark(Role.STORE_GOES_ON, text), self._align, size * rng.uniform(0.7, 1.1))
+                sheet.add(mark(Role.STORE_GOES_ON, text), self._align, size * rng.uniform(0.6, 1.2))
         if rng.chance(0.3):
             trade = f"{style.filler(2).title()} {style.word(f'{style.kind}_trade')}"
             sheet.add(
@@ -132,6 +148,17 @@ class Seller:
             )
         sheet.skip(0.6)
         return is_legible
+
+    def print_company(self) -> None:
+        """The legal name, which may have its number or its seat beside it."""
+        rng = self._style.rng
+        tail = rng.pick(("", "", "", rng.one(" |, |  ") + self.tax_id()))
+        label = self._style.label("store") * rng.chance(0.4 if self._style.is_asian else 0.05)
+        self._style.sheet.add(label + mark(Role.STORE, self.company) + tail, self._align)
+
+    def _address_in_a_row(self) -> str:
+        joint = self._style.rng.one(" - |, | · ")
+        return joint + mark(Role.ADDRESS, joint.join(self._address))
 
     def print_contact(self) -> None:
         """The address, among the numbers that could be taken for each other."""
@@ -147,7 +174,7 @@ class Seller:
                 (0.75, self.phone()),
                 (0.12, style.label("fax") + self._number()),
                 (0.6, self.tax_id()),
-                (0.5 if style.language == "ko" else 0.04, style.label("owner") + self.person()),
+                (0.5 if style.language == "ko" else 0.04, style.label("owner") + style.person()),
                 (0.2, rng.one("www.|www.|info@") + site),
                 (0.08, style.word("hours")),
                 (0.12, style.word("registry")),
@@ -168,6 +195,8 @@ class Seller:
                     label + mark(Role.ADDRESS, line) + tail, 0 if label else self._align
                 )
                 label = " " * width(label)
+        if rng.chance(0.08):
+            self.print_company()
         flow(style, others[before:], self._align)
 
     def print_buyer(self) -> None:
@@ -175,7 +204,7 @@ class Seller:
         style.sheet.skip()
         if style.rng.chance(0.7):
             style.sheet.add(style.word("buyer"))
-        buyer = style.rng.pick((self.person(), f"{self._brand()} {style.word('company')}"))
+        buyer = style.rng.pick((style.person(), f"{self._brand()} {style.word('company')}"))
         for line in (buyer, *self.address()):
             style.sheet.add(line)
         style.sheet.skip()
@@ -191,11 +220,6 @@ class Seller:
             lines = [joint.join(lines)]
         room = style.sheet.columns * (2 if style.is_asian else 4) // 4 + 4 * style.is_asian
         return [part for line in lines for part in textwrap.wrap(style.case(line), room)]
-
-    def person(self) -> str:
-        return str(
-            self._style.faker.name() if self._style.is_asian else self._style.faker.first_name()
-        )
 
     def phone(self) -> str:
         rng = self._style.rng
@@ -234,50 +258,3 @@ def _phone_number(country: str, is_international: bool) -> str:
     example = phonenumbers.example_number(country) or phonenumbers.PhoneNumber()
     form = forms.INTERNATIONAL if is_international else forms.NATIONAL
     return phonenumbers.format_number(example, form)
-
-
-def flow(style: Style, texts: list[str], align: float = 0) -> None:
-    """A row for each text, or for two that fit."""
-    texts = list(texts)
-    while texts:
-        text = texts.pop(0)
-        if texts and width(text + texts[0]) + 2 < style.sheet.columns and style.rng.chance(0.5):
-            text += (style.rng.one(" |  | / ") if align else style.rng.one(" |\t|\t")) + texts.pop(
-                0
-            )
-        style.sheet.add(text, align)
-
-
-def moment(style: Style, repeat: int = 0) -> list[str]:
-    """The date, and mostly the time."""
-    rng = style.rng
-    is_labelled = rng.chance(0.9 if style.is_invoice else 0.4)
-    date = style.label("date") * is_labelled + mark(Role.DATE + repeat, style.date())
-    time = mark(Role.TIME + repeat, style.time())
-    if rng.chance(0.8 if style.is_invoice else 0.08):
-        return [date]
-    return (
-        [f"{date} {time}"] if rng.chance(0.7) else [date, style.label("time") * is_labelled + time]
-    )
-
-
-def details(style: Style, seller: Seller) -> list[str]:
-    """The receipt's number among those of tills, tables and staff."""
-    rng = style.rng
-    number = rng.fill(
-        rng.one(
-            "9999|99999|999999|99999999|999|99-9999|9999-9999|^^-99999|^999999999|99999999-99-9999|9999|999999|"
-            "^9^^99^^9^^9|^^^/99999|9999/^9/9|^^99999999|^^ 99999 99|^-9999"
-        )
-    )
-    texts = [style.label("number") + mark(Role.NUMBER, number)] * rng.chance(0.75)
-    if rng.chance(0.3):
-        texts.append(style.label("order") + mark(Role.NUMBER + REPEAT * len(texts), rng.number(5)))
-    texts += [f"{style.filler(2).title()}: {rng.number(7)}"] * rng.chance(0.25)
-    texts += [style.label("till") + rng.number(3) for _ in range(rng.between(0, 2))]
-    texts += [style.label("staff") + seller.person()] * rng.chance(0.5)
-    if style.kind == "dining":
-        texts += [style.label("table") + rng.number(2) for _ in range(rng.between(0, 2))]
-    if style.is_invoice and rng.chance(0.6):
-        texts.append(style.label("deadline") + style.date(rng.between(7, 30)))
-    return texts

@@ -1,7 +1,9 @@
 """Rows of text whose parts are marked with roles, and what a recogniser makes of them."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from itertools import zip_longest
+from typing import NamedTuple
 
 from glimt.ocr.detection import RotatedBox
 from glimt.ocr.lines import Line
@@ -29,9 +31,21 @@ def mark(role: int, text: object) -> str:
     return f"{chr(_OPEN + role)}{text}{_CLOSE}"
 
 
+def is_plain(text: str) -> bool:
+    return not _MARKS.search(text)
+
+
 def width(text: str) -> int:
     """In columns, of which East Asian characters take two."""
     return sum(1 + (char >= "\u3000") for char in _MARKS.sub("", text))
+
+
+class _Row(NamedTuple):
+    text: str
+    size: float
+    space: float  # above it
+    page: int
+    is_blurred: bool
 
 
 class Sheet:
@@ -39,17 +53,31 @@ class Sheet:
 
     def __init__(self, rng: Rng, columns: int) -> None:
         self.rng, self.columns, self.page = rng, columns, 1
-        self._rows: list[tuple[str, float, float, int]] = []  # text, size, space above, page
+        self._rows: list[_Row] = []
         self._space = 0.0
 
-    def add(self, text: str, align: float = 0, size: float = 1) -> None:
+    def add(self, text: str, align: float = 0, size: float = 1, is_blurred: bool = False) -> None:
         """A row. `align` runs from 0 for left to 1 for right, and a tab pushes the rest right."""
         if "\t" in text:
             share = max(1, (self.columns - width(text)) // text.count("\t") + 1)
             text = text.replace("\t", " " * share)
         indent = " " * max(0, round(align * (self.columns - width(text))))
-        self._rows.append((indent + text, size, self._space, self.page))
+        self._rows.append(_Row(indent + text, size, self._space, self.page, is_blurred))
         self._space = 0
+
+    def side_by_side(self, *printers: Callable[[], None]) -> None:
+        """What each of two functions prints, as a column."""
+        start, columns = len(self._rows), []
+        for printer in printers:
+            printer()
+            own, self._rows = self._rows[start:], self._rows[:start]
+            columns.append(
+                [row._replace(text=re.sub(" {3,}", "  ", row.text.strip())) for row in own]
+            )
+        edge = max([self.columns * 3 // 5, *(width(row.text) + 4 for row in columns[0])])
+        for left, right in zip_longest(*columns, fillvalue=_Row("", 1, 0, self.page, False)):
+            text = left.text + " " * (edge - width(left.text)) + right.text
+            self._rows.append(left._replace(text=text, size=max(left.size, right.size)))
 
     def skip(self, chance: float = 1) -> None:
         """A blank line, or a rule, which is seldom read."""
@@ -63,11 +91,11 @@ class Sheet:
         rng, rows, marks, y = self.rng, [], [], 0.0
         errors = rng.pick((0, 0, 0.003, 0.01, 0.03))
         pitch, wobble = rng.uniform(0.8, 1.4), rng.pick((0, 0.06, 0.12))
-        for text, size, space, page in self._rows:
+        for text, size, space, page, is_blurred in self._rows:
             y += _PITCH * (pitch * (1 + size) / 2 + space)
             if rng.chance(errors):
                 text = f"{text}  {rng.pick(_JUNK)}" if rng.chance(0.6) else rng.pick(_JUNK)
-            runs = list(self._runs(text, errors, size))
+            runs = list(self._runs(text, 0.06 if is_blurred else errors, size))
             # Curled paper, or a wide gap, can part an amount from its label.
             groups = [runs[:-1], runs[-1:]] if len(runs) > 1 and rng.chance(errors) else [runs]
             for group in filter(None, groups):

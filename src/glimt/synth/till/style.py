@@ -48,10 +48,12 @@ class Style:
         self.is_invoice = rng.chance(
             {"services": 0.7, "lodging": 0.6, "shopping": 0.2}.get(self.kind, 0.02)
         )
+        self.is_form = rng.chance(0.1 if self.is_asian else 0.02)  # values are under their labels
         self.is_refund = rng.chance(0.03)
         self.sheet = Sheet(rng, rng.between(60, 100) if self.is_invoice else rng.between(26, 48))
         self._capitals = rng.pick((0, 0, 0.3, 1))
         self._colon = rng.one("{}: |{}: |{} : |{}:|{} |{}  |{}\t|{}:\t" + "|[{}] " * self.is_asian)
+        self._colon = "{}\t" if self.is_form else self._colon
         self._is_stretched = self.is_asian and rng.chance(0.5)
         self.currency = self.country.currency() or "EUR"
         self.decimals = 0 if self.currency in _NO_CENTS else get_currency_precision(self.currency)
@@ -96,6 +98,9 @@ class Style:
             for _ in range(self.rng.between(1, most))
         ]
         return ("" if self.language[:2] in ("ja", "zh") else " ").join(chosen)
+
+    def person(self) -> str:
+        return str(self.faker.name() if self.is_asian else self.faker.first_name())
 
     def sentence(self, most: int) -> str:
         return self.case(self.filler(most).capitalize()) + self.rng.one("||.|!")

@@ -14,7 +14,7 @@ from glimt.receipt.tagging.roles import Role
 from glimt.receipt.tagging.tagger import row_ends
 from glimt.synth.rng import Rng
 from glimt.synth.till.generator import generate
-from glimt.train.data import UserData
+from glimt.train.data import UserData, echoed
 from glimt.train.models.tagger.targets import Example, from_printed
 from glimt.train.recipe import Batch, Stream
 
@@ -39,11 +39,13 @@ def generated(rng: Rng) -> Iterator[Example]:
             yield example
 
 
-def batches(data: UserData[Example], size: int, stream: Stream) -> Iterator[Batch]:
+def batches(
+    data: UserData[Example], size: int, reuse: float | None, stream: Stream
+) -> Iterator[Batch]:
     rng, noise = Rng(stream.seed), np.random.default_rng(stream.seed)
     examples = data.mix(rng, generated(rng))
-    while True:
-        pool = sorted(islice(examples, size * _SORTED), key=lambda each: len(each.allowed))
+    for pool in echoed(rng, iter(lambda: list(islice(examples, size * _SORTED)), None), reuse):
+        pool.sort(key=lambda each: len(each.allowed))
         for start in rng.sample(range(0, len(pool), size), _SORTED):
             yield _forgetful(collate(pool[start : start + size]), noise)
 

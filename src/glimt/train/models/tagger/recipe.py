@@ -58,7 +58,7 @@ class TaggerRecipe(Recipe):
         return [role.name for role in Role]
 
     def batches(self) -> Callable[[Stream], Iterator[Batch]]:
-        return partial(batches, self._data, self._options.batch or _BATCH)
+        return partial(batches, self._data, self._options.batch or _BATCH, self._options.reuse)
 
     def loss(self, batch: Batch, progress: float) -> tuple[Tensor, dict[str, Tensor]]:
         tensors = Tensors(*batch)
