@@ -12,7 +12,7 @@ from glimt import ModelError, releases
 from glimt.ocr import models
 from glimt.ocr.detection import INK, detect_coarse
 from glimt.ocr.lines import LineReader
-from glimt.ocr.recognition import Recogniser
+from glimt.ocr.recognition import Glyph, Recogniser, is_doubtful
 from glimt.runtime import Graph
 
 #: In none of the pictures that the networks were calibrated on.
@@ -72,3 +72,12 @@ def test_the_korean_recogniser_rests_on_plain_latin_but_finds_hangul_among_it(de
     assert not calls
     lines = reader.read(pixels("HERON CAFE\nTEL 전화 02-555-0123\nTOTAL 합계 11,000"))
     assert any("합계" in line.text for line in lines)
+
+
+def test_a_doubtful_line_gives_way_only_to_a_clearer_reading(detector):
+    picture, recogniser = pixels("HERON CAFE"), Recogniser(models.pp_ocr("rec", 1))
+    strip = max(detect_coarse(detector, picture), key=lambda each: each.length)
+    faint, clear = ([Glyph(char, odds, 0.5) for char in "HEROM CAFE"] for odds in (0.9, 1.0))
+    assert (is_doubtful(faint), is_doubtful(clear)) == (True, False)
+    assert "".join(g.character for g in recogniser.reread(picture, strip, faint)) == "HERON CAFE"
+    assert recogniser.reread(picture, strip, clear) == clear

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import cmath
 import math
 import re
 from collections.abc import Sequence
@@ -11,11 +12,12 @@ import cv2
 import numpy as np
 
 from glimt.ocr.detection import Pixels, RotatedBox, detect_coarse, main_direction, refine
-from glimt.ocr.recognition import Glyph, Recogniser, is_hangul, merge
+from glimt.ocr.recognition import Glyph, Recogniser, is_doubtful, is_hangul, merge
 from glimt.runtime import Graph
 
 ASKEW = math.radians(12)  # beyond this the detector does better on a levelled picture
 SAMPLE = 8  # lines that settle the script and which way is up
+HEAD = 5  # lines at the top, where the seller's name stands and no sum checks a letter
 CLEAR = 0.9  # the probability of a character that is beyond doubt
 SYLLABLE_GAP = 1.0  # line heights between two characters, from which a syllable may lie there
 
@@ -49,9 +51,10 @@ class LineReader:
             turned, turned_korean = self._try(picture, [_half_turn(strip) for strip in sample])
             if _clear_count(turned) > _clear_count(readings):
                 strips, readings, korean = list(map(_half_turn, strips)), turned, turned_korean
-        known = {line.strip: line for line in readings}
+        known = {x.strip: x for x in readings if not (korean and is_doubtful(x.glyphs))}
         lines = [known.get(strip) or self._line(picture, strip, korean) for strip in strips]
-        return [line for line in lines if _is_legible(line)]
+        lines = list(filter(_is_legible, lines))
+        return lines if korean else self._with_head_reread(picture, lines)
 
     def _find(self, picture: Pixels) -> list[RotatedBox]:
         strips = detect_coarse(self._detector, picture)
@@ -90,10 +93,23 @@ class LineReader:
         if not korean:
             return _tidy(strip, self._latin.read(picture, strip))
         glyphs = self._korean.read(picture, strip, close=True)
+        if is_doubtful(glyphs) and any(is_hangul(glyph.character) for glyph in glyphs):
+            glyphs = self._korean.reread(picture, strip, glyphs, close=True)
         line = _tidy(strip, glyphs)
         if re.fullmatch(r"(?=.*[가-힣])[가-힣 :/.,()\[\]※*]+", line.text):
             return line  # the costly recogniser would have nothing to add
         return _merged(strip, glyphs, self._latin.read(picture, strip))
+
+    def _with_head_reread(self, picture: Pixels, lines: list[Line]) -> list[Line]:
+        """PP-OCR's recogniser costs too much to read every doubtful line twice."""
+        along = sum(cmath.rect(line.strip.length, line.strip.angle) for line in lines)
+        head = sorted(lines, key=lambda x: x.strip.y * along.real - x.strip.x * along.imag)[:HEAD]
+        again = {
+            line.strip: _tidy(line.strip, self._latin.reread(picture, line.strip, line.glyphs))
+            for line in head
+            if is_doubtful(line.glyphs)
+        }
+        return [again.get(line.strip, line) for line in lines]
 
 
 def _merged(strip: RotatedBox, korean: list[Glyph], latin: list[Glyph]) -> Line:

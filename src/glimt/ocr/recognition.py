@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import math
 import statistics
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -14,6 +16,8 @@ from glimt.ocr.detection import Pixels, RotatedBox
 from glimt.runtime import Graph
 
 HEIGHT, NARROWEST, WIDEST = 48, 32, 2400
+DOUBTFUL = 0.8  # the chance that all of a line is right, below which it may be read again
+STRETCH = 1.3  # of its width, for that second reading
 FAINT_SPACE = 0.2  # the recogniser drops spaces, so it is believed at less than even odds
 
 
@@ -33,17 +37,19 @@ class Recogniser:
         alphabet = graph.metadata["character"]
         self._classes = ["", *alphabet.splitlines(), " "]
 
-    def read(self, picture: Pixels, strip: RotatedBox, *, close: bool = False) -> list[Glyph]:
-        """The characters in one strip of a BGR picture; `prepare` explains `close`."""
-        levels = prepare(picture, strip, close=close)
+    def read(
+        self, picture: Pixels, strip: RotatedBox, *, close: bool = False, stretch: float = 1
+    ) -> list[Glyph]:
+        """The characters in one strip of a BGR picture; `prepare` explains the options."""
+        levels = prepare(picture, strip, close=close, stretch=stretch)
         ((frames,),) = self._graph.run({"x": levels}).values()
         best = frames.argmax(1)
         # Where the odds are split between like characters, the blank wins with less than half.
         split = np.flatnonzero((best == 0) & (frames[:, 0] < 0.5))
         best[split] = frames[split, 1:].argmax(1) + 1
         best[(best == 0) & (frames[:, -1] > FAINT_SPACE)] = len(self._classes) - 1
-        starts = np.flatnonzero(np.diff(best, prepend=-1, append=-1)).tolist()
         odds, labels = frames[np.arange(len(best)), best].tolist(), best.tolist()
+        starts = [at for at, (a, b) in enumerate(pairwise([-1, *labels, -1])) if a != b]
         glyphs = [
             Glyph(self._classes[labels[start]], max(odds[start:end]), (start + end) / 2 / len(odds))
             for start, end in pairwise(starts)
@@ -51,13 +57,33 @@ class Recogniser:
         ]
         return _numbers_apart(_without_echoes(glyphs, 1.6 / len(frames)))
 
+    def reread(
+        self, picture: Pixels, strip: RotatedBox, first: Sequence[Glyph], *, close: bool = False
+    ) -> list[Glyph]:
+        """The clearer of a first reading and one of the strip drawn wider."""
+        second = self.read(picture, strip, close=close, stretch=STRETCH)
+        before, after = (sum(g.character.isalnum() for g in each) for each in (first, second))
+        is_whole = after >= before  # a lost letter leaves no doubt behind
+        return second if is_whole and _clarity(second) > _clarity(first) else list(first)
 
-def prepare(picture: Pixels, strip: RotatedBox, *, close: bool = False) -> NDArray[np.float32]:
+
+def is_doubtful(glyphs: Sequence[Glyph]) -> bool:
+    """Whether these are words that are worth a second reading."""
+    return sum(glyph.character.isalpha() for glyph in glyphs) > 2 and _clarity(glyphs) < DOUBTFUL
+
+
+def _clarity(glyphs: Sequence[Glyph]) -> float:
+    return math.prod(glyph.probability for glyph in glyphs if glyph.character.isalnum())
+
+
+def prepare(
+    picture: Pixels, strip: RotatedBox, *, close: bool = False, stretch: float = 1
+) -> NDArray[np.float32]:
     """A recogniser's input for one strip.
 
-    `close` cuts tighter, widens and sharpens, as dense Hangul needs.
+    `close` cuts tighter, widens and sharpens, as dense Hangul needs. `stretch` scales the width.
     """
-    width = round(HEIGHT * (1.25 if close else 1) * strip.length / strip.height / 8) * 8
+    width = round(HEIGHT * stretch * (1.25 if close else 1) * strip.length / strip.height / 8) * 8
     if close:
         x, y = strip.point(0.5, 0.54)
         strip = RotatedBox(x, y, strip.length, 0.87 * strip.height, strip.angle)
