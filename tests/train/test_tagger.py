@@ -59,6 +59,14 @@ def test_a_picture_is_read_once_for_all_experiments(records, monkeypatch):
     assert (first.allowed == again.allowed).all()
 
 
+def test_another_recogniser_replaces_the_kept_text(records, monkeypatch):
+    read_records([records])
+    monkeypatch.setattr("glimt.train.models.tagger.records._reader", lambda: "newer")
+    read_records([records])
+    (kept,) = (records.parent / ".glimt-ocr").glob("*.json")
+    assert kept.name.endswith(".newer.json")
+
+
 def test_a_bad_record_is_named(records):
     records.write_text(json.dumps({"image": "cafe.pdf", "date": "the fourth"}))
     with pytest.raises(InputError, match="not written as in a receipt's record"):

@@ -1,15 +1,18 @@
 """The user's corrected records (`--data`), with their pictures as our own OCR reads them."""
 
+import functools
 import json
+import zlib
 from collections.abc import Iterable, Mapping
 from dataclasses import astuple
 from decimal import InvalidOperation
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 from rich.progress import track
 
-from glimt import images
+from glimt import images, releases
 from glimt.errors import GlimtError, InputError
 from glimt.jsonl import read_rows
 from glimt.ocr.detection import RotatedBox
@@ -23,7 +26,7 @@ from glimt.train.data import unusable
 from glimt.train.metrics import console
 from glimt.train.models.tagger.targets import Example, from_record
 
-#: Beside a file of records, as it holds the receipts' text. A file in it is named by its picture.
+#: Beside a file of records, as it holds the receipts' text. A file is named by picture and reader.
 CACHE = ".glimt-ocr"
 
 
@@ -62,13 +65,16 @@ def _example(scanner: Scanner, pages: list[list[Line]], record: Mapping[str, Any
 
 
 def cached_pages(scanner: Scanner, picture: Path, cache: Path) -> list[list[Line]]:
-    """The lines of each page, which are read only the first time."""
+    """The lines of each page, which are read again only by another recogniser."""
     content = images.load(picture)
-    file = cache / f"{images.digest(content)}.json"
+    file = cache / f"{images.digest(content)}.{_reader()}.json"
     if not file.exists():
         pages = [[astuple(line) for line in lines] for lines in scanner.pages(content)[0]]
         try:
-            cache.mkdir(exist_ok=True)
+            cache.mkdir(mode=0o700, exist_ok=True)
+            (cache / ".gitignore").write_text("*\n", "utf-8")
+            for older in cache.glob(f"{images.digest(content)}.*json"):
+                older.unlink(missing_ok=True)
             write_atomically(file, json.dumps(pages).encode())
         except OSError as error:
             raise GlimtError(f"Its text can't be kept in {cache}: {error.strerror}.") from None
@@ -76,3 +82,11 @@ def cached_pages(scanner: Scanner, picture: Path, cache: Path) -> list[list[Line
         [Line(RotatedBox(*box), tuple(Glyph(*glyph) for glyph in glyphs)) for box, glyphs in lines]
         for lines in json.loads(file.read_bytes())
     ]
+
+
+@functools.cache
+def _reader() -> str:
+    """Stands for this version of glimt, with its recognisers."""
+    manifests = (releases.BUNDLED / name / "manifest.json" for name in ("ppocr", "hangul"))
+    identity = b"".join([version("glimt").encode(), *map(Path.read_bytes, manifests)])
+    return f"{zlib.crc32(identity):08x}"
