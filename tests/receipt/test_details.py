@@ -129,8 +129,25 @@ def test_two_receipts_in_one_picture_are_a_row_each(right, down):
     assert [(each.part, str(each.total)) for each in found] == [(1, "12.69"), (2, "9.99")]
 
 
-def test_a_formula_is_no_receipt():
-    found = record("x = -b ± √b2 - 4ac\n2a")
+@pytest.mark.parametrize(("amount", "count"), [("12.69", 1), ("8.50", 2)])
+def test_what_follows_a_gap_in_the_same_minute_needs_a_total_of_its_own(amount, count):
+    head = "ORCHARD HOLDINGS LLC\n9 Mill Street\nPortland, OR 97201\n03/04/2025   9:41 AM"
+    foot = lines(f"{head}\n1 Breakfast           {amount}\nTotal                 {amount}")
+    moved = [replace(line, strip=replace(line.strip, y=line.strip.y + 500)) for line in foot]
+    assert len(till.parts([lines(CAFE) + moved])) == count
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "x = -b ± √b2 - 4ac\n2a",
+        "f(x) = a0 + a1 x + a255x255\ng(x) = b0 + b1 x + b255x255",
+        "1,25  1,5\n4,7  0,12",
+        "support = 3/4 = 75.00",
+    ],
+)
+def test_a_formula_is_no_receipt(text):
+    found = record(text)
     assert (found.store, found.total) == (None, None)
     assert found.warnings == ("The text is not that of a receipt.",)
 
@@ -138,6 +155,37 @@ def test_a_formula_is_no_receipt():
 def test_a_cards_kind_may_stand_beside_its_number():
     found = record("HERON CAFE\n03/14/2025\nVISA\nCard ****1234\nTotal  12.69")
     assert (found.payment, found.card) == ("visa", "1234")
+
+
+def test_a_cards_sequence_number_is_not_its_digits():
+    assert record(f"{CAFE}    Nr.  ########4321 0000").card == "4321"
+
+
+def test_a_tip_that_was_paid_is_in_the_total():
+    found = record("Suppe  7,00\nKuchen  5,00\nSumme  12,00\nTrinkgeld  2,00\nKreditkarte  14,00")
+    assert (found.total, found.tip) == (14, 2)
+
+
+def test_a_price_in_a_neighbours_dollars_is_not_the_currency():
+    found = record("HERON CAFE\nToronto, ON M5V 2V4\nSoup  $12.00\nTotal  $12.00\n\nUSD  $9.20")
+    assert (found.total, found.currency) == (12, "CAD")
+
+
+def test_thousands_that_may_be_decimals_are_to_be_reviewed():
+    text = "HERON KIOSK\n25/03/2025\nTea  1.250\nCake  2.500\nTotal  3.750"
+    found, in_dinars = record(text), record(text, currency="KWD")
+    assert "The total may be 3750 or 3.750; a currency settles it." in found.warnings
+    assert "total" in found.review
+    assert (str(in_dinars.total), "total" in in_dinars.review) == ("3.750", False)
+
+
+def test_amounts_whose_labels_are_in_an_unread_script_are_no_tax():
+    assert record("12\n25.03.2025 12:30\n       250.00\n        90.00\n       340.00").tax is None
+
+
+def test_a_torn_receipt_keeps_its_countrys_currency():
+    found = record(CAFE.partition("Subtotal")[0])
+    assert (found.total, found.currency) == (None, "USD")
 
 
 def test_a_refund_may_be_named_under_the_goods():

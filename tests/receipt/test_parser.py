@@ -147,6 +147,7 @@ TOTALS = {
     "french": ("Total HT  10,00\nTVA 20%  2,00\nTotal TTC  12,00", "12.00", "2.00"),
     "balance to pay": ("Sub-total  12.00\nMultibuy  -2.00\nBalance to pay  10.00", "10.00", None),
     "a whole amount": ("Total  $12\nCash  $20", "12.00", None),
+    "a minus before a tax code": ("Coupon  2.00-A\nTax  1.00\nTotal  11.00", "11.00", "1.00"),
     "a misread total": ("Subtotal  12.00\nTax  1.00\nTotal  18.00\nVisa  13.00", "13.00", "1.00"),
 }
 
@@ -195,6 +196,12 @@ def test_thousands_and_refunds():
     assert values("Canapé  1 299,00\nTotal  1 299,00", "total") == ("1299.00",)
     assert values("Nasi Goreng  25.000\nTotal  Rp 25.000", "total") == ("25000",)
     assert values("Lamp  -12.00\nTotal  -12.00\nVisa  -12.00", "total") == ("-12.00",)
+
+
+def test_a_tickets_only_price_is_its_total():
+    ticket = "HERON FERRIES\n03/14/2025 9:41 AM\nClass: 2  Fare: $3.40\nGate 14"
+    assert values(ticket, "total") == ("3.40",)
+    assert record("HERON CAFE\n03/14/2025\nSoup  $7.00\nCake  5.00").total is None
 
 
 def test_a_cut_off_receipt_has_no_total():
@@ -369,6 +376,9 @@ def test_rows_follow_the_text_whichever_way_it_runs(degrees):
         ("03/04/2025\nReturn by 04/18/2025", "2025-03-04", False),
         ("Return by\n04/18/2025\nMar04'25 02:34PM", "2025-03-04", False),
         ("Date: 4 March 2025  Due date: 3 April 2025", "2025-03-04", False),
+        ("SUN JUN 22 20:49:53 2025", "2025-06-22", False),
+        ("Check #1  Aug 31, 25 01:00 PM", "2025-08-31", False),
+        ("25/12/202 4 13:59", "2024-12-25", False),
         ("25/12/2024", "2024-12-25", False),
         ("04/04/2025", "2025-04-04", False),
         ("2 MARGARITA 18.00", None, False),
@@ -479,6 +489,7 @@ def test_stores_and_addresses(head, store, address):
         ("0live 0il", "Olive Oil"),
         ("N0. 5, J1n Ria, 4320O", "NO. 5, Jln Ria, 43200"),
         ("RMO.02", "RM0.02"),
+        ("Ria d.0.0., 04/13/2C19", "Ria d.o.o., 04/13/2019"),
         ("RIA SDN 3HD", "RIA SDN BHD"),
         ("상오: 행복백와점(추)", "상호: 행복백화점(주)"),
         ("B1F U1A NO.15 10oz 주스 10인분", "B1F U1A NO.15 10oz 주스 10인분"),
@@ -486,6 +497,21 @@ def test_stores_and_addresses(head, store, address):
 )
 def test_lookalikes_are_mended_only_where_sure(read, meant):
     assert record(read).text == meant
+
+
+@pytest.mark.parametrize(("probability", "text"), [(0.7, "Heron Grill"), (1, "Heron Gril1")])
+def test_a_final_one_is_a_letter_only_if_it_is_doubted(probability, text):
+    assert parse([lines("Heron Gril1", probability)]).text == text
+
+
+@pytest.mark.parametrize(("foot", "name"), [("Thanks", "Rosti"), ("Schönen Tag", "Rösti")])
+def test_a_doubtful_accent_stays_only_beside_a_sure_one(foot, name):
+    assert name in parse([lines("Rösti", 0.7) + lines(f".\n.\n{foot}")[2:]]).text
+
+
+def test_a_long_word_for_a_trade_is_mended_in_a_name():
+    found = record(CAFE.replace("HERON CAFE", "HERON CONFECTIUNERY"))
+    assert found.store == "HERON CONFECTIONERY"
 
 
 def test_other_text_is_no_receipt():

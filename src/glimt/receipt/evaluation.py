@@ -62,11 +62,15 @@ def score_fields(pairs: Iterable[tuple[Row, Row]]) -> Report:
     counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for truth, record in pairs:
         for name in (name for name in SCORED_FIELDS if name in truth):
-            accepted = [truth[name], *truth.get("also", {}).get(name, [])]
-            verdict = _judge(name, accepted, record.get(name))
+            verdict = judge_field(truth, name, record.get(name))
             for group in (name, *_groups(truth)):
                 counts[group][verdict] += 1
     return _rates(counts)
+
+
+def judge_field(truth: Row, name: str, actual: object) -> str:
+    """`right`, `wrong` or `null`."""
+    return _judge(name, [truth[name], *truth.get("also", {}).get(name, [])], actual)
 
 
 def score_answers(pairs: Iterable[tuple[Row, str | None]]) -> Report:

@@ -13,26 +13,25 @@ CATEGORIES = (
 class Field:
     kind: Literal["text", "digits", "date", "time", "amount", "choice"]
     description: str
-    #: Below this confidence a value is left out. A name with a letter wrong is still of use.
+    #: Below this confidence a value is left out.
     least: float = 0.5
-    #: Below this one it is listed in `review`, as it is when a `needed` field is missing.
-    sure: float = 0.0
-    needed: bool = False
+    #: `review` lists a key field if it is doubtful or missing.
+    is_key: bool = False
 
 
 #: In the order in which they are shown. A field's words have the tagger's role of the same name.
 FIELDS = {
-    "store": Field("text", "The seller's name, as printed.", 0.1, 0.75, needed=True),
-    "address": Field("text", "The seller's address, with its lines joined.", 0.1),
+    "store": Field("text", "The seller's name, as printed.", 0.25, is_key=True),
+    "address": Field("text", "The seller's address, with its lines joined.", 0.4),
     "phone": Field("digits", "The seller's phone number."),
-    "date": Field("date", "The day of the sale.", 0.3, 0.8, needed=True),
+    "date": Field("date", "The day of the sale.", 0.3, is_key=True),
     "time": Field("time", "HH:MM or HH:MM:SS, on the 24-hour clock."),
-    "currency": Field("choice", "An ISO 4217 code.", 0.5, 0.8, needed=True),
+    "currency": Field("choice", "An ISO 4217 code.", 0.5, is_key=True),
     "subtotal": Field("amount", "The sum so named, or the one without tax above the total."),
     "discount": Field("amount", "What was taken off."),
-    "tax": Field("amount", "The sum of the tax lines.", 0.3, 0.8),
+    "tax": Field("amount", "The sum of the tax lines.", 0.3, is_key=True),
     "tip": Field("amount", "A tip or gratuity."),
-    "total": Field("amount", "What was due, after discounts and rounding.", 0.3, 0.8, needed=True),
+    "total": Field("amount", "What was due, after discounts and rounding.", 0.3, is_key=True),
     "payment": Field("choice", "cash, visa, mastercard, amex, card or mobile."),
     "paid": Field("amount", "What was handed over."),
     "change": Field("amount", "What was handed back."),

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 
 from babel.core import get_global
 
@@ -43,7 +43,7 @@ class Mark:
 def find_marks(text: str, local: Collection[str | None] = ()) -> list[Mark]:
     """`local` are the currencies that the receipt's country may have."""
     marks = []
-    for match in _pattern().finditer(text):
+    for match in _matches(text):
         codes = frozenset(_meanings().get(match[0], ()))
         before, after = text[: match.start()], text[match.end() :]
         if match[0] in _AMBIGUOUS and (match[0] in _LOCAL or not _is_total(f"{before} {after}")):
@@ -59,6 +59,12 @@ def find_marks(text: str, local: Collection[str | None] = ()) -> list[Mark]:
         ):
             marks.append(Mark(*match.span(), codes))
     return marks
+
+
+@lru_cache(maxsize=1024)
+def _matches(text: str) -> tuple[re.Match[str], ...]:
+    """Several stages look for the marks of each row."""
+    return tuple(_pattern().finditer(text))
 
 
 @cache

@@ -127,6 +127,9 @@ def _marks(row: Row, found: Sequence[numbers.Number], origin: Origin) -> Iterato
     marks = find_marks(row.text, origin.currencies) if found else []
     ends = [0, *(each.end for each in found), len(row.text)]
     lead = bool(marks) and marks[0].start < found[0].end
+    if marks and not lead:  # a count may stand before the first amount
+        before, after = row.text[: marks[0].start].rstrip(), row.text[marks[0].end :].lstrip()
+        lead = not before[-1].isdigit() and after[:1].isdigit()
     for index in range(len(found)):
         start, end = ends[index : index + 2] if lead else ends[index + 1 : index + 3]
         near = [mark for mark in marks if start <= mark.start < end]

@@ -84,15 +84,20 @@ def find_currency(
     home, codes = origin.currency(day), max(votes, key=votes.__getitem__, default=frozenset())
     if votes[codes] < 2 and home not in codes and (home or not codes & common_codes()):
         codes = frozenset()  # a lone mark may be a misreading
+    others = (each for each in amounts if each.mark and total and each.value != abs(total.value))
+    converted = {each.span.row for each in others if home in codes}  # as in "USD $9.20" in Canada
     titles = {
         mark.codes: _span(row, mark)
         for row in reversed(rows)
+        if row not in converted
         for mark in find_marks(row.text, origin.currencies)
         if len(mark.codes) == 1 and mark.codes not in votes and mark.codes <= common_codes()
     }
     if not codes:
-        if home and total and (home not in _WHOLE or total.value.same_quantum(1)):
-            return Found(home, total.spans, 0.9)
+        prices = (each.found(Role.PRICE) for each in amounts if each.is_price)
+        money = total or next(prices, None)
+        if home and money and (home not in _WHOLE or money.value.same_quantum(1)):
+            return Found(home, money.spans, 0.9)
         if len(titles) != 1 or home:
             return None
         (codes, span), *_ = titles.items()

@@ -34,15 +34,16 @@ _FIXED = [
         (r"(?<![\d./-])(?P<d>\d\d?)[-/.](?P<m>\d\d?)[-/.](?P<y>25[4-9]\d)(?!\d)", 0),
         (r"(?P<y>令和 ?\d\d?) ?年 ?(?P<m>\d\d?) ?月 ?(?P<d>\d\d?)", 0),
         (r"(?<!\d)(?P<y>\d\d) ?년 ?(?P<m>\d\d?) ?월 ?(?P<d>\d\d?)", 0),
-        (rf"(?<!\d)(?<!\d[:.,]){_DAY}(?: de)?[-/., ]{{0,2}}{_MONTH}{_THEN_YEAR}", 0),
+        (rf"(?<![\d#])(?<!\d[:.,]){_DAY}(?: de)?[-/., ]{{0,2}}{_MONTH}{_THEN_YEAR}", 0),
         (rf"(?<![a-z]){_MONTH}[-/. ]{{0,2}}{_DAY}[-/.,'’:\" ]{{1,3}}{_YEAR}", 0),
+        (rf"(?<![a-z]){_MONTH} +{_DAY} +\d\d:\d\d(?::\d\d)? +(?P<y>20\d\d)\b", 0),
         (r"(?<![\d*])(?P<y>20[0-3]\d)(?P<m>[01]\d)(?P<d>[0-3]\d)(?=(?:\d{6})?(?!\d))", 0.9),
     )
 ]
 _LOOSE = [
     (re.compile(pattern), discount)
     for pattern, discount in (
-        (r"(?<![\d/])(?<!\d[.-])(\d\d?) ?[-/.] ?(\d\d?) ?[-/.] ?((?:19|20)\d\d)", 0),
+        (r"(?<![\d/])(?<!\d[.-])(\d\d?) ?[-/.] ?(\d\d?) ?[-/.] ?((?:19|20)\d(?:\d| \d\b))", 0),
         (
             r"(?<![\d/])(?<!\d[.-])(\d\d?)(?:/(?=\d+/)|-(?=\d+-)|\.(?=\d+\.))(\d\d?).(\d\d)"
             r"(?=\d\d:|(?![\d/]|[.-]\d))",
@@ -100,8 +101,13 @@ def find_date(
     chance, rival = (
         max((tagged.chance(c.span, Role.DATE) for c in each), default=0) for each in (own, rivals)
     )
-    confidence = clarity * (1 + chance) / (2 + rival) * (0.6 if other or best.score < 0.5 else 1)
-    return Found(date, (best.span,), confidence), other
+    is_doubted = other or best.score < 0.5 or date.year > _latest_year()
+    confidence = clarity * (1 + chance) / (2 + rival) * (0.6 if is_doubted else 1)
+    return Found(date, (best.span,), confidence, {"untagged": 1 - chance}), other
+
+
+def _latest_year() -> int:
+    return datetime.date.today().year + 1
 
 
 def _settle(
@@ -110,7 +116,7 @@ def _settle(
     """Choose by the user's word, the same date spelt out, the country, or the other dates."""
     if order.basis == "given" and order.name in readings:
         return readings[order.name], None
-    latest = datetime.date.today().year + 1  # 18/08/31 is no sale of 2031
+    latest = _latest_year()  # 18/08/31 is no sale of 2031
     readings = {name: date for name, date in readings.items() if date.year <= latest} or readings
     certain = [pair for c in candidates if len(c.readings) == 1 for pair in c.readings.items()]
     if spelt_out := [date for _, date in certain if date in readings.values()]:
@@ -237,7 +243,7 @@ def _date(parts: Sequence[str], languages: Sequence[str]) -> datetime.date | Non
 
 def _year(printed: str) -> int:
     """Japan counts from its emperor's accession, Taiwan from 1912 and Thailand from the Buddha."""
-    year = int(printed.removeprefix("令和"))
+    year = int(printed.removeprefix("令和").replace(" ", ""))
     if printed.startswith("令和"):
         return year + 2018
     if len(printed) == 2:

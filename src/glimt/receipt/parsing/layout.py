@@ -4,14 +4,14 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
 import numpy as np
 
 from glimt.ocr.lines import Line
-from glimt.receipt.parsing.spelling import correct
+from glimt.receipt.parsing.spelling import correct, without_specks
 from glimt.receipt.record import Evidence
 
 T = TypeVar("T")
@@ -116,6 +116,7 @@ class Found(Generic[T]):
     value: T
     spans: tuple[Span, ...]
     confidence: float
+    cues: Mapping[str, float] = field(default_factory=dict, compare=False)  # for `calibration`
 
     def evidence(self) -> Evidence:
         """The rectangle around the spans on the first one's page, turned as their text is."""
@@ -144,7 +145,7 @@ def arrange(lines: Sequence[Line], page: int = 1) -> list[Row]:
     """The rows of a page, from the top."""
     if not lines:
         return []
-    cells = sorted(_flatten(lines), key=lambda cell: cell.y)
+    cells = sorted(_flatten(without_specks(lines)), key=lambda cell: cell.y)
     pairs = []
     for first, upper in enumerate(cells):
         for second in range(first + 1, len(cells)):

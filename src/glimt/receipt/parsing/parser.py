@@ -1,5 +1,6 @@
 """Rows of text become a `Receipt`."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
@@ -11,6 +12,8 @@ from glimt.receipt.locales import words
 from glimt.receipt.locales.origin import Origin
 from glimt.receipt.parsing import texts
 from glimt.receipt.parsing.amounts import Amount, Notation, find_amounts, find_decimals
+from glimt.receipt.parsing.calibration import Calibration
+from glimt.receipt.parsing.category import find_category
 from glimt.receipt.parsing.currency import find_currency, in_own_currency
 from glimt.receipt.parsing.dates import Order, find_date, find_time
 from glimt.receipt.parsing.hints import Hints
@@ -21,7 +24,7 @@ from glimt.receipt.parsing.payment import find_payment
 from glimt.receipt.parsing.review import to_review
 from glimt.receipt.parsing.signs import signed
 from glimt.receipt.parsing.solver import Solution, solve
-from glimt.receipt.parsing.store import find_category, find_store
+from glimt.receipt.parsing.store import find_stores
 from glimt.receipt.parsing.taxes import find_taxes
 from glimt.receipt.record import Receipt, Tax
 from glimt.receipt.tagging.roles import MONEY_ROLES, Role
@@ -34,6 +37,7 @@ Values = dict[str, Found[Any]]
 class Parser:
     tagger: Tagger
     hints: Hints = field(default_factory=Hints)
+    calibration: Calibration = field(default_factory=Calibration)
 
     def parse(self, rows: list[Row]) -> Receipt:
         """The record of one receipt, from the rows of all its pages."""
@@ -45,14 +49,17 @@ class Parser:
         found: Values = {**signed(solution, amounts, rows)}
         warnings = [] if "total" in found else ["No total was found."]
         found |= self._texts(tagged, own, origin)
-        found |= self._moment(tagged, amounts, found, origin, warnings)
+        found |= self._moment(tagged, amounts, found.get("total"), origin, warnings)
         text = "\n".join(row.text for row in rows)
         kept = {name: each for name, each in found.items() if each.confidence >= FIELDS[name].least}
         is_placed = "address" in kept and len(origin.likely()) == 1
         has_sum = bool(items or solution.values) and any(map(_is_money, amounts))
         if not (has_sum or is_placed or kept.keys() & _SIGNS_OF_A_SALE):
             problem = "The text is not that of a receipt." if rows else "No text was found."
-            return Receipt(text=text, warnings=(problem,), review=to_review({}, 1, True))
+            return Receipt(text=text, warnings=(problem,), review=to_review({"tax": 1}))
+        kept |= {
+            name: self.calibration.weigh(name, kept[name]) for name in _WEIGHED if name in kept
+        }
         kept |= _about_the_whole(tagged, kept, origin)
         listed = {f"items.{row}": item for row, item in enumerate(items)}
         receipt = Receipt(
@@ -68,15 +75,29 @@ class Parser:
             for name, each in found.items()
             if name not in kept and each.confidence >= FIELDS[name].least * _WORTH_NAMING
         ]
-        review = to_review(kept, solution.untaxed, sums.charges_add_up(receipt))
+        chances = self._chances(kept, solution.untaxed)
+        if other := _with_three_decimals(kept):
+            warnings.append(f"The total may be {receipt.total} or {other}; a currency settles it.")
+            chances["total"] = 0
+        review = to_review(chances, sums.charges_add_up(receipt))
         return replace(receipt, warnings=tuple(warnings), review=review)
+
+    def _chances(self, kept: Values, untaxed: float) -> dict[str, float]:
+        """That each key field is right. No tax is right too, if none is printed."""
+        tax = kept.get("tax") or self.calibration.weigh(
+            "tax", Found(None, (), untaxed, {"absent": 1})
+        )
+        values = kept | {"tax": tax}
+        return {name: each.confidence for name, each in values.items() if FIELDS[name].is_key}
 
     def _texts(self, tagged: Tagged, own: list[Row], origin: Origin) -> Values:
         """The seller's are read with the buyer's out of sight."""
         sellers = tagged if own == list(tagged.rows) else self.tagger.tag(own)
+        stores = (self.calibration.weigh("store", each) for each in find_stores(sellers))
+        address = texts.find_address(sellers)
         return _present(
-            store=find_store(sellers),
-            address=texts.find_address(sellers),
+            store=max(stores, key=lambda each: each.confidence, default=None),
+            address=self.calibration.weigh("address", address) if address else None,
             phone=texts.find_phone(sellers),
             tax_id=texts.find_tax_id(sellers, origin.likely()),
             number=texts.find_number(tagged),
@@ -87,12 +108,12 @@ class Parser:
         self,
         tagged: Tagged,
         amounts: list[Amount],
-        sums: Values,
+        total: Found[Decimal] | None,
         origin: Origin,
         warnings: list[str],
     ) -> Values:
         """The date's order follows from the currency, and a country's currency from the date."""
-        rows, total, given = list(tagged.rows), sums.get("total"), self.hints.date_order
+        rows, given = list(tagged.rows), self.hints.date_order
         currency = find_currency(rows, amounts, total, origin)
         order = find_date_order(rows, origin, currency.value if currency else None)
         languages = [language for each in origin.likely() for language in each.languages]
@@ -106,18 +127,28 @@ class Parser:
         return _present(date=date, time=time, currency=currency, payment=payment)
 
 
+_WEIGHED = ("date", "total", "tax", "currency")  # after `least`; store and address, before it
 _SIGNS_OF_A_SALE = {"date", "phone", "tax_id", "card"}
+_WORD = re.compile(r"[^\W\d]{3}|[\u3040-\ud7a3] *[\u3040-\ud7a3]")
+_THOUSANDS = re.compile(r"(?<![\d.,])[1-9]\d{0,2}[.,]\d{3}(?![\d.,])")
 _SPLIT_TOTAL = 2  # the log odds against a total that is only part of what the tagger takes for it
 _WORTH_NAMING = 0.6  # of the least confidence, at which a value that is left out gets a warning
 
 
 def _is_money(amount: Amount) -> bool:
     """The tagger has seen only receipts, so it finds a total among the digits of a formula too."""
-    is_labelled = amount.mark or any(
-        words.mentions(amount.span.row.text, meaning) for meaning in ("total", "payable")
-    )
+    text = amount.span.row.text
+    is_labelled = amount.mark or any(words.mentions(text, each) for each in ("total", "payable"))
     is_long = sum(map(str.isdigit, amount.span.text)) > 2
-    return amount.chance(*MONEY_ROLES) > 0.5 and bool(is_labelled or is_long)
+    is_worded = _WORD.search(text) and "=" not in text
+    return amount.chance(*MONEY_ROLES) > 0.5 and bool(is_labelled or (is_long and is_worded))
+
+
+def _with_three_decimals(kept: Values) -> Decimal | None:
+    """3.750 is mostly thousands, but dinars are printed so too."""
+    total = kept.get("total")
+    is_open = total and "currency" not in kept and _THOUSANDS.search(total.spans[0].text)
+    return total.value.scaleb(-3) if total and is_open else None
 
 
 def _present(**values: Found[Any] | None) -> Values:

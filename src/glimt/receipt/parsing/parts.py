@@ -23,6 +23,7 @@ from glimt.receipt.parsing.parser import Parser
 from glimt.receipt.parsing.sheets import cuts
 from glimt.receipt.record import Receipt
 
+_SURE = 0.9  # a confidence
 _LATER_PAGE = re.compile(
     r"(?im)\b(?:page|seite|pagina|página|sida|side|strona|blatt)\W{0,2}(?!0*1\b)\d\d?"
     r"(?: ?(?:/|of|von|de|di|van|av|sur|z) ?\d\d?\b|$)|\(continued\)|^continued$"
@@ -55,8 +56,12 @@ class _Page:
     @cached_property
     def has_stray_total(self) -> bool:
         """Whether its total is likely some other number, as in the adverts on a slip's back."""
-        is_doubted = {"store", "date", "total"} <= set(self.alone.review)
-        return self.alone.total is not None and is_doubted and not self.alone.time
+        receipt = self.alone
+        sure = {name for name, found in receipt.evidence.items() if found.confidence > _SURE}
+        if receipt.total is None or receipt.time or "date" in sure:
+            return False
+        is_labelled = any(words.mentions(receipt.text, label) for label in ("total", "payable"))
+        return not (is_labelled and sure & {"store", "total"})
 
     def prints(self, amount: Decimal) -> bool:
         """Whether these digits stand on the page as one number, however it is punctuated."""
@@ -99,9 +104,20 @@ def _sheets(lines: Sequence[Line], page: _Page, parser: Parser) -> list[_Page]:
         is_one_sale = (
             _adds_up(page.alone) and other.alone.total == page.alone.total and not other.alone.items
         )
+        is_one_sale = is_one_sale or _is_torn_apart(one, other)
         if _is_whole(one) and not is_one_sale and _starts_receipt(other, [one]):
             return [*_sheets(before, one, parser), *_sheets(after, other, parser)]
     return [page]
+
+
+def _is_torn_apart(one: _Page, other: _Page) -> bool:
+    """Two sales of one minute differ in total or number, and each has its seller and its goods."""
+    first, second = one.alone, other.alone
+    if not (first.date and first.date == second.date and first.time and second.time):
+        return False
+    are_complete = all(each.items and (each.address or each.phone) for each in (first, second))
+    differ = first.total != second.total or len({one.sale_number, other.sale_number} - {None}) > 1
+    return abs(_minutes(first.time) - _minutes(second.time)) <= 1 and not (are_complete and differ)
 
 
 def _is_whole(page: _Page) -> bool:
@@ -189,16 +205,14 @@ def _adds_up(receipt: Receipt) -> bool:
 
 
 def _joined(pages: Sequence[_Page], part: int, parser: Parser) -> Receipt:
-    """Copies, pages after a receipt that is whole, and one item's details add to its text alone."""
+    """Copies, pages after a whole receipt, and one charge's details add to its text alone."""
     counted: list[_Page] = []
     summed = (page for page in pages if page.alone.total is not None and not page.has_stray_total)
     end = max((page.number for page in summed), default=0)
     for page in pages:
         whole = [each.alone for each in counted if each.alone.total and _adds_up(each.alone)]
         is_after = page.number > end and any(each.date for each in whole)
-        is_after |= any(
-            page.alone.total in [item.total for item in each.items] for each in whole if each.date
-        )
+        is_after |= any(page.alone.total in _charges(each) for each in whole if each.date)
         if not is_after and not any(_is_copy(page.alone, each) for each in whole):
             counted.append(page)
     receipt = counted[0].alone
@@ -206,6 +220,10 @@ def _joined(pages: Sequence[_Page], part: int, parser: Parser) -> Receipt:
         receipt = parser.parse([row for page in counted for row in page.rows])
     text = "\n".join(page.alone.text for page in pages if page.rows)
     return replace(receipt, text=text, part=part, pages=tuple(page.number for page in pages))
+
+
+def _charges(receipt: Receipt) -> list[Decimal]:
+    return [*(item.total for item in receipt.items), *filter(None, [receipt.service])]
 
 
 def _is_copy(page: Receipt, earlier: Receipt) -> bool:

@@ -23,7 +23,10 @@ _FROM_GOODS = 1.5  # the items or a subtotal, with the charges, make the total
 _WITH_TAX = 2.0  # and the tax is needed for that, or its rates imply the total
 _PAID_LESS_CHANGE, _PAID_EXACTLY = 3.5, 1.5
 _PAID_OTHERWISE = -1.5  # a sure payment is too little, or less its change another sum
+_PAID_WITH_TIP = -5.0  # a tip follows this sum, and was paid with it
 _NO_TOTAL = 0.02  # the weight of a receipt whose total is cut off or illegible
+_UNPRINTED = 0.01  # the claim of a payment less its change, if one more row of goods makes it
+_LONE_PRICE = 0.025  # the claim of the only amount with a currency, as on a ticket
 _SLIP = 0.002  # the least chance that the tagger is wrong about a word
 _HIGHEST_TAX = Decimal("0.3")  # of the total
 _MOST_TOTALS, _MOST_CHARGES, _MOST_DOUBTED = 6, 6, 8
@@ -66,12 +69,15 @@ def solve(amounts: Sequence[Amount], taxes: Sequence[Taxes]) -> Solution:
     if total:
         share = sum(each.weight for each in choices if each.total is total) / whole
         clarity = _raised(total.clarity, best.is_total_confirmed)
-        values["total"] = Found(total.value, total.spans, share * clarity)
+        cues: dict[str, float] = {"confirmed": best.is_total_confirmed}
+        values["total"] = Found(total.value, total.spans, share * clarity, cues)
     share = sum(each.weight for each in choices if each.taxes.value == best.taxes.value) / whole
     if lines:
         clarity = math.prod(_raised(line.amount.clarity, line.is_borne_out) for line in lines)
         confidence = share * _raised(clarity, best.is_tax_confirmed)
-        values["tax"] = Found(best.taxes.value, tuple(x.amount.span for x in lines), confidence)
+        cues = {"confirmed": best.is_tax_confirmed, "lines": len(lines) - 1}
+        spans = tuple(line.amount.span for line in lines)
+        values["tax"] = Found(best.taxes.value, spans, confidence, cues)
     elif zeros := [each for each in ledger.of(Role.TAX, Role.TAX_SUM) if not each.value]:
         values["tax"] = Found(zeros[0].value, (zeros[0].span,), share)
     due = total.value if total else None
@@ -100,6 +106,7 @@ class _Ledger:
         self._sums = self.of(Role.SUBTOTAL, Role.SUM, Role.TOTAL, least=0.1)[-40:]
         self._nets = add(each.value for each in self.of(Role.SUM))
         self._printed = {each.value for each in amounts}
+        self._marked = {each.value for each in amounts if each.mark or each.is_price}
 
     def of(self, *roles: Role, least: float = 0.5) -> list[Amount]:
         return [each for each in self._amounts if each.chance(*roles) > least]
@@ -126,7 +133,8 @@ class _Ledger:
         for paid, change in product(self.of(Role.PAID)[:3], self.of(Role.CHANGE)[:3]):
             if (value := paid.value - change.value) > 0 and value not in printings:
                 spans, clarity = (paid.span, change.span), paid.clarity * change.clarity
-                totals.append(_Total(value, spans, paid.line, _SLIP, clarity))
+                chance = _UNPRINTED if value - self._goods in self._printed else _SLIP
+                totals.append(_Total(value, spans, paid.line, chance, clarity))
         likely = (total for total in totals if total.chance >= _SLIP)
         return sorted(likely, key=lambda total: -total.chance)[:_MOST_TOTALS]
 
@@ -137,6 +145,7 @@ class _Ledger:
             others = 0.03 * amount.chance(Role.PAID) + 0.0025 * amount.chance(
                 Role.SUBTOTAL, Role.SUM
             )
+            others += _LONE_PRICE * bool(amount.mark and self._marked == {amount.value})
             return (amount.chance(Role.TOTAL) + others) * (0.3 if amount.blurred else 1)
 
         best = max(printings, key=claim)
@@ -171,6 +180,9 @@ class _Ledger:
         pairs = ((a, b) for a, b in product(self._paid, self._change) if b.value and a is not b)
         if any(paid.value - change.value == total.value for paid, change in pairs):
             return _PAID_LESS_CHANGE
+        tips = [each.value for each in self.of(Role.TIP) if each.line > total.line and each.value]
+        if any(total.value + tip == paid.value for tip in tips for paid in self.of(Role.PAID)):
+            return _PAID_WITH_TIP
         handed = add(each.value for each in self.of(Role.PAID) if each.line > total.line)
         is_short = 0 < handed < total.value - ROUNDING
         if is_short or (any(self._given_back()) and self.of(Role.PAID)):

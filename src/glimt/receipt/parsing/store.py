@@ -1,9 +1,10 @@
-"""Chooses the store's name among those that the tagger offers, by what else speaks for each."""
+"""The names that the store may have, each with the cues by which `calibration` weighs it."""
 
 import math
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property, lru_cache
 from statistics import fmean
 
 from rapidfuzz import process
@@ -11,73 +12,80 @@ from rapidfuzz.distance import Levenshtein
 
 from glimt.receipt.locales import brands, trades, words
 from glimt.receipt.parsing.layout import Found, Span
-from glimt.receipt.parsing.runs import Run, find_runs
+from glimt.receipt.parsing.runs import Run, find_runs, stretch
+from glimt.receipt.parsing.texts import is_greek
 from glimt.receipt.tagging.roles import Role
-from glimt.receipt.tagging.tagger import Tagged
+from glimt.receipt.tagging.tagger import Tagged, Word
 
-_MOST_ROWS, _MOST_NAMES = 4, 30
+_MOST_ROWS, _MOST_RUNS = 4, 12
 _LOOSE = 0.07  # a name mostly fills its row
 _DOUBT = 0.03  # the least chance that the tagger is wrong
-#: The log odds that each of these gives a name.
-_IS_CHAIN, _IS_REPEATED, _HAS_FORM, _IS_FRAGMENT, _AFTER_ANOTHER = 0.5, 0.4, 0.3, -3.0, -0.5
-_TOLD_TRADE = 10  # the odds that a name gives its trade's category
 _CUT = re.compile(r"&$|[^sS]'$|\w: ")  # a name that breaks off, or runs on into a label
+#: Capitals, digits or strokes in the middle of a word.
+_GARBLED = re.compile(
+    r"[a-z][A-Z]{2}|[A-Z]{2}[a-z]\b|[^\W\d]\d+[^\W\d]|[a-z]\d|\b\d+[a-z]{3}|[|\u0370-\u03ff]"
+)
+#: The name in a web or e-mail address.
+_SITE = re.compile(r"(?i)(?<![\w-])([\w-]{3,})(?=@|\. ?(?:com|net|org|co|[a-z]{2})\b(?!\.?\w{4}))")
+_LONG_WORD = re.compile(r"\b[A-Za-z]{10,}\b")
 _LONG = 9  # letters; a name so long that is one letter from a chain's is that chain's
 
 
 @dataclass(frozen=True)
 class _Name:
-    text: str
-    spans: tuple[Span, ...]
+    parts: tuple[Run, ...]  # a row each
     chance: float  # the tagger's, of these words and no more
-    clarity: float
-    support: float  # log odds, from outside the tagger
-    score: float
+
+    @cached_property
+    def spans(self) -> tuple[Span, ...]:
+        return (*(run.span for run in self.parts[:-1]), self.parts[-1].span.trimmed(","))
+
+    @cached_property
+    def text(self) -> str:
+        return " ".join(span.text for span in self.spans)
+
+    @cached_property
+    def key(self) -> str:
+        return brands.key(self.text)
+
+    @cached_property
+    def clarity(self) -> float:
+        return math.prod(span.clarity for span in self.spans)
+
+    @cached_property
+    def lines(self) -> set[int]:
+        return {run.line for run in self.parts}
 
 
-def find_store(tagged: Tagged) -> Found[str] | None:
-    names = sorted(_names(tagged), key=lambda name: -name.score)
-    if not names:
-        return None
-    best, key = names[0], brands.key(names[0].text)
-    others = (
-        each
-        for each in names[1:]
-        if key not in brands.key(each.text) and brands.key(each.text) not in key
-    )
-    rival = max((math.exp(each.score - best.score) for each in others), default=0.0)
-    doubt = (0.1 + 0.25 * rival) * math.exp(-2 * max(best.support, 0))
-    return Found(best.text, best.spans, best.chance**0.5 * best.clarity * (1 - doubt))
-
-
-def find_category(tagged: Tagged, store: str) -> tuple[str, float]:
-    """The tagger's likeliest, with its chance. A name that tells its trade counts for more."""
-    told = set().union(*trades.meanings(tuple(words.split(store))))
-    odds = {
-        name: (chance + _DOUBT) * _TOLD_TRADE if f"{name}_trade" in told else chance
-        for name, chance in tagged.categories.items()
-    }
-    best = max(odds, key=odds.__getitem__)
-    return best, odds[best] / sum(odds.values())
+def find_stores(tagged: Tagged) -> list[Found[str]]:
+    names = [name for name in _names(tagged) if name.key[1:] and any(map(str.isalpha, name.key))]
+    context = _Context(tagged, names)
+    return [context.found(name) for name in names]
 
 
 def _names(tagged: Tagged) -> Iterator[_Name]:
     """Each run, alone and with those under it."""
     found = find_runs(tagged, Role.STORE, Role.STORE_GOES_ON, loose=_LOOSE)
-    runs = {run.line: run for run in sorted(found, key=lambda run: -run.chance)[:_MOST_NAMES]}
-    printed = [brands.key(word.span.text) for own in tagged.rows.values() for word in own]
-    text = " ".join(["", *printed, ""])
-    for line, first in runs.items():
-        earlier = sum(run.line < line and _chance(run, Role.STORE) > 0.8 for run in runs.values())
-        parts, chance = [first], _chance(first, Role.STORE) * first.bounds
-        while len(parts) <= _MOST_ROWS:
-            below = runs.get(line + len(parts))
-            goes_on = _chance(below, Role.STORE_GOES_ON) if below else 0
-            if name := _name(parts, chance * (1 - goes_on), text, min(earlier, 3)):
-                yield name
-            if below is None or _says_again(below, parts):
-                break
-            parts, chance = [*parts, below], chance * goes_on * below.bounds
+    found.sort(key=lambda run: -run.chance)
+    runs, rows = {run.line: run for run in found[:_MOST_RUNS]}, list(tagged.rows.values())
+    for line, run in runs.items():
+        for first in (run, *_other_bounds(run, rows[line])):
+            parts, chance = [first], _chance(first, Role.STORE) * first.bounds
+            while len(parts) <= _MOST_ROWS:
+                below = runs.get(line + len(parts))
+                goes_on = _chance(below, Role.STORE_GOES_ON) if below else 0
+                yield _Name(tuple(parts), chance * (1 - goes_on))
+                if below is None or _says_again(below, parts):
+                    break
+                parts, chance = [*parts, below], chance * goes_on * below.bounds
+
+
+def _other_bounds(run: Run, row: Sequence[Word]) -> Iterator[Run]:
+    """Each line of print in the run's row that is mostly the run's."""
+    for cell in run.span.row.cells:
+        own = [word for word in row if word.span.row.owner(word.span.start)[0] is cell]
+        if own != list(run.words) and 2 * len(set(own) & set(run.words)) >= len(own) > 0:
+            yield replace(run, span=stretch(own), words=own, bounds=0.1)
 
 
 def _says_again(below: Run, parts: Sequence[Run]) -> bool:
@@ -91,34 +99,87 @@ def _chance(run: Run, role: Role) -> float:
     return min(max((fmean(own) + max(own)) / 2, _DOUBT), 1 - _DOUBT)
 
 
-def _name(parts: Sequence[Run], chance: float, printed: str, earlier: int) -> _Name | None:
-    spans = (*(run.span for run in parts[:-1]), parts[-1].span.trimmed(","))
-    text = " ".join(span.text for span in spans)
-    key, clarity = brands.key(text), math.prod(span.clarity for span in spans)
-    if len(key) < 2 or not any(map(str.isalpha, key)):
-        return None
-    meanings = trades.meanings(tuple(words.split(text)))
-    is_generic = text < words.UNSPACED and all(each & {"company", "trade"} for each in meanings)
-    chain = brands.find(key) or (None if is_generic else _near_chain(key))
-    if chain and brands.key(chain.name) != key:
-        text = chain.name.upper() if text.isupper() else chain.name
-    again = re.compile(
-        " ?".join(map(re.escape, key[:60])).join(("(?<= )", "(?= )") if key.isascii() else ("", ""))
-    )
-    is_repeated = len(key.encode()) > 3 and len(again.findall(printed)) > 1
-    if chain or is_repeated:  # it was read right
-        clarity = 1 - (1 - clarity) / 10
-    is_fragment = (
-        (is_generic and not chain)
-        or text.count("(") != text.count(")")
-        or _CUT.search(text) is not None
-    )
-    support = _IS_CHAIN * bool(chain) + _IS_REPEATED * is_repeated + _IS_FRAGMENT * is_fragment
-    support += _HAS_FORM * any("company" in each for each in meanings[-1:])
-    score = math.log(max(chance * clarity**0.25, 1e-9)) + support + _AFTER_ANOTHER * earlier
-    return _Name(text, spans, chance * (0.2 if is_fragment else 1), clarity, support, score)
+class _Context:
+    """What the rest of a receipt says of a name."""
+
+    def __init__(self, tagged: Tagged, names: Sequence[_Name]) -> None:
+        self._names = names
+        self._keys = [[brands.key(word.span.text) for word in row] for row in tagged.rows.values()]
+        sites = (site for row in tagged.rows for site in _SITE.findall(row.text))
+        self._sites = {brands.key(site) for site in sites} - {"www"}
+        self._is_greek = is_greek(tagged)
+
+    def found(self, name: _Name) -> Found[str]:
+        text, key = _LONG_WORD.sub(_near_trade, name.text), name.key
+        meanings = trades.meanings(tuple(words.split(text)))
+        is_generic = text < words.UNSPACED and all(m & {"company", "trade"} for m in meanings)
+        chain = brands.find(key) or (None if is_generic else _near_chain(key))
+        if chain and brands.key(chain.name) != key:
+            text = chain.name.upper() if text.isupper() else chain.name
+        mentions = self._mentions(name)
+        is_borne_out = chain or mentions["repeated"] or mentions["site"]
+        clarity = 1 - (1 - name.clarity) / 10 if is_borne_out else name.clarity
+        cues = {
+            "chain": bool(chain) and not text.islower(),
+            "generic": is_generic and not chain,
+            "cut": text.count("(") != text.count(")") or bool(_CUT.search(text)),
+            "garbled": bool(_GARBLED.search(text)) and not chain,
+            "form": any("company" in each for each in meanings[-1:]),
+            "trade": any("trade" in each for each in meanings) and not is_generic,
+            "brand": any("brand" in each for each in meanings[:1]),
+            "greek": self._is_greek,
+            "short": len(key.encode()) < 5,
+            "clarity": math.log(max(clarity, 0.05)),
+        }
+        return Found(text, name.spans, name.chance * clarity, cues | mentions | _place(name))
+
+    def _mentions(self, name: _Name) -> dict[str, float]:
+        key = name.key
+        rest = (each for at, row in enumerate(self._keys) if at not in name.lines for each in row)
+        again = " ?".join(map(re.escape, key[:60]))
+        is_repeated = re.search(f" {again} " if key.isascii() else again, " ".join(["", *rest, ""]))
+        rivals = [
+            each
+            for each in self._names
+            if each.chance > 0.3 and each.key != key and not each.lines & name.lines
+        ]
+        return {
+            "repeated": len(key.encode()) > 3 and bool(is_repeated),
+            "site": len(key) > 3 and any(key in site for site in self._sites),
+            "holds_site": any(site in key for site in self._sites if len(site) > 3),
+            "holds_rival": any(each.key in key for each in rivals),
+            "rivals": min(len({each.parts[0].line for each in rivals}), 3),
+        }
 
 
+def _place(name: _Name) -> dict[str, float]:
+    return {
+        "bounds": math.log(max(math.prod(run.bounds for run in name.parts), 0.01)),
+        "rows": len(name.parts) - 1,
+        "fills": all(_fills(run.span) for run in name.parts),
+        "top": math.exp(-name.parts[0].line / 4),
+    }
+
+
+def _fills(span: Span) -> bool:
+    """Whether it is all of its row, or all that follows a label."""
+    before, after = span.row.text[: span.start], span.row.text[span.end :]
+    return not re.search(r"\w", re.split(r"[:\]]", before)[-1] + after)
+
+
+def _near_trade(match: re.Match[str]) -> str:
+    """The word for a trade, if one inner letter differs. Endings differ between languages."""
+    word, known = match[0].lower(), trades.known()
+    alike = (each for each in known if each[-3:] == word[-3:] and len(each) == len(word))
+    near = [
+        each for each in alike if "trade" in known[each] and Levenshtein.distance(each, word) == 1
+    ]
+    if word in known or len(near) != 1:
+        return match[0]
+    return near[0].upper() if match[0].isupper() else match[0][0] + near[0][1:]
+
+
+@lru_cache(maxsize=256)
 def _near_chain(key: str) -> brands.Brand | None:
     if len(key) < _LONG:
         return None

@@ -18,6 +18,7 @@ _SLIP = 0.004  # the least chance that the tagger is wrong about a word
 #: The log odds that it gives a line if its rate, applied to a printed amount, makes it.
 _AT_ITS_RATE = 1.5
 _PRINTED_TWICE = 1.5  # and against two lines of one amount, unless the sums need both
+_MIXED_SIGNS = 3.0  # and against a line with a minus among others, as that is a discount
 _RATE = re.compile(r"\d\d?(?:[.,]\d{1,4})?")
 
 
@@ -55,7 +56,13 @@ class Taxes:
 
 def find_taxes(tagged: Tagged, amounts: Sequence[Amount], usual: Collection[float]) -> list[Taxes]:
     """`usual` are the country's rates. Lines of zero are left out."""
-    sums = [each for each in amounts if each.chance(Role.PRICE, Role.UNIT_PRICE) < 0.5]
+    worded = (at for at, row in enumerate(tagged.rows) if any(map(str.isalpha, row.text)))
+    labelled = {at + down for at in worded for down in range(_MOST_LINES + 2)}  # or under a heading
+    sums = [
+        each
+        for each in amounts
+        if each.chance(Role.PRICE, Role.UNIT_PRICE) < 0.5 and each.line in labelled
+    ]
     bases, rates = {each.value for each in amounts[-200:]}, _printed_rates(tagged)
     likeliest = sorted(sums, key=lambda each: -each.chance(Role.TAX, Role.TAX_SUM))[:24]
     lines = [_line(each, rates, bases, usual) for each in likeliest if each.value]
@@ -71,6 +78,7 @@ def _score(chosen: Sequence[TaxLine], lines: Sequence[TaxLine]) -> float:
     score = _AT_ITS_RATE * (bool(chosen) and all(line.is_borne_out for line in chosen))
     score += 0.5 * (bool(chosen) and all(line.rate for line in chosen))
     score -= _PRINTED_TWICE * (len(values) - len(set(values)))
+    score -= _MIXED_SIGNS * (len({line.amount.is_negative for line in chosen}) > 1)
     for line in lines:
         as_sum = min(line.amount.chance(Role.TAX_SUM), line.chance)
         if line in chosen:

@@ -16,8 +16,14 @@ from glimt.receipt.tagging.tagger import Tagged
 
 _LOOSE = 0.1
 _NOT_THE_PHONE = re.compile(r"(?i)(?:(?<![/&])(?<![/&] )fax|팩스|협회)\W*$")
+_AFTER_MASK = re.compile(r"[*#xX]{2} ?(\d{4})(?: +\d+)*$")
 _CODE_START, _CODE_END = re.compile(r"(?:[A-Z0-9]-?)*$"), re.compile(r"(?:[-/]?[A-Z0-9])*(?![a-z])")
 _CODE_LABEL = re.compile(r"^(?:[A-Z]{4,}|N[O0R]|ID|NI[PFT]|CIF|VAT|GST|TEL|ABN)-?")
+
+
+def is_greek(tagged: Tagged) -> bool:
+    """The recogniser knows a few Greek letters, and is sure of Latin ones for the rest."""
+    return sum(bool(re.search("[\u0370-\u03ff]", row.text)) for row in tagged.rows) > 2
 
 
 def find_address(tagged: Tagged) -> Found[str] | None:
@@ -38,8 +44,15 @@ def find_address(tagged: Tagged) -> Found[str] | None:
         # Korean tills wrap at the paper's edge, even inside a number.
         inside = is_korean and text[-1].isdigit() and span.text[0].isdigit()
         text += span.text if inside else f" {span.text}"
-    confidence = min(run.chance for run in block) * math.prod(span.clarity for span in spans)
-    return Found(correct_districts(text) if is_korean else text, tuple(spans), confidence)
+    clarity = math.prod(span.clarity for span in spans)
+    confidence = min(run.chance for run in block) * clarity
+    cues = {
+        "bounds": math.prod(run.bounds for run in block),
+        "greek": is_greek(tagged),
+        "rivals": len(blocks) > 1,
+        "skips": block[-1].line - block[0].line >= len(block),
+    }
+    return Found(correct_districts(text) if is_korean else text, tuple(spans), confidence, cues)
 
 
 def find_phone(tagged: Tagged) -> Found[str] | None:
@@ -62,8 +75,13 @@ def find_number(tagged: Tagged) -> Found[str] | None:
 
 
 def find_card(tagged: Tagged) -> Found[str] | None:
-    runs = find_runs(tagged, Role.CARD)
-    return _first_likely([_found(run, _digits(run)[-4:]) for run in runs if len(_digits(run)) > 3])
+    """The four digits that end the mask; more may follow them."""
+    found = []
+    for run in find_runs(tagged, Role.CARD):
+        masked = _AFTER_MASK.search(run.span.row.text[: run.span.end], max(run.span.start - 3, 0))
+        if len(digits := masked[1] if masked else _digits(run)) > 3:
+            found.append(_found(run, digits[-4:]))
+    return _first_likely(found)
 
 
 def find_tax_id(tagged: Tagged, countries: Sequence[Country]) -> Found[str] | None:
@@ -71,7 +89,10 @@ def find_tax_id(tagged: Tagged, countries: Sequence[Country]) -> Found[str] | No
     found = []
     for run in map(_whole_code, find_runs(tagged, Role.TAX_ID)):
         if len(_digits(run)) >= 5:
-            number, holds = verified(run.span.text, countries)
+            # The run may take in a label or a second number.
+            codes = [run.span.text, *re.findall(r"[A-Z]*\d{7,}[A-Z\d]*", run.span.text)]
+            readings = (verified(code, countries) for code in codes)
+            number, holds = max(readings, key=lambda reading: reading[1] is True)
             doubt = (1 - run.chance * run.span.clarity) / (5 if holds else 1)
             found.append(Found(number, (run.span,), (1 - doubt) * (0.3 if holds is False else 1)))
     return _first_likely(found)
