@@ -35,7 +35,7 @@ fi
 [[ -z ${2:-} ]] || options+=(--corpus "$2")
 [[ -z ${3:-} ]] || options+=(--font "$3")
 if [[ -n ${4:-} ]]; then
-    options+=(--from "$4" --batch 48 --learning-rate 0.00016)
+    options+=(--from "$4" --batch 64 --learning-rate 0.0002)
 else
     options+=(--size large --batch 300 --reuse 5)
 fi

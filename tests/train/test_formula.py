@@ -167,9 +167,12 @@ def test_a_mosaic_gives_each_picture_the_keypoints_and_glyphs_that_it_has_alone(
     assert torch.allclose(glyphs[: len(expected)], expected, atol=1e-3)
 
 
-def test_the_bundled_network_agrees_with_the_targets(drawn, bundled):
+def test_the_bundled_network_agrees_with_the_targets(bundled):
     torch.manual_seed(0)
-    _, metrics = loss.keypoint_loss(bundled, collate(drawn))
+    pictures = islice(PictureSource(Options()).stream(Stream(0)), 48)
+    batch = collate([prepare(each, Vocabulary(), 14) for each in pictures])
+    with torch.no_grad():
+        _, metrics = loss.keypoint_loss(bundled, batch)
     assert max(metrics[name] for name in ("loss", "classes", "pointers")) < 0.15
     assert metrics["drafts"] < 0.4
     assert metrics["missed"] < 0.01
