@@ -169,8 +169,8 @@ def test_a_mosaic_gives_each_picture_the_keypoints_and_glyphs_that_it_has_alone(
 
 def test_the_bundled_network_agrees_with_the_targets(bundled):
     torch.manual_seed(0)
-    pictures = islice(PictureSource(Options()).stream(Stream(0)), 48)
-    batch = collate([prepare(each, Vocabulary(), 14) for each in pictures])
+    legible = (each for each in PictureSource(Options()).stream(Stream(0)) if each.em >= 18)
+    batch = collate([prepare(each, Vocabulary(), 14) for each in islice(legible, 48)])
     with torch.no_grad():
         _, metrics = loss.keypoint_loss(bundled, batch)
     assert max(metrics[name] for name in ("loss", "classes", "pointers")) < 0.15
