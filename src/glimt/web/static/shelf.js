@@ -34,6 +34,8 @@ export class Shelf {
   async load() {
     this.entries = await this.#store.load(this.#name, (id, entry) => {
       const known = this.entries.find((each) => each.id === id);
+      // Another tab's save has crossed a later edit of ours, and written over it.
+      if (entry?.editedAt < known?.editedAt) return this.save(known);
       if (known && entry) Object.assign(known, entry);
       else if (known) this.entries.splice(this.entries.indexOf(known), 1);
       else if (entry) this.#insert(entry);

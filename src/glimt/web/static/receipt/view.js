@@ -166,7 +166,7 @@ export class ReceiptView {
   }
 
   #edited(entry) {
-    this.#shelf.save(entry);
+    this.#shelf.save(entry, { editedAt: Math.max(Date.now(), (entry.editedAt ?? 0) + 1) });
     say(this.#part(".refusal"), null);
     clearTimeout(this.#timers.get(entry));
     const checkAndSave = () => this.#check(entry).then(() => this.#shelf.save(entry));
