@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import fields
-from functools import wraps
+from functools import partial, wraps
 from pathlib import Path
 from typing import Any
 
@@ -21,12 +21,9 @@ precision_option = click.option(
     help="Which graphs to run.",
     show_default="int8, where there is one",
 )
-output_option = click.option(
-    "--output",
-    "-o",
-    type=click.Path(path_type=Path),
-    metavar="FILE",
-    help="Add results to this file as they come, skipping those that it already holds.",
+output_to = partial(click.option, "--output", "-o", type=click.Path(path_type=Path), metavar="FILE")
+output_option = output_to(
+    help="Add results to this file as they come, skipping those that it already holds."
 )
 workers_option = click.option(
     "--workers",

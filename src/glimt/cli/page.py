@@ -12,6 +12,7 @@ from glimt.cli.options import (
     json_option,
     layout_option,
     model_option,
+    output_to,
     precision_option,
     ray_option,
     workers_option,
@@ -36,13 +37,7 @@ notation_option = click.option(
 )
 @notation_option
 @json_option
-@click.option(
-    "--output",
-    "-o",
-    type=click.Path(path_type=Path),
-    metavar="FILE",
-    help="Write one document (.typ, .md or .tex), or add rows to .jsonl or .parquet.",
-)
+@output_to(help="Write one document (.typ, .md or .tex), or add rows to .jsonl or .parquet.")
 @click.option("--force", is_flag=True, help="Replace the document if it exists.")
 @model_option
 @precision_option

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 import click
 
 from glimt.cli.console import harmless, say, tell
-from glimt.cli.options import json_option, ray_option, reading_options, workers_option
+from glimt.cli.options import json_option, output_to, ray_option, reading_options, workers_option
 from glimt.errors import GlimtError
 
 if TYPE_CHECKING:
@@ -31,13 +31,7 @@ _DAY = "as 2026-04-01, 2026-04 or 2026."
 @click.option("--from", "start", metavar="DAY", help=f"The first day to count, {_DAY}")
 @click.option("--until", metavar="DAY", help="The last day to count.")
 @json_option
-@click.option(
-    "--output",
-    "-o",
-    type=click.Path(path_type=Path),
-    metavar="FILE",
-    help="Also write a .xlsx, .beancount or .csv.",
-)
+@output_to(help="Also write a .xlsx, .beancount or .csv.")
 @click.option("--force", is_flag=True, help="Replace that file if it exists.")
 @click.option(
     "--rules", type=click.Path(path_type=Path), help="Your names and categories for stores."
