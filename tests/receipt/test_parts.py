@@ -78,6 +78,22 @@ def test_pages_go_to_their_receipts(pages, expected):
     assert all(e.page in each.pages for each in found for e in each.evidence.values())
 
 
+@pytest.mark.parametrize(
+    ("when", "row", "count"),
+    [
+        ("03/04/2025 9:41 AM", "Arnovnt", 1),
+        ("03/04/2025 2:41 PM", "Arnovnt", 1),
+        ("03/04/2025 9:58 AM", "Fruit Basket", 2),
+        ("03/09/2025 9:41 AM", "Fruit Basket", 2),
+    ],
+)
+def test_a_slip_under_its_bill_is_no_sale_even_with_a_misread_label(when, row, count):
+    below = f"HERON LLC|52 Orchard Road|Salem, OR 97301|{when}|Receipt No. 39|{row}  12.69"
+    below += "|Total  12.69"
+    text = f"{CAFE}    Receipt No. 1007\n\n\n\n\n    " + below.replace("|", "\n    ")
+    assert len(till.parts([till.lines(text)])) == count
+
+
 def test_a_copy_or_a_back_adds_no_items():
     pages = [CAFE, BACK.replace("|", "\n"), CAFE]
     (found,) = till.parts([till.lines(page) for page in pages])

@@ -104,7 +104,7 @@ def _sheets(lines: Sequence[Line], page: _Page, parser: Parser) -> list[_Page]:
         is_one_sale = (
             _adds_up(page.alone) and other.alone.total == page.alone.total and not other.alone.items
         )
-        is_one_sale = is_one_sale or _is_torn_apart(one, other)
+        is_one_sale = is_one_sale or _is_torn_apart(one, other) or _pays_for(other, one)
         if _is_whole(one) and not is_one_sale and _starts_receipt(other, [one]):
             return [*_sheets(before, one, parser), *_sheets(after, other, parser)]
     return [page]
@@ -118,6 +118,22 @@ def _is_torn_apart(one: _Page, other: _Page) -> bool:
     are_complete = all(each.items and (each.address or each.phone) for each in (first, second))
     differ = first.total != second.total or len({one.sale_number, other.sale_number} - {None}) > 1
     return abs(_minutes(first.time) - _minutes(second.time)) <= 1 and not (are_complete and differ)
+
+
+def _pays_for(slip: _Page, bill: _Page) -> bool:
+    """Whether it shows the bill's sum at the bill's minute, and none of its goods.
+
+    Read alone, a slip may take its amount's label for an item, or the day for the month. A fiscal
+    signature's hour is that of UTC.
+    """
+    paid, sale = slip.alone, bill.alone
+    if not (paid.total and paid.time and sale.time and sale.items) or len(paid.items) > 1:
+        return False
+    days = {frozenset((each.date.day, each.date.month)) for each in (paid, sale) if each.date}
+    apart = abs(_minutes(paid.time) - _minutes(sale.time))
+    is_then = len(days) < 2 and (apart <= 1 or (paid.total == sale.total and not apart % 60))
+    has_goods = any(fuzz.ratio(a.name, b.name) > 70 for a in paid.items for b in sale.items)
+    return is_then and not has_goods and bill.prints(paid.total)
 
 
 def _is_whole(page: _Page) -> bool:
