@@ -2,14 +2,14 @@
 
     python recipes/ppocr.py src/glimt/weights/ppocr
 
-Nothing is trained. The pictures in examples/ guide the rounding, and set the detector's ranges.
+Nothing is trained. The pictures in examples/ guide the rounding, and set the fixed ranges.
 """
 
 import copy
 import sys
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from importlib.resources import files
 from pathlib import Path
 from types import SimpleNamespace
@@ -24,13 +24,17 @@ from glimt import images, releases
 from glimt.ocr.detection import Pixels, detect_coarse
 from glimt.ocr.models import PP_OCR_FORMAT, PP_OCR_GRAPHS, PP_OCR_VERSION
 from glimt.ocr.recognition import prepare
-from glimt.runtime import Graph, onnxruntime
+from glimt.runtime import Graph, Tensors, onnxruntime
 from glimt.train.quantisation import quantise_dynamic, store_as_half
 
 EXAMPLES = "till.jpg", "receipt_en.jpg", "receipt_ko.jpg", "page.png"
 NARROWEST = 96  # channels; a narrower product gains nothing from dynamic INT8
 LEVELS = 63  # of a weight on each side of zero, as in `quantise_dynamic`
 GELU_SLOPE = 1.66  # for activations as small as these, GELU(x) is closest to x sigmoid(1.66 x)
+FIRST_RARE = "\u2150"  # the alphabet is in order: Latin, Greek and currency signs come before this
+FITTING = 20  # the logit of a common class from which a rare one is hardly ever the likelier
+AROUND_GELU = "Conv", "Div", "Erf", "Add", "Mul", "Mul", "Conv"
+STEM = slice(2, 10)  # the recogniser's operators that bear fixed ranges, as its first does not
 NOTICE = (
     "Changed from PP-OCRv6 small, as packaged by RapidOCR: converted to INT8 for glimt. The "
     "weights are copyright Baidu and/or the applicable PaddleOCR rights holders, under Apache-2.0."
@@ -47,7 +51,9 @@ class Network:
             options.optimized_model_filepath = str(Path(scratch, source.name))
             onnxruntime.InferenceSession(source, options, ["CPUExecutionProvider"])
             self._folded = onnx.load(options.optimized_model_filepath)
-        self.nodes = list(self._folded.graph.node)
+        self.nodes, self.outputs = list(self._folded.graph.node), list(self._folded.graph.output)
+        metadata = {each.key: each.value for each in self._folded.metadata_props}
+        self.alphabet = metadata.get("character", "").splitlines()
         self.weights = {w.name: numpy_helper.to_array(w) for w in self._folded.graph.initializer}
 
     def replace(self, old: Sequence[onnx.NodeProto], *new: onnx.NodeProto) -> None:
@@ -60,16 +66,17 @@ class Network:
         runs = (self.nodes[at : at + len(operators)] for at in range(len(self.nodes)))
         return [run for run in runs if tuple(node.op_type for node in run) == operators]
 
-    def model(self, weights: Iterable[str] | None = None) -> onnx.ModelProto:
-        """With these weights, or with all that are used."""
+    def model(self) -> onnx.ModelProto:
         model = copy.deepcopy(self._folded)
         graph, model.doc_string = model.graph, NOTICE
         del graph.node[:], graph.initializer[:], graph.value_info[:], model.opset_import[:]
         model.opset_import.add(version=12)  # the first to pool bytes
         graph.node.extend(self.nodes)
+        del graph.output[:]
+        graph.output.extend(self.outputs)
         for node in graph.node:
             node.name = node.output[0]
-        names = self.weights.keys() & (weights or {n for node in self.nodes for n in node.input})
+        names = self.weights.keys() & {name for node in self.nodes for name in node.input}
         graph.initializer.extend(numpy_helper.from_array(self.weights[n], n) for n in sorted(names))
         return model
 
@@ -80,14 +87,17 @@ def detector(source: Path, pictures: Sequence[Pixels]) -> onnx.ModelProto:
     gelu_as_sigmoid(net)
     shorten_gates(net)
     upsample_last(net)
+    widen_stem(net)
     inputs = (each.transpose(2, 0, 1)[None] / np.float32(127.5) - 1 for each in pictures)
     model = with_fixed_ranges(net.model(), inputs)
     take_bytes(model.graph)
     return model
 
 
-def with_fixed_ranges(model: onnx.ModelProto, inputs: Iterable[np.ndarray]) -> onnx.ModelProto:
-    """Integer operators, each with the range that it takes on `inputs`."""
+def with_fixed_ranges(
+    model: onnx.ModelProto, inputs: Iterable[np.ndarray], nodes: Sequence[str] = ()
+) -> onnx.ModelProto:
+    """These operators, or all, in integers, each with the range that it takes on `inputs`."""
     # After glimt.runtime, which turns telemetry off before ONNX Runtime loads.
     from onnxruntime.quantization import QuantFormat, QuantType, quantize_static
 
@@ -99,6 +109,7 @@ def with_fixed_ranges(model: onnx.ModelProto, inputs: Iterable[np.ndarray]) -> o
             SimpleNamespace(get_next=lambda: next(feeds, None)),
             QuantFormat.QOperator,
             activation_type=QuantType.QUInt8,
+            nodes_to_quantize=list(nodes),
             per_channel=True,
             reduce_range=True,  # full-range products overflow on x86 without VNNI
         )
@@ -108,8 +119,8 @@ def with_fixed_ranges(model: onnx.ModelProto, inputs: Iterable[np.ndarray]) -> o
 
 
 def gelu_as_sigmoid(net: Network) -> None:
-    """A sigmoid has an integer kernel, and the error function has none."""
-    for before, *gelu, after in net.runs("Conv", "Div", "Erf", "Add", "Mul", "Mul", "Conv"):
+    """The error function is three times as slow as a sigmoid, and has no integer kernel."""
+    for before, *gelu, after in net.runs(*AROUND_GELU):
         for name in before.input[1:]:
             net.weights[name] = net.weights[name] * GELU_SLOPE
         net.weights[after.input[1]] = net.weights[after.input[1]] / GELU_SLOPE
@@ -151,25 +162,58 @@ def upsample_last(net: Network) -> None:
     )
 
 
+def widen_stem(net: Network) -> None:
+    """From 12 channels to 16, with zeros: the fast integer kernel needs that many."""
+    narrow, _, after = net.runs("Conv", "Relu", "Conv")[0]
+    for name, axis in ((narrow.input[1], 0), (narrow.input[2], 0), (after.input[1], 1)):
+        weight = net.weights[name]
+        net.weights[name] = np.pad(weight, [(0, 4 * (at == axis)) for at in range(weight.ndim)])
+
+
 def take_bytes(graph: onnx.GraphProto) -> None:
     """Take pictures [N, H, W, 3] as they are, which the first step would make of -1..1 anyway."""
     (first,) = (node for node in graph.node if "x" in node.input)
-    first.CopyFrom(make_node("Transpose", ["x"], first.output, perm=[0, 3, 1, 2]))
+    first.CopyFrom(move("x", *first.output, 0, 3, 1, 2))
     graph.input[0].CopyFrom(make_tensor_value_info("x", TensorProto.UINT8, ["N", "H", "W", 3]))
 
 
-def recogniser(source: Path, lines: Iterable[np.ndarray]) -> onnx.ModelProto:
-    """The large products in dynamic INT8. The rest is small, and is stored in half precision."""
+def recogniser(source: Path, lines: Sequence[np.ndarray]) -> onnx.ModelProto:
+    """The stem and the large products in INT8. The rest is small, and stored in half precision."""
     net = Network(source)
-    _, head, *_ = net.runs("Transpose", "MatMul", "Add", "Softmax")[-1]
-    matrices = {*pointwise_as_products(net), head.input[1]}
+    refit_for_sigmoid(net, lines)
+    gelu_as_sigmoid(net)
+    _, *head = net.runs("Transpose", "MatMul", "Add", "Softmax")[-1]
+    matrices = {*pointwise_as_products(net), head[0].input[1]}
     for name, moments in second_moments(net.model(), matrices, lines).items():
         net.weights[name] = rounded(net.weights[name], moments)
-    model = quantise_dynamic(net.model(matrices))
-    rest = net.model(net.weights.keys() - matrices).graph.initializer
-    model.graph.initializer.extend(rest)
-    store_as_half(model, {each.name for each in rest if len(each.dims) > 1})
-    return model
+    add_residuals_early(net)
+    matrices ^= {head[0].input[1], *rare_characters_apart(net, head)}
+    stem = [node.output[0] for node in net.nodes[STEM]]
+    model = with_fixed_ranges(net.model(), (sign * x for x in lines for sign in (1, -1)), stem)
+    floats = [each for each in model.graph.initializer if each.data_type == TensorProto.FLOAT]
+    store_as_half(model, {each.name for each in floats if len(each.dims) > 1} - matrices)
+    return quantise_dynamic(model)
+
+
+def refit_for_sigmoid(net: Network, lines: Iterable[np.ndarray]) -> None:
+    """By least squares, the layer after each GELU makes up for the sigmoid that will replace it."""
+    layers = [(before.output[0], after) for before, *_, after in net.runs(*AROUND_GELU)]
+    names = [name for x, after in layers for name in (x, after.input[0])]
+    moments, misses = defaultdict(float), defaultdict(float)
+    for outputs in activations(net.model(), names, lines):
+        for name, after in layers:
+            x, exact = (
+                outputs[n][0].reshape(outputs[n].shape[1], -1) for n in (name, after.input[0])
+            )
+            near = np.vstack([x / (1 + np.exp(-GELU_SLOPE * x)), np.ones_like(x[0])])
+            moments[name] += (near @ near.T).astype(np.float64)
+            misses[name] += near @ (net.weights[after.input[1]][..., 0, 0] @ (exact - near[:-1])).T
+    for name, after in layers:
+        *matrix, bias = np.linalg.solve(damped(moments[name]), misses[name]).astype(np.float32)
+        net.weights[after.input[1]] = (
+            net.weights[after.input[1]] + np.transpose(matrix)[..., None, None]
+        )
+        net.weights[after.input[2]] = net.weights[after.input[2]] + bias
 
 
 def pointwise_as_products(net: Network) -> list[str]:
@@ -188,12 +232,81 @@ def pointwise_as_products(net: Network) -> list[str]:
             matrices.append(name)
             net.replace(
                 [node],
-                make_node("Transpose", [x], [f"{out}:input"], perm=[0, 2, 3, 1]),
+                move(x, f"{out}:input", 0, 2, 3, 1),
                 make_node("MatMul", [f"{out}:input", name], [f"{out}:product"]),
                 make_node("Add", [f"{out}:product", *bias], [f"{out}:sum"]),
-                make_node("Transpose", [f"{out}:sum"], [out], perm=[0, 3, 1, 2]),
+                move(f"{out}:sum", out, 0, 3, 1, 2),
             )
     return matrices
+
+
+def add_residuals_early(net: Network) -> None:
+    """Before the channels move back to the front, which then is one step with the next layer's."""
+    moved = {n.input[0]: n.output[0] for n in net.nodes if n.output[0].endswith(":input")}
+    for _, back, total in net.runs("Add", "Transpose", "Add"):
+        if (skip := total.input[0]) in moved:
+            early = make_node("Add", [moved[skip], *back.input], back.output)
+            net.replace([back, total], early, move(*back.output, *total.output, 0, 3, 1, 2))
+
+
+def move(source: str, target: str, *axes: int) -> onnx.NodeProto:
+    return make_node("Transpose", [source], [target], perm=axes)
+
+
+def rare_characters_apart(net: Network, head: Sequence[onnx.NodeProto]) -> list[str]:
+    """Score them only in the frames that no common class fits well, and name the two matrices.
+
+    The probabilities then have one column for them all, before the space's: the best one's, whose
+    class is in a second output.
+    """
+    (x, matrix), (_, bias), (out,) = head[0].input, head[1].input, head[2].output
+    matrix, bias = net.weights[matrix], net.weights[bias]
+    first = 1 + next(at for at, each in enumerate(net.alphabet) if each >= FIRST_RARE)
+    common, is_rare = np.r_[: first + 1, -1], np.arange(first + 2) == first
+    net.weights |= {
+        "common.weight": matrix[:, common],
+        "common.bias": np.where(is_rare, np.float32(-1e4), bias[common]),
+        "rare.weight": matrix[:, first:-1],
+        "rare.bias": bias[first:-1],
+        "rare.column": is_rare.astype(np.float32),
+        "rare.first": np.array(first),
+        "fitting": np.array(FITTING, np.float32),
+    }
+    sizes = [len(common), len(bias) - first - 1]
+    nodes = onnx.parser.parse_graph(
+        f"""head () => () {{
+        frames = Squeeze <axes = [0]> ("{x}")
+        products = MatMul (frames, "common.weight")
+        logits = Add (products, "common.bias")
+        odds = Softmax <axis = 1> (logits)
+        best = ReduceMax <axes = [1], keepdims = 0> (logits)
+        is_unfit = Less (best, fitting)
+        found = NonZero (is_unfit)
+        unfit = Transpose (found)
+        unfit_frames = GatherND (frames, unfit)
+        unfit_logits = GatherND (logits, unfit)
+        rare_products = MatMul (unfit_frames, "rare.weight")
+        rare_logits = Add (rare_products, "rare.bias")
+        all_logits = Concat <axis = 1> (unfit_logits, rare_logits)
+        all_odds = Softmax <axis = 1> (all_logits)
+        common_odds, rare_odds = Split <axis = 1, split = {sizes}> (all_odds)
+        best_odds = ReduceMax <axes = [1]> (rare_odds)
+        column = Mul (best_odds, "rare.column")
+        unfit_odds = Add (common_odds, column)
+        merged = ScatterND (odds, unfit, unfit_odds)
+        {out} = Unsqueeze <axes = [0]> (merged)
+        places = ArgMax <axis = 1, keepdims = 0> (rare_odds)
+        classes = Add (places, "rare.first")
+        blanks = Cast <to = 7> (is_unfit)
+        rare = ScatterND (blanks, unfit, classes)
+    }}"""
+    ).node
+    net.replace(head, *nodes)
+    net.outputs = [
+        make_tensor_value_info(out, TensorProto.FLOAT, [1, "T", len(common)]),
+        make_tensor_value_info("rare", TensorProto.INT64, ["T"]),
+    ]
+    return ["common.weight", "rare.weight"]
 
 
 def second_moments(
@@ -202,21 +315,30 @@ def second_moments(
     """For each of these matrices, XᵀX of the rows X that it multiplies."""
     products = [node for node in model.graph.node if node.op_type == "MatMul"]
     inputs = {node.input[1]: node.input[0] for node in products if node.input[1] in matrices}
-    model.graph.output.extend(map(make_empty_tensor_value_info, inputs.values()))
-    graph, moments = Graph(model.SerializeToString()), defaultdict(float)
-    for line in lines:
-        outputs = graph.run({"x": line})
+    moments = defaultdict(float)
+    for outputs in activations(model, inputs.values(), lines):
         for matrix, name in inputs.items():
             rows = outputs[name].reshape(-1, outputs[name].shape[-1])
             moments[matrix] += (rows.T @ rows).astype(np.float64)
     return moments
 
 
+def activations(
+    model: onnx.ModelProto, names: Iterable[str], lines: Iterable[np.ndarray]
+) -> Iterator[Tensors]:
+    model.graph.output.extend(map(make_empty_tensor_value_info, names))
+    graph = Graph(model.SerializeToString())
+    return (graph.run({"x": line}) for line in lines)
+
+
+def damped(moments: np.ndarray) -> np.ndarray:
+    return moments + 0.01 * moments.diagonal().mean() * np.eye(len(moments))
+
+
 def rounded(matrix: np.ndarray, moments: np.ndarray) -> np.ndarray:
     """GPTQ (Frantar et al.): round row by row, and let the later rows make up for each error."""
     order = np.argsort(-moments.diagonal(), kind="stable")
-    damping = 0.01 * moments.diagonal().mean() * np.eye(len(order))
-    spread = np.linalg.cholesky(np.linalg.inv(moments[np.ix_(order, order)] + damping))
+    spread = np.linalg.cholesky(np.linalg.inv(damped(moments[np.ix_(order, order)])))
     steps = np.maximum(np.abs(matrix).max(0) / LEVELS, 1e-12)
     exact = matrix[order] / steps
     levels, errors = np.rint(exact), np.zeros(exact.shape)
@@ -243,7 +365,7 @@ def main(folder: Path) -> None:
         detector(sources["det"], [np.asarray(each)[..., ::-1] for each in squares]), paths["det"]
     )
     graph, pictures = Graph(paths["det"]), (np.asarray(each)[..., ::-1].copy() for each in examples)
-    lines = (prepare(each, strip) for each in pictures for strip in detect_coarse(graph, each))
+    lines = [prepare(each, strip) for each in pictures for strip in detect_coarse(graph, each)]
     onnx.save(recogniser(sources["rec"], lines), paths["rec"])
     details = {"sources": {each.name: releases.sha256(each) for each in sources.values()}}
     releases.write_manifest(

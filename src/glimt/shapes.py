@@ -11,8 +11,8 @@ class Shapes:
     They are measured by their runs along rows, which is quicker than OpenCV's pixel by pixel.
     """
 
-    def __init__(self, mask: NDArray[np.bool_]) -> None:
-        count, self.labels = cv2.connectedComponents(mask.view(np.uint8), connectivity=8)
+    def __init__(self, mask: NDArray[np.bool_], connectivity: int = 8) -> None:
+        count, self.labels = cv2.connectedComponents(mask.view(np.uint8), connectivity=connectivity)
         padded = np.zeros((len(mask), mask.shape[1] + 2), np.bool_)
         padded[:, 1:-1] = mask
         edges = np.flatnonzero(padded[:, 1:] != padded[:, :-1])  # each run's start, then its end

@@ -17,6 +17,7 @@ from glimt.runtime import Graph
 
 #: In none of the pictures that the networks were calibrated on.
 TEXT = "Cappuccino 4,70\nSubtotal 1,288.00\nTel 020-7946 0011"
+RARE = "Crème 4,70 €\n合計 1,288\nTea 大 2"
 
 
 def published(part):
@@ -43,15 +44,16 @@ def test_the_detector_marks_what_the_published_one_does(detector, paper, ink):
     assert (ours & theirs).sum() > 0.9 * (ours | theirs).sum() > 0
 
 
-def test_the_recogniser_reads_what_the_published_one_does(detector):
-    picture = pixels(TEXT)
+@pytest.mark.parametrize(("text", "word"), [(TEXT, "Cappuccino"), (RARE, "合計")])
+def test_the_recogniser_reads_what_the_published_one_does(detector, text, word):
+    picture = pixels(text)
     strips = detect_coarse(detector, picture)
     ours, theirs = (
         ["".join(glyph.character for glyph in each.read(picture, strip)) for strip in strips]
         for each in map(Recogniser, (models.pp_ocr("rec", 1), published("rec")))
     )
     assert "".join(ours).replace(" ", "") == "".join(theirs).replace(" ", "")
-    assert "Cappuccino" in "".join(ours)
+    assert word in "".join(ours)
 
 
 def test_a_damaged_network_is_refused(tmp_path, monkeypatch):

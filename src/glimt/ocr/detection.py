@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 
 import cv2
 import numpy as np
@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from glimt.errors import InputError
 from glimt.runtime import Graph
+from glimt.shapes import Shapes
 
 Pixels = NDArray[np.uint8]
 Core = NDArray[np.float64]  # the x and the y of each pixel of a line's core, as two rows
@@ -45,7 +46,9 @@ class RotatedBox:
 
     def scaled(self, factor: float) -> RotatedBox:
         """The same strip in a picture that is `factor` times as large."""
-        x, y, length, height = (factor * side for side in astuple(self)[:4])
+        x, y, length, height = (
+            factor * side for side in (self.x, self.y, self.length, self.height)
+        )
         return RotatedBox(x, y, length, height, self.angle)
 
 
@@ -146,12 +149,11 @@ def _tiles(size: int) -> list[tuple[int, int]]:
 def _outline(probabilities: NDArray[np.float32]) -> list[RotatedBox]:
     """One strip for each connected core. Short cores take their angle from long ones nearby."""
     mask = cv2.dilate((probabilities > INK).astype(np.uint8), np.ones((2, 2), np.uint8))
-    count, labels, boxes, _ = cv2.connectedComponentsWithStats(mask, connectivity=4)
-    cores = []
-    for label in range(1, count):
-        left, top, width, height, area = boxes[label]
+    shapes, cores = Shapes(mask.view(np.bool_), connectivity=4), []
+    boxes = np.stack([shapes.left, shapes.top, shapes.width, shapes.height, shapes.area], 1)
+    for label, (left, top, width, height, area) in enumerate(boxes.tolist()):
         window = np.s_[top : top + height, left : left + width]
-        inside = labels[window] == label
+        inside = shapes.labels[window] == label
         if area >= 12 and 2 * np.count_nonzero(probabilities[window][inside] >= SURE) >= area:
             ys, xs = np.nonzero(inside)
             cores.append(np.array([xs + left, ys + top], np.float64))
@@ -175,14 +177,15 @@ def _outline(probabilities: NDArray[np.float32]) -> list[RotatedBox]:
 
 
 def _own_angle(core: Core) -> float:
-    (xx, xy), (_, yy) = np.cov(core)
+    centred = core - core.sum(1, keepdims=True) / core.shape[1]
+    (xx, xy), (_, yy) = (centred @ centred.T).tolist()
     return 0.5 * math.atan2(2 * xy, xx - yy)
 
 
 def _fit(core: Core, angle: float) -> RotatedBox:
     axes = np.array([[math.cos(angle), math.sin(angle)], [-math.sin(angle), math.cos(angle)]])
     turned = axes @ core
-    low, high = turned.min(1), turned.max(1)
+    low, high = turned.min(1).tolist(), turned.max(1).tolist()
     length = high[0] - low[0] + 1
     thickness = core.shape[1] / length  # the mean, which a bent line or a stray bump barely moves
     margin = GROWTH * length * thickness / (2 * (length + thickness))

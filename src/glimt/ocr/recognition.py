@@ -30,7 +30,10 @@ class Glyph(NamedTuple):
 
 
 class Recogniser:
-    """A CTC line recogniser with RapidOCR's signature; its alphabet is in its metadata."""
+    """A CTC line recogniser with RapidOCR's signature; its alphabet is in its metadata.
+
+    If it has a second output, the column before the space's stands for the class that that names.
+    """
 
     def __init__(self, graph: Graph) -> None:
         self._graph = graph
@@ -42,13 +45,16 @@ class Recogniser:
     ) -> list[Glyph]:
         """The characters in one strip of a BGR picture; `prepare` explains the options."""
         levels = prepare(picture, strip, close=close, stretch=stretch)
-        ((frames,),) = self._graph.run({"x": levels}).values()
+        (frames,), *rare = self._graph.run({"x": levels}).values()
         best = frames.argmax(1)
         # Where the odds are split between like characters, the blank wins with less than half.
         split = np.flatnonzero((best == 0) & (frames[:, 0] < 0.5))
         best[split] = frames[split, 1:].argmax(1) + 1
-        best[(best == 0) & (frames[:, -1] > FAINT_SPACE)] = len(self._classes) - 1
-        odds, labels = frames[np.arange(len(best)), best].tolist(), best.tolist()
+        space = frames.shape[1] - 1
+        best[(best == 0) & (frames[:, space] > FAINT_SPACE)] = space
+        classes = np.where(best == space - 1, rare[0], best) if rare else best
+        labels = np.where(best == space, len(self._classes) - 1, classes).tolist()
+        odds = frames[np.arange(len(best)), best].tolist()
         starts = [at for at, (a, b) in enumerate(pairwise([-1, *labels, -1])) if a != b]
         glyphs = [
             Glyph(self._classes[labels[start]], max(odds[start:end]), (start + end) / 2 / len(odds))
@@ -91,7 +97,7 @@ def prepare(
     if close:
         blurred = cv2.GaussianBlur(crop, (0, 0), 2)
         crop = np.asarray(cv2.addWeighted(crop, 1.8, blurred, -0.8, 0), np.uint8)
-    return crop.transpose(2, 0, 1)[None].astype(np.float32, order="C") / 127.5 - 1
+    return np.array(cv2.split(crop), np.float32)[None] / np.float32(127.5) - 1
 
 
 def _without_echoes(glyphs: list[Glyph], reach: float) -> list[Glyph]:
