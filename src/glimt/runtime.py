@@ -49,9 +49,10 @@ def _cpu_quotas() -> Iterator[int]:
 def write_fused(graph: bytes, path: Path) -> None:
     """Fold its constants and fuse its operators as loading does, short of what suits one CPU."""
     options = onnxruntime.SessionOptions()
-    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_EXTENDED
     options.optimized_model_filepath, options.log_severity_level = str(path), 4
-    onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+    onnxruntime.InferenceSession(
+        graph, options, ["CPUExecutionProvider"], disabled_optimizers=["NchwcTransformer"]
+    )
 
 
 class Graph:
@@ -92,7 +93,7 @@ class Graph:
 
     def run(self, inputs: Mapping[str, NDArray[Any]]) -> Tensors:
         try:
-            return dict(zip(self.outputs, self.session.run(None, inputs), strict=True))
+            return dict(zip(self.outputs, self.session.run([*self.outputs], inputs), strict=True))
         except Exception as error:
             reason = str(error).strip().partition("\n")[0].rstrip(".")
             raise ModelError(f"{self.name} failed to run: {reason}.") from error

@@ -10,18 +10,17 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from threading import Lock
-from typing import TYPE_CHECKING
 
 import numpy as np
+from rapidfuzz.distance import Levenshtein
 
 from glimt.decoding import Generation
 from glimt.formula.preprocessing import Gray
+from glimt.ocr import models
 from glimt.ocr.detection import RotatedBox
+from glimt.ocr.recognition import Recogniser
 
-if TYPE_CHECKING:
-    from glimt.ocr.recognition import Recogniser
-
-FOREIGN = re.compile("[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3]")
+FOREIGN = "[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7a3]"  # slow to compile, and seldom needed
 PLACEHOLDER = "〓"  # the printer's mark for a character that the font lacks
 
 _LEGIBLE = 0.5  # the probability at which OCR is believed
@@ -68,10 +67,10 @@ class WordReader:
     def _read(self, ink: Gray, strip: RotatedBox, word: str) -> tuple[str, float]:
         """By whichever recogniser is surer. Signs that the strip cuts off beside it are dropped."""
         with self._loading:
-            recognisers = self._recognisers
+            recognisers = [self._latin, self._korean] if PLACEHOLDER in word else [self._latin]
         picture = np.dstack([np.pad(~ink, 1, constant_values=255)] * 3)
         readings = [("", 0.0)]
-        for recogniser in recognisers[: 1 + (PLACEHOLDER in word)]:
+        for recogniser in recognisers:
             glyphs = recogniser.read(picture, strip)
             found = re.search(
                 r"[^\W\d_](?:[^\"\\]*[^\W\d_])?", "".join(g.character for g in glyphs)
@@ -82,20 +81,18 @@ class WordReader:
         return max(readings, key=lambda reading: reading[1])
 
     @cached_property
-    def _recognisers(self) -> list["Recogniser"]:
-        from glimt.ocr import models
-        from glimt.ocr.recognition import Recogniser
+    def _latin(self) -> Recogniser:
+        return Recogniser(models.pp_ocr("rec", self._threads))
 
-        graphs = models.pp_ocr("rec", self._threads), models.hangul(None, self._threads)
-        return [Recogniser(graph) for graph in graphs]
+    @cached_property
+    def _korean(self) -> Recogniser:
+        return Recogniser(models.hangul(None, self._threads))
 
 
 def _agrees(text: str, word: str) -> bool:
     """Whether two readings are of one word, by their lengths and scripts."""
-    from rapidfuzz.distance import Levenshtein
-
     if PLACEHOLDER in word:
-        return bool(FOREIGN.search(text)) and abs(len(text) - len(word)) <= 1 + len(word) // 3
+        return bool(re.search(FOREIGN, text)) and abs(len(text) - len(word)) <= 1 + len(word) // 3
     return not text.isascii() and Levenshtein.distance(text, word) <= 1 + len(word) // 3
 
 

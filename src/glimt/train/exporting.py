@@ -11,6 +11,7 @@ from typing import TypeVar
 
 import onnx
 import torch
+import torch.nn.functional as F
 from onnx import helper, numpy_helper
 from torch import Tensor, nn
 
@@ -35,12 +36,34 @@ class Dense(nn.Module):
         return x @ self.weight if self.bias is None else x @ self.weight + self.bias
 
 
-def exportable(network: Network) -> Network:
-    """A copy in eval mode, with a `Dense` for each linear layer."""
+class Blocked(nn.Module):
+    """A strided convolution of one channel, as a plain one whose channels are a block's pixels.
+
+    ONNX Runtime's fast integer kernel needs a multiple of four channels.
+    """
+
+    def __init__(self, convolution: nn.Conv2d) -> None:
+        super().__init__()
+        self.side, self.padding = convolution.stride[0], int(convolution.padding[0])
+        self.weight = nn.Parameter(F.pixel_unshuffle(convolution.weight.detach(), self.side))
+        self.bias = convolution.bias
+
+    def forward(self, x: Tensor) -> Tensor:
+        x, side = F.pad(x, (self.padding,) * 4), self.side
+        rows, columns = x.shape[2] // side, x.shape[3] // side
+        blocks = x.reshape(-1, side, columns, side).transpose(1, 2)
+        x = blocks.reshape(-1, rows, columns, side * side).permute(0, 3, 1, 2)
+        return F.conv2d(x, self.weight, self.bias)
+
+
+def exportable(network: Network, blocked: Sequence[str] = ()) -> Network:
+    """A copy in eval mode, with a `Dense` for each linear layer, and these layers `Blocked`."""
     network = copy.deepcopy(network).eval()
     for name, module in list(network.named_modules()):
         if isinstance(module, nn.Linear):
             network.set_submodule(name, Dense(module.weight, module.bias))
+        elif isinstance(module, nn.Conv2d) and name in blocked:
+            network.set_submodule(name, Blocked(module))
     return network
 
 

@@ -13,7 +13,7 @@ from glimt.runtime import Tensors, write_fused
 
 STATIC_OPERATORS = ("Conv", "MatMul")
 
-_CONVOLUTIONAL = ("Conv", "Relu", "Add")
+_CONVOLUTIONAL = ("Conv", "Relu", "Add", "Resize")
 _SMALLEST = 4096  # weights; a smaller matrix is not worth its rounding
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import onnx
 import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
 
 from glimt.errors import ModelError
@@ -49,4 +50,6 @@ def load_stored(network: nn.Module, stored: Mapping[str, Tensor], dense: bool = 
         if name not in stored or stored[name].numel() != tensor.numel():
             raise ModelError(f"The release can't be trained further: it lacks the weight {name}.")
         value = stored[name].T if dense and name in linear else stored[name]
+        if value.ndim == 4 and value.shape[1] > tensor.shape[1]:  # exported as `Blocked`
+            value = F.pixel_shuffle(value, tensor.shape[2] // value.shape[2])
         tensor.copy_(value.reshape(tensor.shape))

@@ -76,7 +76,7 @@ class Style:
 
     def shows(self, label: str) -> bool:
         is_lacking = bool(self.lacks and re.search(self.lacks, label))
-        return not is_lacking and bool(self.cjk or not FOREIGN.search(label))
+        return not is_lacking and bool(self.cjk or not re.search(FOREIGN, label))
 
 
 def installed_faces(paths: Sequence[Path]) -> list[Face]:

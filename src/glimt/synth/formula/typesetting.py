@@ -81,7 +81,7 @@ class Typesetter:
         chosen = [
             (label, latex)
             for label in labels
-            if not FOREIGN.search(label) and (latex := _latex(label, rng)) and font.shows(latex)
+            if not re.search(FOREIGN, label) and (latex := _latex(label, rng)) and font.shows(latex)
         ]
         inline = [_is_inline(label, rng) for label, _ in chosen]
         pages = [

@@ -1,5 +1,6 @@
 """Labelled formula pictures, synthetic or the user's own, and the examples made from them."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -86,7 +87,7 @@ def prepare(
     """By the reader's own preprocessing. None for a blank picture or a very long label."""
     ink = to_ink(picture.gray)
     scaled = scale_glyphs(ink, glyph_height, em or guess_em(ink))
-    label = FOREIGN.sub(PLACEHOLDER, picture.label)
+    label = re.sub(FOREIGN, PLACEHOLDER, picture.label)
     spellings = [vocabulary.spell(lexeme) for lexeme in tokenize(label)]
     tokens = [token for spelling in spellings for token in spelling]
     if scaled is None or len(tokens) > _MOST_TOKENS:

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from glimt.decoding import EOS
 from glimt.train.models.formula.detection import IGNORED
-from glimt.train.models.formula.layers import POINTER_WIDTH, RELATION, select
+from glimt.train.models.formula.layers import POINTER_WIDTH, RELATION, pointing, select
 from glimt.train.models.formula.vocabulary import PAD, Vocabulary
 
 VISITS = 2  # a fraction's rule is pointed at again by its comma
@@ -59,19 +59,18 @@ class DraftHead(nn.Module):
         """For legs [B, L]: their features, their relations and the scores of their ends."""
         x = F.gelu(self.start(select(states, starts) + F.embedding(visits, self.visit_embedding)))
         relations = select(relations, starts)
-        query, wanted = self.query(x).split([POINTER_WIDTH, RELATION], dim=-1)
-        by_content = query @ self.key(states).transpose(-1, -2) * POINTER_WIDTH**-0.5
-        by_place = (wanted[:, :, None] @ relations.transpose(-1, -2))[:, :, 0]
-        return x, relations, by_content.float() + by_place
+        return x, relations, pointing(self.query(x), self.key(states), relations, 1.0)
 
     def spell(
         self, x: Tensor, relations: Tensor, states: Tensor, ends: Tensor
     ) -> tuple[Tensor, Tensor]:
         """The markup's logits, and what to add to the end's own state to tell its token."""
-        offsets = select(relations.flatten(0, 1), ends.reshape(-1, 1)).reshape(*x.shape[:2], -1)
+        places = ends[..., None, None] + torch.zeros(RELATION, dtype=ends.dtype, device=ends.device)
+        offsets = relations.gather(2, places).squeeze(2)
         x = x + F.gelu(self.join(torch.cat([x, select(states, ends), offsets], dim=-1)))
         x = F.gelu(self.mix(x))
-        return self.slots(x).reshape(*x.shape[:2], _CLOSING + _OPENING, -1), self.glyph(x)
+        slots = self.slots(x)
+        return slots.reshape(*slots.shape[:2], _CLOSING + _OPENING, -1), self.glyph(x)
 
     def legs(self, tokens: Tensor, pointers: Tensor) -> Legs:
         """Of labels from BOS on, whose pointers are 0 for no keypoint and negative if unknown."""

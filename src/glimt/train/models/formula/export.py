@@ -34,7 +34,7 @@ def write_release(
     pictures: Sequence[Pixels],
 ) -> None:
     """`pictures` calibrate the INT8 convolutions of a keypoint network."""
-    encoder, decoder = graph_modules(exportable(net))
+    encoder, decoder = graph_modules(exportable(net, ("finder.stem", "namer.close.0")))
     ink = torch.rand(1, 1, 48, 112)
     with torch.no_grad():
         step = decoder.example(dict(zip(encoder.outputs, encoder(ink), strict=True)))

@@ -10,7 +10,13 @@ from torch import Tensor, nn
 
 from glimt.train.exporting import Axes
 from glimt.train.models.formula.drafts import VISITS
-from glimt.train.models.formula.layers import POINTER_WIDTH, RELATION, Attention, DecoderLayer
+from glimt.train.models.formula.layers import (
+    POINTER_WIDTH,
+    RELATION,
+    Attention,
+    DecoderLayer,
+    select,
+)
 from glimt.train.models.formula.network import FormulaNet, KeypointNet, Memory
 
 
@@ -42,6 +48,7 @@ class KeypointEncoder(Encoder):
 
     Each row of `keypoints` is x, y, and the probability that a token should point at it.
     `drafts` has a leg for each visit to it: markup, with PAD for none, a token and its keypoint.
+    A leg that is all zeros is no guess.
     """
 
     net: KeypointNet
@@ -56,24 +63,34 @@ class KeypointEncoder(Encoder):
     def _from_memory(self, memory: Memory) -> list[Tensor]:
         assert memory.relations is not None and memory.points is not None
         states, pointer = memory.states[0], self.net.pointer
+        copied = pointer.copy(states)
         return [
             *super()._from_memory(memory),
-            pointer.copy(states),
+            copied,
             pointer.recall(states),
             (torch.arange(states.shape[0]) == 0).float()[:, None],  # BOS points at slot 0
             pointer.key(states).t() * POINTER_WIDTH**-0.5,
             memory.relations[0],
             torch.zeros(1, dtype=torch.int64),
             torch.cat([memory.points[0], self.net.coverage(states).sigmoid()], dim=1),
-            self._drafts(memory),
+            self._drafts(memory.states, memory.relations, copied),
         ]
 
-    def _drafts(self, memory: Memory) -> Tensor:
-        legs = torch.arange(VISITS * memory.states.shape[1])[None]
-        scores, markup, states = self.net.draft(memory, legs // VISITS, legs % VISITS)
-        tokens = (states @ self.output_matrix + self.net.output_bias).argmax(-1, keepdim=True)
-        parts = self.net.drafts.markup[markup.argmax(-1)], tokens, scores.argmax(-1, keepdim=True)
-        return torch.cat(parts, dim=-1).reshape(memory.states.shape[1], VISITS, -1)
+    def _drafts(self, states: Tensor, relations: Tensor, copied: Tensor) -> Tensor:
+        """A second visit is spelt only if it leads somewhere else, which few do."""
+        head, legs = self.net.drafts, torch.arange(VISITS * states.shape[1])
+        x, relations, scores = head.point(
+            states, relations, legs[None] // VISITS, legs[None] % VISITS
+        )
+        ends = scores.argmax(-1)
+        visits = ends.reshape(-1, VISITS)
+        is_spelt = ((visits != visits[:, :1]) | (torch.arange(VISITS) == 0)).reshape(-1).long()
+        x, relations, ends = (select(each, is_spelt.nonzero()) for each in (x, relations, ends))
+        markup, glyphs = head.spell(x, relations, states, ends)
+        logits = (glyphs + F.embedding(ends, copied)) @ self.output_matrix + self.net.output_bias
+        parts = head.markup[markup.argmax(-1)], logits.argmax(-1, keepdim=True), ends[..., None]
+        spelt = select(torch.cat(parts, dim=-1), is_spelt.cumsum(0) - 1) * is_spelt[:, None]
+        return spelt.reshape(states.shape[1], VISITS, -1)
 
 
 class Decoder(nn.Module):

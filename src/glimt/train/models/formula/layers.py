@@ -17,6 +17,8 @@ def sinusoids(places: Tensor, width: int, longest: float) -> Tensor:
 
 def select(x: Tensor, indices: Tensor) -> Tensor:
     """`x[b, indices[b]]` for each row `b`, with a far faster backward pass than indexing has."""
+    if x.shape[0] == 1:  # as in a graph, where this is one operator
+        return x.index_select(1, indices.reshape(-1))
     starts = torch.arange(x.shape[0], device=x.device)[:, None] * x.shape[1]
     chosen = x.flatten(0, 1).index_select(0, (starts + indices).flatten())
     return chosen.view(*indices.shape, *x.shape[2:])
@@ -25,6 +27,11 @@ def select(x: Tensor, indices: Tensor) -> Tensor:
 def _split(x: Tensor, heads: int) -> Tensor:
     """[B, T, width] to [B, T, heads, size]. Tracing `unflatten` would freeze T."""
     return x.reshape(x.shape[0], x.shape[1], heads, -1)
+
+
+def _join(x: Tensor) -> Tensor:
+    """The reverse, in the form whose shape ONNX Runtime folds away."""
+    return x.reshape(x.shape[0], x.shape[1], -1)
 
 
 class Relations(nn.Module):
@@ -96,8 +103,8 @@ class Attention(nn.Module):
         scores = wanted @ relations.transpose(-1, -2) + scores.transpose(1, 2)
         weights = scores.float().softmax(-1).to(values.dtype)
         mixed = (weights.transpose(1, 2) @ values).transpose(1, 2)
-        content: Tensor = self.out(mixed.flatten(2))
-        places: Tensor = self.relation_out((weights @ relations).flatten(2))
+        content: Tensor = self.out(_join(mixed))
+        places: Tensor = self.relation_out(_join(weights @ relations))
         return content + places
 
 
@@ -161,7 +168,12 @@ class Pointer(nn.Module):
 
     def forward(self, x: Tensor, states: Tensor, relations: Tensor) -> Tensor:
         """Scores [B, T, N]."""
-        query, wanted = self.query(x).split([POINTER_WIDTH, RELATION], dim=-1)
-        by_content: Tensor = query @ self.key(states).transpose(-1, -2) * POINTER_WIDTH**-0.5
-        by_place: Tensor = (wanted[:, :, None] @ relations.transpose(-1, -2))[:, :, 0] * 0.5
-        return by_content.float() + by_place
+        return pointing(self.query(x), self.key(states), relations, 0.5)
+
+
+def pointing(queries: Tensor, keys: Tensor, relations: Tensor, place_weight: float) -> Tensor:
+    """Each keypoint's score [B, T, N], by what it is and by where it stands."""
+    query, wanted = queries.split([POINTER_WIDTH, RELATION], dim=-1)
+    by_content: Tensor = query @ keys.transpose(-1, -2) * POINTER_WIDTH**-0.5
+    by_place: Tensor = (wanted[:, :, None] @ relations.transpose(-1, -2)).squeeze(2)
+    return by_content.float() + by_place * place_weight

@@ -10,6 +10,7 @@ from torch import Tensor, nn
 from glimt.synth.formula.keypoints import UNKNOWN
 from glimt.train.models.formula.batches import KeypointBatch
 from glimt.train.models.formula.detection import IGNORED, Proposals, detection_loss, propose
+from glimt.train.models.formula.layers import select
 from glimt.train.models.formula.network import GridNet, KeypointNet, Memory
 from glimt.train.models.formula.vision import STRIDE, WIDE, centred, crops
 from glimt.train.models.formula.vocabulary import PAD
@@ -81,12 +82,17 @@ def _keypoint_loss(net: KeypointNet, batch: KeypointBatch) -> Loss:
 
 
 def _draft_loss(net: KeypointNet, memory: Memory, proposals: Proposals, tokens: Tensor) -> Tensor:
+    """Only the draft head learns from it."""
+    assert memory.relations is not None and memory.padding is not None
     legs = net.drafts.legs(tokens, proposals.pointers)
     starts, ends = proposals.pointers.clamp(min=0), legs.ends.clamp(min=0)
-    scores, markup, states = net.draft(memory, starts, legs.visits, ends)
-    logits = F.linear(states, net.table().detach(), net.output_bias.detach())
+    states, relations = memory.states.detach(), memory.relations.detach()
+    x, relations, scores = net.drafts.point(states, relations, starts, legs.visits)
+    markup, glyphs = net.drafts.spell(x, relations, states, ends)
+    glyphs = glyphs + select(net.pointer.copy(states).detach(), ends)
+    logits = F.linear(glyphs, net.table().detach(), net.output_bias.detach())
     return (
-        _summed(scores, legs.ends, IGNORED)
+        _summed(scores + memory.padding[:, None], legs.ends, IGNORED)
         + _summed(markup, legs.markup, IGNORED)
         + _summed(logits, legs.tokens, IGNORED)
     )

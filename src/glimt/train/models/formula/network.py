@@ -198,22 +198,6 @@ class KeypointNet(FormulaNet):
             scores = scores + memory.padding[:, None]
         return x + scores.softmax(-1) @ self.pointer.copy(memory.states), scores
 
-    def draft(
-        self, memory: Memory, starts: Tensor, visits: Tensor, ends: Tensor | None = None
-    ) -> tuple[Tensor, Tensor, Tensor]:
-        """For legs [B, L], the scores of their ends, their markup's logits and their last states.
-
-        Their ends are the likeliest, unless they are given. Only the draft head learns from this.
-        """
-        assert memory.relations is not None
-        states = memory.states.detach()
-        x, relations, scores = self.drafts.point(states, memory.relations.detach(), starts, visits)
-        if memory.padding is not None:
-            scores = scores + memory.padding[:, None]
-        ends = scores.argmax(-1) if ends is None else ends
-        markup, glyphs = self.drafts.spell(x, relations, states, ends)
-        return scores, markup, glyphs + select(self.pointer.copy(states).detach(), ends)
-
     def _openers(self, tokens: Tensor) -> Tensor:
         """After each token, where the innermost bracket that is still open stands."""
         nesting = self.nesting[tokens]

@@ -156,11 +156,12 @@ class FormulaRecipe(Recipe):
         graphs, differences = Graphs(find_release(folder, precision)), []
         for example in examples:
             pixels, tokens = self._pixels(example), [BOS, *example.tokens][:_CHECKED_TOKENS]
-            exported, expected = (
+            exported = graphs.start(pixels.numpy()[None, None], drafts=False)
+            found, expected = (
                 torch.from_numpy(np.stack([step(token) for token in tokens])).softmax(-1)
-                for step in (graphs.start(pixels.numpy()[None, None]), self.network.start(pixels))
+                for step in (exported, self.network.start(pixels))
             )
-            differences.append((exported - expected).abs().sum(-1) / 2)
+            differences.append((found - expected).abs().sum(-1) / 2)
         return float(torch.cat(differences).mean())
 
     def _prepare(self, picture: Picture) -> Example | None:

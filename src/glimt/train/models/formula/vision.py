@@ -72,8 +72,8 @@ class GlyphDetector(nn.Module):
     def detect(self, ink: Tensor) -> Tensor:
         """The keypoints of one picture [H, W], as rows of x and y."""
         scores: Tensor = self(ink[None])[0]
-        places = (scores > THRESHOLD).nonzero()
-        return places[is_peak(scores, places)].flip(1)[:MOST_KEYPOINTS]
+        best = F.max_pool2d(scores[None, None], 5, 1, 2)[0, 0].clamp(min=THRESHOLD)
+        return (scores >= best).nonzero().flip(1)[:MOST_KEYPOINTS]
 
 
 def is_peak(scores: Tensor, places: Tensor) -> Tensor:
@@ -88,7 +88,8 @@ def windows(plane: Tensor, corners: Tensor, height: int, width: int) -> Tensor:
         return plane.unfold(0, height, 1).unfold(1, width, 1)[corners[:, 0], corners[:, 1]]
     offsets = torch.arange(height)[:, None] * plane.shape[1] + torch.arange(width)
     starts = corners[:, 0] * plane.shape[1] + corners[:, 1]
-    return plane.flatten()[starts[:, None, None] + offsets]
+    places = (starts[:, None] + offsets.reshape(-1)).reshape(-1)
+    return plane.reshape(-1).gather(0, places).reshape(-1, height, width)  # indexing is far slower
 
 
 def centred(plane: Tensor, places: Tensor, side: int) -> Tensor:
@@ -98,7 +99,8 @@ def centred(plane: Tensor, places: Tensor, side: int) -> Tensor:
 
 def crops(ink: Tensor, points: Tensor) -> tuple[Tensor, Tensor]:
     """The close and the wide crop round each point (x, y) of a picture [H, W]."""
-    places, small = points.flip(1), F.avg_pool2d(ink[None, None], STRIDE)[0, 0]
+    rows = ink.reshape(-1, STRIDE, ink.shape[1]).mean(1)  # faster than pooling, under ONNX Runtime
+    places, small = points.flip(1), rows.reshape(rows.shape[0], -1, STRIDE).mean(2)
     return centred(ink, places, CLOSE), centred(small, places // STRIDE, WIDE)
 
 

@@ -1,5 +1,6 @@
 """The layout release: one ONNX graph with its convolutions stored as bytes, and a manifest."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 
@@ -8,13 +9,14 @@ from torch import Tensor, nn
 
 from glimt import releases
 from glimt.layout.network import FORMAT, GRAPH, VERSION, find_graph
-from glimt.train.exporting import save_checked, trace
+from glimt.train.exporting import exportable, save_checked, trace
 from glimt.train.models.layout.network import Config, LayoutNet
-from glimt.train.quantisation import quantise_dynamic
+from glimt.train.quantisation import fused, quantise_convolutions
 from glimt.train.recipe import ExportOptions
 from glimt.train.recovery import load_stored, stored_weights
 
 _OPSET = 20
+_INTEGER = "/net/(?!head|coarse_size)"  # the last layers stay in floats
 
 
 class _Probabilities(nn.Module):
@@ -24,18 +26,22 @@ class _Probabilities(nn.Module):
 
     def forward(self, ink: Tensor) -> tuple[Tensor, Tensor]:
         logits, sizes = self.net(ink)
-        return logits.softmax(-1), sizes
+        planes = logits.permute(0, 3, 1, 2)  # a softmax over so short a last axis is slow
+        odds = (planes - planes.amax(1, keepdim=True)).exp()
+        return (odds / odds.sum(1, keepdim=True)).permute(0, 2, 3, 1), sizes
 
 
 def export_release(
-    net: LayoutNet, folder: Path, options: ExportOptions, ink: Tensor
+    net: LayoutNet, folder: Path, options: ExportOptions, inputs: Sequence[Tensor]
 ) -> dict[str, float]:
-    """Write a release, and check it against torch on `ink`, which is one input."""
-    module, cells = _Probabilities(net), {1: "rows", 2: "columns"}
+    """Write a release. `inputs` calibrate it, and the first checks it against torch."""
+    module, cells = _Probabilities(exportable(net, ["down.0.0"])), {1: "rows", 2: "columns"}
     example = torch.zeros(1, 1, 64, 96, dtype=torch.uint8)
     axes = {"ink": {2: "height", 3: "width"}}, {"kinds": cells, "sizes": cells}
-    model = quantise_dynamic(trace(module, [example], *axes, _OPSET))
-    difference = save_checked(model, folder / GRAPH, module, {"ink": ink.numpy()})
+    feeds = [{"ink": ink.numpy()} for ink in inputs]
+    model = quantise_convolutions(trace(module, [example], *axes, _OPSET), iter(feeds), _INTEGER)
+    model = fused(model)
+    difference = save_checked(model, folder / GRAPH, module, feeds[0])
     details = {"network": asdict(net.config), "training": dict(options.training)}
     releases.write_manifest(folder, FORMAT, VERSION, [GRAPH], details)
     return {"probability error": difference}

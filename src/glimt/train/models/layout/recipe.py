@@ -23,6 +23,7 @@ from glimt.train.recipe import Batch, Checkpoint, ExportOptions, Options, Recipe
 
 _GPU_BATCH, _CPU_BATCH = 48, 16
 _VALIDATION = 96
+_CALIBRATION = 32
 _EXACT = 0.98  # the share of a picture's ink that must have its kind
 #: The colour of each kind in a sample.
 _COLOURS = np.array([
@@ -95,8 +96,8 @@ class LayoutRecipe(Recipe):
             yield Sample(Image.fromarray(coloured.astype(np.uint8)), {"kinds": kinds})
 
     def export(self, folder: Path, options: ExportOptions) -> dict[str, float]:
-        ink = collate([next(self._source.captures(VALIDATION_SEED))]).ink
-        return export_release(self.network, folder, options, ink)
+        captures = islice(self._source.captures(VALIDATION_SEED), _CALIBRATION)
+        return export_release(self.network, folder, options, [collate([c]).ink for c in captures])
 
     @cached_property
     def _source(self) -> Source:
