@@ -1,6 +1,5 @@
 """The one greedy loop. Each graph signature is a small adapter to it: a `Step`."""
 
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -13,7 +12,10 @@ from glimt.errors import DecodingError
 BOS, EOS = 1, 2
 
 Step = Callable[[int], NDArray[Any]]
-"""Takes the next token of one sequence, keeps its own state, and gives the logits after it."""
+"""Takes the next token of one sequence, keeps its own state, and gives the logits after it.
+
+One that knows more gives several rows: each is the logits after the best token of the row before.
+"""
 
 
 @dataclass(frozen=True)
@@ -36,16 +38,19 @@ def greedy(
     tokens: list[int] = []
     probabilities: list[float] = []
     token, product = BOS, 1.0
-    for _ in range(limit):
-        logits = step(token)
-        token = int(logits.argmax())
-        if not math.isfinite(highest := logits[token]):
+    while len(tokens) < limit:
+        rows = np.atleast_2d(step(token))[: limit - len(tokens)]
+        best = rows.argmax(1)
+        highest = rows[np.arange(len(rows)), best]
+        if not np.isfinite(highest).all():
             raise DecodingError("The model's output is not a number.")
-        probabilities.append(1 / float(np.exp(logits - highest).sum()))
-        if token == EOS:
-            return Generation(tuple(tokens), tuple(probabilities), complete=True)
-        tokens.append(token)
-        product *= probabilities[-1]
-        if product < least(len(tokens)) or (is_stuck is not None and is_stuck(tokens)):
-            break
+        sums = np.exp(rows - highest[:, None]).sum(1)
+        for token, total in zip(best.tolist(), sums.tolist(), strict=True):
+            probabilities.append(1 / total)
+            if token == EOS:
+                return Generation(tuple(tokens), tuple(probabilities), complete=True)
+            tokens.append(token)
+            product /= total
+            if product < least(len(tokens)) or (is_stuck is not None and is_stuck(tokens)):
+                return Generation(tuple(tokens), tuple(probabilities), complete=False)
     return Generation(tuple(tokens), tuple(probabilities), complete=False)

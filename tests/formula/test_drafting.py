@@ -6,12 +6,14 @@ import numpy as np
 import pytest
 from formulas import QUADRATIC, picture
 
-from glimt import FormulaReader
-from glimt.decoding import BOS, greedy
+from glimt import Formula, FormulaReader
+from glimt.decoding import greedy
 from glimt.formula import drafting
 from glimt.formula.graphs import Graphs
 from glimt.formula.preprocessing import guess_em, scale_glyphs, to_ink, to_pixels
+from glimt.formula.recognising import Recogniser
 from glimt.formula.release import find_release
+from glimt.formula.result import Doubt
 from glimt.runtime import Graph
 
 LONG = "sum_(i = 1)^n (x_i - mu)^2 = a_1 b_1 + a_2 b_2 + a_3 b_3 + integral_0^1 f(t) dif t"
@@ -36,23 +38,19 @@ def pixels(formula):
 
 
 @pytest.mark.parametrize("formula", [QUADRATIC, LONG, "mat(1, 0; 0, 1)", "x"])
-def test_a_reading_is_the_same_without_drafts(graphs, formula, monkeypatch):
+def test_a_reading_is_the_same_without_drafts(graphs, formula):
     found = greedy(drafted := graphs.start(pixels(formula)), 200)
-    monkeypatch.setattr(drafting, "_LONGEST", 1)
-    expected = greedy(plain := graphs.start(pixels(formula)), 200)
+    expected = greedy(plain := graphs.start(pixels(formula), drafts=False), 200)
     assert found.complete and found.tokens == expected.tokens
     assert found.probabilities == pytest.approx(expected.probabilities, abs=0.05)
     assert drafted.places == plain.places
     assert np.array_equal(drafted.unread(), plain.unread())
 
 
-def test_a_caller_may_give_other_tokens_than_the_model_would(graphs, monkeypatch):
-    tokens = [BOS, *greedy(graphs.start(pixels(QUADRATIC)), 200).tokens]
-    tokens[2], tokens[9] = tokens[9], tokens[2]
-    found = np.stack(list(map(graphs.start(pixels(QUADRATIC)), tokens)))
-    monkeypatch.setattr(drafting, "_LONGEST", 1)
-    expected = np.stack(list(map(graphs.start(pixels(QUADRATIC)), tokens)))
-    assert np.abs(found - expected).mean() < 0.05 * expected.std()
+def test_the_limit_holds_within_a_draft(graphs):
+    tokens = greedy(graphs.start(pixels(QUADRATIC)), 200).tokens
+    cut = greedy(graphs.start(pixels(QUADRATIC)), 5)
+    assert (cut.tokens, len(cut.probabilities), cut.complete) == (tokens[:5], 5, False)
 
 
 def test_drafts_save_most_runs_and_an_earlier_reading_nearly_all(graphs, runs):
@@ -70,4 +68,27 @@ def test_gibberish_is_given_up(runs):
     ink = np.rot90(to_ink(np.asarray(picture(LONG)))).copy()
     reading = FormulaReader()._recogniser.read(ink, guess_em(ink))
     assert not reading.complete and len(reading.typst) < 200
-    assert runs.count("encoder.int8.onnx") == 2
+    assert runs.count("encoder.int8.onnx") == 1
+
+
+@pytest.mark.parametrize(
+    ("script", "count", "taken"),
+    [
+        ([("a", 0.95, 0)], 1, "a"),
+        ([("a", 0.4, 1), ("a", 0.3, 1)], 2, "a"),
+        ([("a", 0.4, 1), ("b", 0.95, 0)], 2, "b"),
+        ([("a", 0.4, 4), ("b", 0.3, 1), ("b", 0.3, 1)], 3, "b"),
+        ([("a", 0.05, 5)], 1, "a"),
+        ([("a", 0.002, 1), ("b", 0.001, 1)], 2, "a"),
+    ],
+)
+def test_zooms_are_tried_until_the_outcome_is_settled(monkeypatch, script, count, taken):
+    left = iter([*script, ("c", 0.2, 0), ("d", 0.2, 0)])
+
+    def scripted(*_):
+        text, confidence, doubts = next(left)
+        return Formula(text, True, True, confidence, (Doubt(0, 1, 0.5),) * doubts), None
+
+    monkeypatch.setattr(Recogniser, "_read_at", scripted)
+    assert FormulaReader()._recogniser.read(None, 16).typst == taken
+    assert len(script) + 2 - len(list(left)) == count

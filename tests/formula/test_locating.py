@@ -1,5 +1,6 @@
 """The formula is read alone, upright and whole, and other pictures get none."""
 
+from functools import partialmethod
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +12,7 @@ from PIL import Image, ImageOps
 
 from glimt import Formula, FormulaReader, InputError
 from glimt.formula.content import content
-from glimt.formula.graphs import DraftedDecoding
+from glimt.formula.graphs import Decoding, Graphs
 
 PICTURES = Path(__file__).with_name("pictures")
 
@@ -70,14 +71,15 @@ def test_words_outside_ascii_are_read(reader, name, formula):
 
 def test_ink_that_no_token_stands_for_is_marked(reader, monkeypatch):
     """The decoder is made to end before the last term."""
-    real = DraftedDecoding.__call__
+    real = Decoding.__call__
 
     def hasty(decoding, token):
         logits = real(decoding, token)
         return 50.0 * (np.arange(len(logits)) == 2) if len(decoding.places) > 3 else logits
 
     assert not reader.read(alone("a + b + c")).warnings
-    monkeypatch.setattr(DraftedDecoding, "__call__", hasty)
+    monkeypatch.setattr(Graphs, "start", partialmethod(Graphs.start, drafts=False))
+    monkeypatch.setattr(Decoding, "__call__", hasty)
     found = reader.read(alone("a + b + c"))
     assert found.typst == "a + b" and found.confidence < 0.01
     assert "not accounted for" in found.warnings[0]

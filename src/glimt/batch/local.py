@@ -4,12 +4,15 @@ import ctypes
 import platform
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from itertools import chain, islice
+from typing import TYPE_CHECKING
 
 from glimt.batch.jobs import Job, Row, Task
 from glimt.runtime import cores
+
+if TYPE_CHECKING:
+    from concurrent.futures import Future, ThreadPoolExecutor
 
 _M_ARENA_MAX = -8
 
@@ -24,6 +27,9 @@ def run_local(
         yield from (task.start(workers)(job) for job in first)
         return
     work, workers = task.start(1), workers or cores()
+    if workers == 1:
+        yield from map(work, chain(first, jobs))
+        return
     running: deque[Future[list[Row]]] = deque()
     with thread_pool(workers) as pool:
         for job in chain(first, jobs):
@@ -35,8 +41,10 @@ def run_local(
 
 
 @contextmanager
-def thread_pool(workers: int) -> Iterator[ThreadPoolExecutor]:
+def thread_pool(workers: int) -> Iterator["ThreadPoolExecutor"]:
     """One that is not waited for after an error, so that a long file can't hold up Ctrl-C."""
+    from concurrent.futures import ThreadPoolExecutor  # and logging, which one job needn't wait for
+
     share_heap()
     pool = ThreadPoolExecutor(workers)
     try:

@@ -4,14 +4,14 @@ TypLens's graphs and ours keep to one convention. A decoder input is the encoder
 same name, or else starts empty; and a decoder output `x_out` is the next step's input `x`.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from glimt.errors import ModelError
-from glimt.formula.drafting import Drafter, Move
+from glimt.formula.drafting import Drafter
 from glimt.formula.preprocessing import Pixels
 from glimt.formula.release import Release
 from glimt.runtime import Graph, Tensors
@@ -27,7 +27,7 @@ class Decoding:
         #: How many keypoints were detected, if it detects any.
         self.keypoints = len(state.get("read", [0])) - 1
         #: For each step, x and y of the glyph last pointed at; empty if the release doesn't say.
-        self.places: list[tuple[float, float]] = []
+        self.places: list[list[float]] = []
 
     def __call__(self, token: int) -> NDArray[Any]:
         self._state["token_ids"] = np.array([[token]], np.int64)
@@ -35,8 +35,7 @@ class Decoding:
         for name in self._carried:
             self._state[name] = outputs[f"{name}_out"]
         if "place" in outputs:
-            x, y, _ = outputs["place"][0].tolist()
-            self.places.append((x, y))
+            self.places += outputs["place"][:, :2].tolist()
         logits: NDArray[Any] = outputs["logits"][0]
         return logits
 
@@ -50,53 +49,32 @@ class Decoding:
 
 
 class DraftedDecoding(Decoding):
-    """Runs the decoder on a draft too, and answers from that run for as long as it holds."""
+    """Runs the decoder on a draft too, and gives a row of logits for each token of it that held."""
 
     def __init__(
         self, decoder: Graph, state: Tensors, carried: list[str], legs: NDArray[np.int64]
     ) -> None:
         super().__init__(decoder, state, [n for n in carried if n not in ("read", "cursor")])
-        self._drafter = Drafter(state["keypoints"][:, :2], legs)
-        self._points = [(x, y) for x, y, _ in state["keypoints"].tolist()]
-        self._visits: dict[int, int] = {}
-        self._cursor = self._start = 0  # `_start` is the step at which the last run began
-        self._outputs: Tensors = {}
-        #: For what is left of the last run: each drafted move, its logits and the cursor after it.
-        self._rows: Iterator[tuple[Move, NDArray[Any], int]] = iter(())
+        self._drafter, self._cursor = Drafter(state["keypoints"][:, :2], legs), 0
 
     def __call__(self, token: int) -> NDArray[Any]:
-        move, row = (token, self._cursor), next(self._rows, None)
-        if row is None or row[0] != move:
-            self._run(move)
-            row = next(self._rows)
-        self._visits[self._cursor] = self._visits.get(self._cursor, 0) + 1
-        _, logits, self._cursor = row
-        self.places.append(self._points[self._cursor])
-        return logits
+        draft = self._drafter.draft((token, self._cursor))
+        moves = np.array(list(zip(*draft, strict=True)), np.int64)
+        self._state["token_ids"], self._state["cursor"] = moves[:1], moves[1]
+        outputs = self._decoder.run(self._state)
+        cursors = outputs["cursor_out"].tolist()
+        made = zip(outputs["logits"].argmax(1).tolist(), cursors, strict=True)
+        kept = next(at for at, move in enumerate(made, 1) if [move] != draft[at : at + 1])
+        self._drafter.accept(draft[:kept])
+        self._cursor = cursors[kept - 1]
+        self.places += outputs["place"][:kept, :2].tolist()
+        for name in self._carried:
+            self._state[name] = outputs[f"{name}_out"][: len(self.places)]
+        self._state["read"] = outputs["read_out"][:, kept - 1, None]
+        return outputs["logits"][:kept]
 
     def follow(self, tokens: Sequence[int], places: NDArray[np.float64]) -> None:
         self._drafter.follow(tokens, places)
-
-    def unread(self) -> NDArray[np.float32]:
-        self._take_back()
-        return super().unread()
-
-    def _run(self, move: Move) -> None:
-        self._take_back()
-        draft = self._drafter.draft(self._visits, move, len(self.places) - self._start)
-        tokens, cursors = zip(*draft, strict=True)
-        self._state["token_ids"] = np.array([tokens], np.int64)
-        self._state["cursor"] = np.array(cursors, np.int64)
-        self._outputs, self._start = self._decoder.run(self._state), len(self.places)
-        logits, after = self._outputs["logits"], self._outputs["cursor_out"].tolist()
-        self._rows = zip(draft, logits, after, strict=True)
-
-    def _take_back(self) -> None:
-        """Make the state that after the last step, without the rest of the draft."""
-        if steps := len(self.places):
-            for name in self._carried:
-                self._state[name] = self._outputs[f"{name}_out"][:steps]
-            self._state["read"] = self._outputs["read_out"][:, steps - 1 - self._start, None]
 
 
 class Graphs:
@@ -114,11 +92,11 @@ class Graphs:
         }
         self._check(release)
 
-    def start(self, pixels: Pixels) -> Decoding:
-        """Encode a picture."""
+    def start(self, pixels: Pixels, *, drafts: bool = True) -> Decoding:
+        """Encode a picture. Without `drafts`, each step gives the logits after its own token."""
         encoded = self.encoder.run({"pixel_values": pixels})
         state = self._empty | {n: x for n, x in encoded.items() if n in self.decoder.inputs}
-        if _DRAFTS in encoded:
+        if drafts and _DRAFTS in encoded:
             return DraftedDecoding(self.decoder, state, self._carried, encoded[_DRAFTS])
         return Decoding(self.decoder, state, self._carried)
 

@@ -57,9 +57,11 @@ class Sheet:
         is_kept, is_whole = np.zeros((2, self._count), np.bool_)
         for piece in pieces:
             is_kept[piece.label], is_whole[piece.label] = True, not self._is_mixed(piece)
-        rows, columns = np.ogrid[first : first + ink.shape[0], start : start + ink.shape[1]]
-        is_clutter = layout.kind(Kind.CLUTTER, rows, columns) > _CLUTTER
-        kept = is_whole[labels] | (is_kept[labels] & ~is_clutter)
+        rows, columns = range(first, first + len(ink)), range(start, start + ink.shape[1])
+        is_clutter = layout.where(Kind.CLUTTER, _CLUTTER, (rows, columns))
+        kept = is_whole.take(labels)
+        if (is_kept != is_whole).any():
+            kept |= is_kept.take(labels) & ~is_clutter
         halo = np.ones((2 * max(1, round(layout.em / 16)) + 1,) * 2, np.uint8)
         others = cv2.dilate(((labels > 0) & ~kept).view(np.uint8), halo).view(np.bool_)
         shown = kept | (cv2.dilate(kept.view(np.uint8), halo).view(np.bool_) & (labels == 0))
@@ -68,7 +70,7 @@ class Sheet:
         corners = np.array([[(left, top), (right, top), (left, bottom), (right, bottom)]], float)
         (corners,) = cv2.perspectiveTransform(corners, layout.to_source)
         box = (*corners.min(0), *corners.max(0))
-        return Cutout(levels.astype(np.uint8)[ink * shown], box, (start, first))
+        return Cutout(levels.astype(np.uint8).take(ink * shown), box, (start, first))
 
     def _is_frame(self, piece: Piece) -> bool:
         """A rectangle round other ink. An empty one is a symbol."""

@@ -126,9 +126,9 @@ def _typical_height(solid: Gray) -> float | None:
 def pad(ink: Gray) -> Gray:
     """Four pixels of paper above and to the left, and at least four more up to a multiple of 16."""
     rows, columns = (BORDER + -(length + 2 * BORDER) % 16 for length in ink.shape)
-    return np.pad(ink, ((BORDER, rows), (BORDER, columns)))
+    return np.asarray(cv2.copyMakeBorder(ink, BORDER, rows, BORDER, columns, cv2.BORDER_CONSTANT))
 
 
 def to_pixels(ink: Gray) -> Pixels:
     """The input of our own networks: [1, 1, H, W] in 0..1."""
-    return (pad(ink).astype(np.float32) / np.float32(255))[None, None]
+    return np.divide(pad(ink), 255, dtype=np.float32)[None, None]

@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,11 +17,14 @@ from glimt.formula.release import Release
 from glimt.formula.result import Formula
 from glimt.formula.style import restyled
 from glimt.formula.text import is_looping, spell, to_formula
-from glimt.formula.words import WordReader
+
+if TYPE_CHECKING:
+    from glimt.formula.words import WordReader
 
 MAX_TOKENS, MOST_KEYPOINTS = 1023, 600
 ZOOMS = (1.0, 1.12, 0.9)
-SURE = 0.9  # no more zooms are tried once a text's probabilities add up to this
+SURE = 0.9  # no more zooms are tried after a reading with this probability
+_RIDDLED = 5  # nor after a first with so many doubts, as no zoom gets them all right
 UNREAD = 0.5  # the probability that a keypoint needed a token, at which it is marked
 
 BLANK = "The picture is blank."
@@ -44,7 +49,7 @@ class Recogniser:
     def __init__(self, release: Release, graphs: Graphs, threads: int | None) -> None:
         assert release.glyph_height is not None
         self._pieces, self._glyph_height = release.pieces, release.glyph_height
-        self._graphs, self._words = graphs, WordReader(threads)
+        self._graphs, self._threads = graphs, threads
 
     def read(self, ink: Gray, em: float, least: float = 0) -> Formula:
         """The text with the most probability over the zooms tried; its mean is the confidence.
@@ -62,8 +67,7 @@ class Recogniser:
                 continue
             readings.append(reading)
             votes[reading.typst] += reading.confidence
-            is_hopeless = len(readings) > 1 and all(map(_is_illegible, readings))
-            if votes[reading.typst] >= SURE or is_hopeless or readings[0].confidence < least:
+            if _is_settled(readings) or readings[0].confidence < least:
                 break
         if not readings:
             raise errors[0]
@@ -75,6 +79,12 @@ class Recogniser:
             confidence=votes[best.typst] / (len(readings) + len(errors)),
             alternatives=tuple(text for text in alternatives if text != best.typst),
         )
+
+    @cached_property
+    def _words(self) -> "WordReader":
+        from glimt.formula.words import WordReader
+
+        return WordReader(self._threads)
 
     def _read_at(
         self, ink: Gray, em: float, zoom: float, floor: float, earlier: _Trace | None
@@ -96,12 +106,24 @@ class Recogniser:
         if decoding.places:
             places = origin + scale * decoding.places
             trace = _Trace(generation.tokens, places)
-            generation, texts = self._words.correct(generation, texts, places.tolist(), ink, em)
+            if not "".join(texts).isascii():
+                generation, texts = self._words.correct(generation, texts, places.tolist(), ink, em)
             generation = _with_unread(generation, texts, decoding)
         reading = to_formula(generation, texts)
         if decoding.places and reading.compiles and (decoding.unread()[:, 2] > UNREAD).any():
             reading = replace(reading, warnings=(_UNREAD_INK,))
         return (restyled(reading), trace) if reading.compiles else (reading, earlier or trace)
+
+
+def _is_settled(readings: Sequence[Formula]) -> bool:
+    """Whether another zoom could hardly change the outcome, for the better or the worse."""
+    *earlier, last = readings
+    if last.confidence >= SURE:
+        return True
+    if not earlier:
+        return len(last.doubts) >= _RIDDLED
+    is_confirmed = any(one.typst == last.typst and one.confidence for one in earlier)
+    return is_confirmed or all(map(_is_illegible, readings))
 
 
 def _is_illegible(reading: Formula) -> bool:

@@ -14,6 +14,7 @@ FORMAT, VERSION, GRAPH = "glimt-layout", 1, "layout.onnx"
 EM = 16  # the size of type that it reads best, in pixels
 STRIDE, PADDING = 4, 32  # its outputs' cells, and what its input's sides are multiples of
 PAPER = 48  # the input's level for blank paper; 0 is beyond the picture's edge
+_LEVELS = (PAPER + np.arange(256) * (255 - PAPER) // 255).astype(np.uint8)
 
 Gray = NDArray[np.uint8]
 Floats = NDArray[np.float32]
@@ -47,8 +48,7 @@ def to_input(ink: Gray, shape: tuple[int, int] | None = None) -> Gray:
     """Ink on a canvas of `shape`, or on the smallest that the network takes."""
     rows, columns = ink.shape
     canvas = np.zeros(shape or (rows + -rows % PADDING, columns + -columns % PADDING), np.uint8)
-    levels = PAPER + np.arange(256) * (255 - PAPER) // 255
-    canvas[:rows, :columns] = levels.astype(np.uint8)[ink]
+    canvas[:rows, :columns] = _LEVELS.take(ink)
     return canvas
 
 

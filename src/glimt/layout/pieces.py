@@ -55,9 +55,9 @@ def find_pieces(layout: Layout) -> tuple[Gray, NDArray[np.int32], list[Piece]]:
     ink = np.asarray(
         cv2.divide(layout.ink - shadows, np.maximum(~shadows, 128), scale=255), np.uint8
     )
-    shapes = Shapes(ink >= _SOLID)
-    rows, columns = np.divmod(np.flatnonzero(shapes.labels), ink.shape[1])
-    owners, count = shapes.labels[rows, columns], len(shapes.area)
+    shapes = Shapes(is_solid := ink >= _SOLID)
+    rows, columns = np.divmod(places := np.flatnonzero(is_solid), ink.shape[1])
+    owners, count = shapes.labels.take(places), len(shapes.area)
     sums = [np.bincount(owners, each, count) for each in layout.kinds(rows, columns).T]
     means = (np.stack(sums, axis=1) / np.maximum(shapes.area, 1)[:, None]).tolist()
     right, bottom = shapes.left + shapes.width, shapes.top + shapes.height

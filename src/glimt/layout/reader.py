@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Any
 
 import cv2
 import numpy as np
@@ -20,7 +21,6 @@ _MOST_AREA = 2_000_000  # of the network's input: a page of 9-point type, with r
 _LARGEST_EM = 48  # more pixels than this show nothing more
 _SIZE_TOLERANCE = 0.3  # of the logarithm of a guess at the size
 _ROUNDS = 3
-_NOT_TEXT = [Kind.CLUTTER, Kind.FIGURE]
 
 
 @dataclass(frozen=True)
@@ -37,9 +37,10 @@ class Layout:
         """The probability of each Kind at these pixels."""
         return self.cells[self._cells_at(rows, columns)]
 
-    def kind(self, kind: Kind, rows: NDArray[np.intp], columns: NDArray[np.intp]) -> Floats:
-        """The probability of one."""
-        return self.cells[..., kind][self._cells_at(rows, columns)]
+    def where(self, kind: Kind, least: float, window: tuple[range, range]) -> NDArray[np.bool_]:
+        """The pixels of these rows and columns that are of a kind, with over this probability."""
+        rows, columns = self._cells_at(*(np.arange(each.start, each.stop) for each in window))
+        return (self.cells[..., kind] > least).take(columns, 1).take(rows, 0)
 
     def _cells_at(self, *places: NDArray[np.intp]) -> tuple[NDArray[np.intp], ...]:
         pairs = zip(places, self.cell, strict=True)
@@ -80,12 +81,11 @@ class LayoutReader:
         for _ in range(_ROUNDS):
             small = _resized(ink, min(EM / em, math.sqrt(_MOST_AREA / ink.size)))
             cells = self._network.run(small)
-            cell = np.ix_(*(np.arange(side) // STRIDE for side in small.shape))
-            is_text = cells.kinds[..., _NOT_TEXT].sum(-1) < 0.5
-            text = (small - wide_ink(small, WIDEST_SYMBOL * EM)) * is_text[cell]
+            is_text = cells.kinds[..., Kind.CLUTTER] + cells.kinds[..., Kind.FIGURE] < 0.5
+            text = (small - wide_ink(small, WIDEST_SYMBOL * EM)) * _by_pixel(is_text, small)
             if not text.any():
                 break
-            size = float(np.average(cells.sizes[cell], weights=text))
+            size = float((_by_pixel(cells.sizes, small) * text).sum()) / cv2.sumElems(text)[0]
             guess, em = em, EM * math.exp(size) * math.sqrt(ink.size / small.size)
             if abs(math.log(em / guess)) < _SIZE_TOLERANCE:
                 break
@@ -106,6 +106,11 @@ def wide_ink(ink: Gray, width: float) -> Gray:
     """What is left where everything narrower than so many pixels is erased."""
     square = np.ones((2 * round(width / 2) + 1,) * 2, np.uint8)
     return np.asarray(cv2.morphologyEx(ink, cv2.MORPH_OPEN, square), np.uint8)
+
+
+def _by_pixel(cells: NDArray[Any], ink: Gray) -> NDArray[Any]:
+    rows, columns = ink.shape
+    return cells.repeat(STRIDE, 1)[:, :columns].repeat(STRIDE, 0)[:rows]
 
 
 def _resized(ink: Gray, scale: float) -> Gray:

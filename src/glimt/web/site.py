@@ -14,6 +14,7 @@ from glimt.errors import InputError
 from glimt.formula import (
     cleaning,
     colours,
+    drafting,
     isolating,
     locating,
     preprocessing,
@@ -51,6 +52,7 @@ _PORTED: dict[str, ModuleType] = {
     "pieces": pieces,
     "locating": locating,
     "isolating": isolating,
+    "drafting": drafting,
     "recognising": recognising,
     "words": words,
     "style": style,

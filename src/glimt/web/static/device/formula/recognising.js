@@ -9,7 +9,7 @@ import { restyled } from "./style.js";
 import { isLooping, spell, toFormula } from "./text.js";
 
 const { BLANK, MAX_TOKENS, MOST_KEYPOINTS, PLAUSIBLE, SURE, TOO_LARGE } = recognising;
-const { GIBBERISH, HALTING, HOPELESS, UNREAD, UNREAD_INK, ZOOMS } = recognising;
+const { GIBBERISH, HALTING, HOPELESS, RIDDLED, UNREAD, UNREAD_INK, ZOOMS } = recognising;
 const { PLACEHOLDER } = words;
 const NO_OCR = `This site can't read Chinese, Japanese or Korean: type each ${PLACEHOLDER}, or use glimt formula.`;
 
@@ -34,8 +34,7 @@ export async function recognise(files, glyphHeight, ink, em, least = 0) {
     }
     const { typst, confidence } = readings.at(-1);
     votes.set(typst, (votes.get(typst) ?? 0) + confidence);
-    const isHopeless = readings.length > 1 && readings.every(isIllegible);
-    if (votes.get(typst) >= SURE || isHopeless || readings[0].confidence < least) break;
+    if (isSettled(readings) || readings[0].confidence < least) break;
   }
   if (!readings.length) throw errors[0];
   const [best, ...others] = readings.sort(
@@ -50,6 +49,15 @@ export async function recognise(files, glyphHeight, ink, em, least = 0) {
     confidence: votes.get(best.typst) / (readings.length + errors.length),
     alternatives: [...new Set(plausible.map(({ typst }) => typst))],
   };
+}
+
+/** Whether another zoom could hardly change the outcome, for the better or the worse. */
+function isSettled(readings) {
+  const [last, earlier] = [readings.at(-1), readings.slice(0, -1)];
+  if (last.confidence >= SURE) return true;
+  if (!earlier.length) return last.doubts.length >= RIDDLED;
+  const isConfirmed = earlier.some((one) => one.typst === last.typst && one.confidence);
+  return isConfirmed || readings.every(isIllegible);
 }
 
 /** One that only fails to compile may be a bracket away from being right. */
