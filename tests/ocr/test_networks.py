@@ -2,6 +2,7 @@
 
 import shutil
 from importlib.resources import files
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -17,7 +18,7 @@ from glimt.runtime import Graph
 
 #: In none of the pictures that the networks were calibrated on.
 TEXT = "Cappuccino 4,70\nSubtotal 1,288.00\nTel 020-7946 0011"
-RARE = "Crème 4,70 €\n合計 1,288\nTea 大 2"
+CHINESE = Path(__file__).parents[1] / "formula" / "pictures" / "chinese.png"
 
 
 def published(part):
@@ -44,9 +45,9 @@ def test_the_detector_marks_what_the_published_one_does(detector, paper, ink):
     assert (ours & theirs).sum() > 0.9 * (ours | theirs).sum() > 0
 
 
-@pytest.mark.parametrize(("text", "word"), [(TEXT, "Cappuccino"), (RARE, "合計")])
+@pytest.mark.parametrize(("text", "word"), [(TEXT, "Cappuccino"), (None, "质量")])
 def test_the_recogniser_reads_what_the_published_one_does(detector, text, word):
-    picture = pixels(text)
+    picture = pixels(text) if text else np.asarray(Image.open(CHINESE).convert("RGB"))
     strips = detect_coarse(detector, picture)
     ours, theirs = (
         ["".join(glyph.character for glyph in each.read(picture, strip)) for strip in strips]
