@@ -14,7 +14,8 @@ from glimt.runtime import cores
 if TYPE_CHECKING:
     from concurrent.futures import Future, ThreadPoolExecutor
 
-_M_ARENA_MAX = -8
+#: glibc's M_ARENA_MAX, M_MMAP_THRESHOLD and M_TRIM_THRESHOLD.
+_HEAP = {-8: 1, -3: 6 * 2**20, -1: 32 * 2**20}
 
 
 def run_local(
@@ -56,6 +57,10 @@ def thread_pool(workers: int) -> Iterator["ThreadPoolExecutor"]:
 
 
 def share_heap() -> None:
-    """Call before starting threads. glibc would keep each one's freed memory from the others."""
+    """Call before starting threads. glibc would keep each one's freed memory from the others.
+
+    A photo's planes are kept out of the heap, where they would leave holes.
+    """
     if platform.libc_ver()[0] == "glibc":
-        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
+        for setting in _HEAP.items():
+            ctypes.CDLL(None).mallopt(*setting)

@@ -86,10 +86,8 @@ def _planes(image: Image.Image) -> Planes:
     if np.array_equal(red, green) and np.array_equal(green, blue):
         return [np.asarray(green, np.uint8)]
     gray = luminance(image)
-    return [
-        gray,
-        *((plane.astype(np.int16) - gray + 256 >> 1).astype(np.uint8) for plane in (red, blue)),
-    ]
+    # The mean of each and the inverted luminance, rounded up, with no wider copy.
+    return [gray, *((plane | ~gray) - ((plane ^ ~gray) >> 1) for plane in (red, blue))]
 
 
 def _counts_up_to(gray: Gray) -> NDArray[np.int64]:
@@ -186,5 +184,4 @@ def _evenly_lit(gray: Gray) -> Gray:
     blocks = gray[: rows * side, : columns * side].reshape(rows, side, columns, side).swapaxes(1, 2)
     levels = np.sort(blocks.reshape(rows, columns, -1))[..., side * side * 3 // 4]
     paper = resample(levels, (gray.shape[1], len(gray)), Image.Resampling.BILINEAR)
-    evened = gray.astype(np.int16) - paper + _EVEN_PAPER
-    return np.asarray(evened.clip(0, 255), np.uint8)
+    return np.asarray(cv2.addWeighted(gray, 1, paper, -1, _EVEN_PAPER), np.uint8)

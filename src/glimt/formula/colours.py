@@ -44,12 +44,20 @@ class _Shapes(Shapes):
 
     def __init__(self, mask: Mask, ink: _Ink) -> None:
         super().__init__(mask)
+        # A photo's labels take as much memory as all its planes, and few are ever needed.
+        del self.labels
         self.mask, depth, tint = mask, self.peaks(ink.depth), self.peaks(ink.tint)
         self.side = np.minimum(self.width, self.height)
         self.is_coloured = tint >= _CLEAR
         self.is_unseen = self.is_coloured & (depth < _CLEAR)  # by luminance
         self.peak: Integers = np.where(self.is_unseen, tint, depth)
         self.tint, self.distance = tint, np.maximum(depth, tint)
+
+    def pixels(self, label: int) -> Mask:
+        """A shape's own, in the box `around` it."""
+        box, (row, column) = self.around(label), self.pixel_in(label)
+        _, labels = cv2.connectedComponents(self.mask[box].view(np.uint8))
+        return np.asarray(labels == labels[row - box[0].start, column - box[1].start])
 
     def around(self, label: int) -> tuple[slice, slice]:
         """A shape's box, and a pixel more."""
@@ -61,12 +69,7 @@ class _Shapes(Shapes):
 def evenly_inked(gray: Gray, chroma: Sequence[Gray]) -> Gray:
     """`gray` is dark on light, and is given back as it is if it has one ink and one paper."""
     paper = paper_level(gray)
-    sheet = np.full_like(gray, paper)
-    depth, tint = sheet - np.minimum(gray, sheet), (np.maximum(gray, sheet) - sheet) // 2
-    for plane in chroma:
-        on_paper = plane[_distance(gray, paper) < FOREGROUND_DELTA]
-        tint = np.maximum(tint, _distance(plane, _median(on_paper)))
-    ink = _Ink(depth, tint)
+    ink = _find_ink(gray, chroma, paper)
     if not chroma and _is_all_dark_strokes(ink):
         return gray
     shapes = _Shapes(ink.mask(FOREGROUND_DELTA), ink)
@@ -74,7 +77,16 @@ def evenly_inked(gray: Gray, chroma: Sequence[Gray]) -> Gray:
         shapes = _Shapes(ink.mask(FOREGROUND_DELTA), ink)
     # On the uneven paper of a scan or a photo, a pale gray shape is print from the other side.
     is_flat = 5 * np.count_nonzero(gray == paper) >= 2 * np.count_nonzero(~shapes.mask)
-    return 255 - depth if _darken_pale_shapes(ink, shapes, bool(is_flat)) or has_fills else gray
+    return ~ink.depth if _darken_pale_shapes(ink, shapes, bool(is_flat)) or has_fills else gray
+
+
+def _find_ink(gray: Gray, chroma: Sequence[Gray], paper: int) -> _Ink:
+    sheet = np.full_like(gray, paper)
+    depth, tint = sheet - np.minimum(gray, sheet), (np.maximum(gray, sheet) - sheet) // 2
+    for plane in chroma:
+        on_paper = plane[_distance(gray, paper) < FOREGROUND_DELTA]
+        tint = np.maximum(tint, _distance(plane, _median(on_paper)))
+    return _Ink(depth, tint)
 
 
 def _is_all_dark_strokes(ink: _Ink) -> bool:
@@ -94,7 +106,7 @@ def _remove_fills(ink: _Ink, shapes: _Shapes, planes: list[Gray], paper: int) ->
     fills, darkest = [], max(int(shapes.peak.max()), _FILL_CONTRAST)
     for label in np.flatnonzero(is_dense & (shapes.peaks(cores.view(np.uint8)) > 0)).tolist():
         box = shapes.around(label)
-        shape = shapes.labels[box] == label
+        shape = shapes.pixels(label)
         if 5 * np.count_nonzero(cores[box] & shape) < shapes.area[label]:
             continue
         noise = _COLOUR_NOISE if shapes.is_coloured[label] else FOREGROUND_DELTA
@@ -197,12 +209,12 @@ def _darken(ink: _Ink, shapes: _Shapes, chosen: Mask, full: int, area: int, pale
     darker = []
     for label in np.flatnonzero(chosen).tolist():
         box = shapes.around(label)
-        shape = shapes.labels[box] == label
+        shape = shapes.pixels(label)
         plane = (ink.tint if shapes.is_unseen[label] else ink.depth)[box]
         peak = int(shapes.peak[label])
         if _is_decoration(shapes, label, shape & (plane >= peak // 2), full, area):
             continue
-        reach = _grown(shape, 1) & (shape | (shapes.labels[box] == 0))
+        reach = _grown(shape, 1) & (shape | ~shapes.mask[box])
         if shapes.side[label] < _BROAD and not shapes.is_coloured[label]:
             # A rule stays lighter than its glyphs, as it was. A hairline may be a black one.
             peak = max(peak, palest, 3 * peak // 2 if shapes.side[label] <= 2 else 0)
