@@ -62,10 +62,31 @@ def test_rows_that_span_windows_are_not_counted(reader, question):
     assert (answer.answer, answer.warnings) == (None, (SPANS_WINDOWS,))
 
 
+@pytest.mark.parametrize(
+    ("script", "asked", "expected"),
+    [
+        ({0: "9.50", 1: "8.00", 3: "9.50"}, 3, "9.50"),
+        ({0: "9.50", 3: "9.50", 6: "8.00", 7: "8.00"}, 9, None),
+        ({0: "9.50", 4: "8.00", 5: "8.00"}, 9, "8.00"),
+    ],
+)
+def test_every_window_is_asked_unless_the_first_few_agree(monkeypatch, script, asked, expected):
+    model, shown = VqaModel(), []
+
+    def scripted(window, questions, _):
+        shown.extend(question for question in questions if question == "total")
+        return [reply(script.get(window) if each == "total" else None, 0.9) for each in questions]
+
+    monkeypatch.setattr(model, "_windows", lambda _: list(range(9)))
+    monkeypatch.setattr(model, "_ask", scripted)
+    _, total = model.ask(None, ["tip", "total"])
+    assert (total.answer, len(shown)) == (expected, asked)
+
+
 def test_a_published_release_gets_the_whole_picture(monkeypatch):
     model, picture, shown = VqaModel(), till.picture(LONG), []
     monkeypatch.setattr(type(model.release), "published", True)
-    monkeypatch.setattr(model, "_ask", lambda window, *_: shown.append(window) or [])
+    monkeypatch.setattr(model, "_ask", lambda window, *_: shown.append(window) or [reply(None, 1)])
     model.ask(picture, ["What is the total?"])
     assert shown == [picture]
 

@@ -13,7 +13,7 @@ from glimt.receipt.vqa.graphs import AUTO, Graphs
 from glimt.receipt.vqa.preprocessing import prepare
 from glimt.receipt.vqa.rationale import is_of_its_kind, is_recomputed, parse, recomputed_answer
 from glimt.receipt.vqa.release import open_release
-from glimt.receipt.vqa.replies import INCOMPLETE, MISSHAPEN, WITHHELD, Reply, agreed
+from glimt.receipt.vqa.replies import INCOMPLETE, MISSHAPEN, WITHHELD, Reply, agreed, is_settled
 from glimt.receipt.vqa.tokenizer import BOS, EOS
 from glimt.receipt.vqa.windows import cut_windows
 from glimt.releases import Model
@@ -21,6 +21,8 @@ from glimt.runtime import Graph, Tensors
 
 #: Questions in one run of our own encoders. More would save little, and memory grows with them.
 QUESTIONS_A_RUN = 16
+
+SKIM = 3  # one window in so many is asked first
 
 #: A way up is the right one if some window answers one of these with such confidence.
 PROBES, UPRIGHT = ("What is the phone number?", "What is the date?", "What is the total?"), 0.9
@@ -54,8 +56,17 @@ class VqaModel:
         if family not in (None, "auto", *FAMILIES):
             raise InputError(f"The family must be auto, {', '.join(FAMILIES)}; not {family!r}.")
         slot = FAMILIES.index(family) if family in FAMILIES else AUTO
-        replies = [self._ask(window, questions, slot) for window in self._windows(image)]
-        return list(map(agreed, zip(*replies, strict=True)))
+        windows = self._windows(image)
+        replies: list[dict[int, Reply]] = [{} for _ in questions]  # by window
+        unsettled = list(range(len(questions)))
+        for places in _rounds(len(windows)):
+            for at in places:
+                found = self._ask(windows[at], [questions[each] for each in unsettled], slot)
+                for each, reply in zip(unsettled, found, strict=True):
+                    replies[each][at] = reply
+            if not (unsettled := [e for e in unsettled if not is_settled([*replies[e].values()])]):
+                break
+        return [agreed([own[at] for at in sorted(own)]) for own in replies]
 
     def _windows(self, image: Image.Image) -> list[Image.Image]:
         """A published release gets the whole picture, as its contract says."""
@@ -65,7 +76,8 @@ class VqaModel:
         return next(filter(self._is_upright, chain([likeliest], ways)), likeliest)
 
     def _is_upright(self, windows: list[Image.Image]) -> bool:
-        replies = (reply for window in windows for reply in self._ask(window, PROBES, AUTO))
+        places = chain(*_rounds(len(windows)))
+        replies = (reply for at in places for reply in self._ask(windows[at], PROBES, AUTO))
         return any(len(each.answer or "") > 3 and each.confidence > UPRIGHT for each in replies)
 
     def _ask(self, window: Image.Image, questions: Sequence[str], slot: int) -> list[Reply]:
@@ -119,3 +131,7 @@ class VqaModel:
             tokens=tuple(tokenizer.itos[index] for index in ids),
             router_logits=tuple(encoded["router_logits"][0].tolist()),
         )
+
+
+def _rounds(count: int) -> tuple[range, list[int]]:
+    return range(0, count, SKIM), [at for at in range(count) if at % SKIM]

@@ -15,6 +15,7 @@ _OF_ALL_ROWS, _OF_THE_HEAD = ("item_row", "item_math"), ("store", "address", "ph
 _FADING = 0.6  # of a window's say on the head, against the one above it
 _LEAST_VOTE, _LEAST_AGREED = 0.2, 0.35  # confidences
 _MAJORITY = 0.55
+_FIRM = 0.6  # two replies with this confidence, and no rival, settle a question
 
 
 @dataclass(frozen=True)
@@ -41,17 +42,20 @@ class Reply:
     router_logits: tuple[float, ...]
 
 
+def is_settled(replies: Sequence[Reply]) -> bool:
+    """Whether these replies, from windows that show every line twice, leave no need for more."""
+    votes = list(filter(_is_vote, replies))
+    is_firm = sum(each.confidence > _FIRM for each in votes) > 1
+    return is_firm and len(set(map(_reading, votes))) == 1
+
+
 def agreed(replies: Sequence[Reply]) -> Reply:
     """Of one question's replies, from the top window down. Rival readings lower its confidence."""
     if len(replies) == 1:
         return replies[0]
     if replies[0].family in _OF_ALL_ROWS:
         return replace(replies[0], answer=None, confidence=0.0, warnings=(SPANS_WINDOWS,))
-    votes = [
-        (at, each)
-        for at, each in enumerate(replies)
-        if each.answer and each.confidence > _LEAST_VOTE
-    ]
+    votes = [(at, each) for at, each in enumerate(replies) if _is_vote(each)]
     if not votes:
         doubted = [each for each in replies if each.warnings or each.answer]
         surest = max(doubted or replies, key=lambda each: each.confidence)
@@ -66,6 +70,10 @@ def agreed(replies: Sequence[Reply]) -> Reply:
     if share < _MAJORITY or best.confidence < _LEAST_AGREED:
         return replace(best, answer=None, warnings=(WITHHELD,))
     return best
+
+
+def _is_vote(reply: Reply) -> bool:
+    return bool(reply.answer) and reply.confidence > _LEAST_VOTE
 
 
 def _reading(reply: Reply) -> str:

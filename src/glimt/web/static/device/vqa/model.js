@@ -6,7 +6,7 @@ import { BILINEAR } from "../gray.js";
 import { onPaper, toFloats, toGray } from "../images.js";
 import { integers, Tensor } from "../runtime.js";
 import { isOfItsKind, isRecomputed, parse, recomputedAnswer } from "./rationale.js";
-import { agreed } from "./replies.js";
+import { agreed, isSettled } from "./replies.js";
 import { Tokenizer } from "./tokenizer.js";
 import { cutWindows } from "./windows.js";
 
@@ -15,6 +15,11 @@ const AUTO = -1; // the family id that asks the router
 export function prepare(image) {
   const { WIDTH, HEIGHT } = vqaPreprocessing;
   return toFloats(toGray(onPaper(image)).resized(WIDTH, HEIGHT, BILINEAR), { centred: true });
+}
+
+function rounds(windows) {
+  const places = [...windows.keys()];
+  return [places.filter((at) => !(at % vqa.SKIM)), places.filter((at) => at % vqa.SKIM)];
 }
 
 export class VqaModel {
@@ -32,9 +37,12 @@ export class VqaModel {
 
   async ask(image, question) {
     this.#tokenizer.encodeQuestion(question, this.#release.questionLimit); // refuses a bad one
-    const each = [];
-    for (const window of await this.#windows(image)) each.push(await this.#ask(window, question));
-    const reply = agreed(each);
+    const [windows, each] = [await this.#windows(image), []];
+    for (const places of rounds(windows)) {
+      for (const at of places) each[at] = await this.#ask(windows[at], question);
+      if (isSettled(each)) break;
+    }
+    const reply = agreed(each.filter(Boolean));
     if (this.#release.published && image.height > image.width) {
       reply.warnings.push(
         "The picture is tall, and the model sees it squeezed to 672x320, where small print is lost; " +
@@ -56,9 +64,9 @@ export class VqaModel {
   }
 
   async #isUpright(windows) {
-    for (const window of windows) {
+    for (const at of rounds(windows).flat()) {
       for (const probe of vqa.PROBES) {
-        const { answer, confidence } = await this.#ask(window, probe);
+        const { answer, confidence } = await this.#ask(windows[at], probe);
         if (answer?.length > 3 && confidence > vqa.UPRIGHT) return true;
       }
     }
