@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 
 from rapidfuzz.distance import Levenshtein
 
@@ -50,15 +50,6 @@ _COMMON = """
     상호: 주소: 매장: 전화: 상호명 매장명 가맹점 사업자번호 전화번호 영수증 (주) 주식회사 백화점
     편의점 서울특별시 서울시 광역시 특별자치 충청남도 충청북도 전라남도 전라북도 경상남도 경상북도
 """.split()  # noqa: SIM905
-#: For each common word, a pattern for it with any one syllable changed.
-_KOREAN = {
-    word: re.compile(
-        "|".join(
-            f"{re.escape(word[:at])}[가-힣]{re.escape(word[at + 1 :])}" for at in range(len(word))
-        )
-    )
-    for word in _COMMON
-}
 
 
 def correct(glyphs: Sequence[Glyph]) -> str:
@@ -67,10 +58,24 @@ def correct(glyphs: Sequence[Glyph]) -> str:
     for pattern, character in _MENDS:
         text = pattern.sub(character, text)
     text = _LIKE_AN_L.sub(partial(_letters_if_doubted, glyphs), text)
-    if not text.isascii():
-        for word, pattern in _KOREAN.items():
+    if not text.isascii() and max(text) >= "가":
+        for word, pattern in _near_misses().items():
             text = pattern.sub(partial(_snap, word), text)
     return text
+
+
+@cache
+def _near_misses() -> dict[str, re.Pattern[str]]:
+    """For each common word, a pattern for it with any one syllable changed. They compile slowly."""
+    return {
+        word: re.compile(
+            "|".join(
+                f"{re.escape(word[:at])}[가-힣]{re.escape(word[at + 1 :])}"
+                for at in range(len(word))
+            )
+        )
+        for word in _COMMON
+    }
 
 
 def _letters_if_doubted(glyphs: Sequence[Glyph], match: re.Match[str]) -> str:
