@@ -136,8 +136,14 @@ def test_evaluation_counts_right_wrong_and_null(glimt, pile):
     )
     report = json.loads(glimt("eval", "receipt", labels, "--json").stdout)
     assert report["fields"]["all"] == {"n": 4, "right": 50, "wrong": 50, "null": 0}
+    assert report["receipts"]["all"] == {"n": 1, "whole": 0, "passed": 100, "among": 0}
     assert report["items"]["all"] == {"n": 2, "exact": 50, "near": 100}
     assert report["questions"]["all"] == {"n": 2, "right": 50, "wrong": 0, "null": 50}
+    write_rows(labels, *({"image": "a.pdf", "tax": ".94", "currency": c} for c in ("USD", "CAD")))
+    assert (
+        json.loads(glimt("eval", "receipt", labels, "--json").stdout)["receipts"]["all"]["whole"]
+        == 50
+    )
     write_rows(labels, {"image": "a.pdf", "totl": "1"})
     assert "Line 1" in glimt("eval", "receipt", labels).stderr
     write_rows(labels, {"image": "a.pdf", "date": "03/04/2025"})

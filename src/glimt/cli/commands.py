@@ -53,6 +53,6 @@ def app() -> None:
     """Read pictures on your own CPU: formulas and pages into Typst, receipts into records."""
 
 
-@app.group("eval", cls=_Commands, lazy=("formula", "receipt", "vqa"), prefix="eval_")
+@app.group("eval", cls=_Commands, lazy=("formula", "page", "receipt", "vqa"), prefix="eval_")
 def _evaluate() -> None:
     """Measure a reader on labelled pictures."""

@@ -61,6 +61,7 @@ def eval_receipt(
     ]
     reports = {
         "fields": evaluation.score_fields(records),
+        "receipts": evaluation.score_receipts(records),
         "items": evaluation.score_items(records),
         "questions": evaluation.score_answers(answers),
     }

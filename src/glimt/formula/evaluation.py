@@ -6,6 +6,7 @@ from typing import Any
 
 from rapidfuzz.distance import Levenshtein
 
+from glimt.formula.compiler import problem
 from glimt.formula.content import content
 
 
@@ -17,8 +18,13 @@ class Outcome:
     confidence: float
 
 
-def judge(expected: list[str], row: Mapping[str, Any]) -> Outcome:
+def objection(truth: str) -> str | None:
+    return None if content(truth) else problem(truth) or "It is empty."
+
+
+def judge(truth: str, row: Mapping[str, Any]) -> Outcome:
     """A reading that is missing, unfinished or does not compile scores zero on every measure."""
+    expected = content(truth) or []
     found = (content(row["typst"]) if row["compiles"] else None) or []
     similarity = Levenshtein.normalized_similarity(expected, found)
     return Outcome(bool(found), found == expected, similarity, row["confidence"] or 0.0)

@@ -29,7 +29,7 @@ _LITERAL = re.compile(
     r"(?:delim *: *#none|align *: *#(?:left|center|right)|(?:reverse|limits) *: *#(?:true|false)"
     rf"|augment *: *#(?:-?\d{{1,2}}|\({_LINES}(?:, *{_LINES})?\)))(?= *[,;)])"
 )
-_GAP = re.compile(r"#h\(-?\d{1,2}(?:\.\d+)?(?:em|pt)\)(?![.(\[])")
+_GAP = re.compile(r"#h\(-?\d{1,2}(?:\.\d+)?(?:em|pt|mm|cm)\)(?![.(\[])")
 #: A bracket, a sign that nests, or what parts two terms.
 _NESTING = re.compile(r"[()\[\]{}/!]|(?<=[\w)!])(?<!_)[\s+=,;-]+(?=[^\W_]|\()")
 _FIELD = re.compile(r"([A-Za-z]{2,})\.[^\W\d]")

@@ -17,6 +17,7 @@ Row = Mapping[str, Any]
 Report = dict[str, dict[str, float]]
 
 SCORED_FIELDS = ("store", "address", "phone", "date", "total", "tax")
+KEY_FIELDS = ("store", "date", "total", "tax", "currency")
 _TEXTS = ("store", "address", "phone", "date", "item_name", "most_expensive")
 _NEAR = 0.8  # how alike an item's name must be, to count as near
 
@@ -66,6 +67,22 @@ def score_fields(pairs: Iterable[tuple[Row, Row]]) -> Report:
             for group in (name, *_groups(truth)):
                 counts[group][verdict] += 1
     return _rates(counts)
+
+
+def score_receipts(pairs: Iterable[tuple[Row, Row]]) -> Report:
+    """Percentages of receipts: with all their labelled key fields right, and with no `review`."""
+    counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for truth, record in pairs:
+        verdicts = [judge_field(truth, name, record[name]) for name in KEY_FIELDS if name in truth]
+        whole, passed = set(verdicts) == {"right"}, bool(record["text"]) and not record["review"]
+        for group in _groups(truth) if verdicts else ():
+            counts[group].update(n=1, whole=whole, passed=passed, both=whole and passed)
+    return {
+        group: {"n": count["n"]}
+        | {key: _percent(count[key], count["n"]) for key in ("whole", "passed")}
+        | {"among": _percent(count["both"], count["passed"])}
+        for group, count in sorted(counts.items())
+    }
 
 
 def judge_field(truth: Row, name: str, actual: object) -> str:
