@@ -29,7 +29,7 @@ class Shapes:
 
     def pixel_in(self, label: int) -> tuple[int, int]:
         """The row and the column of one of a shape's pixels."""
-        return divmod(int(self._runs[label]), self._columns)
+        return divmod(int(self._runs[label]), int(self._columns))
 
     def _largest(self, of_runs: NDArray[np.intp]) -> NDArray[np.intp]:
         largest = np.zeros_like(self.area)

@@ -262,3 +262,21 @@ def test_no_common_word_is_taken_for_a_slip():
     short, names = lexicon.pairs(lexicon.table("en")["spelling"]["short"]), Names([])
     words = (word for word in common if word.isalpha() and word not in short)
     assert {word for word in words if respelt(word, names) not in (word, f"{word}g")} == set()
+
+
+@pytest.mark.parametrize(
+    ("names", "goods", "expected"),
+    [
+        (("Taco", "Fish Taco"), "were the tacos", "7"),
+        (("Taco", "Fish Taco"), "was the taco", "3"),
+        (("Beef Taco", "Fish Tacv"), "were the tacos", None),
+        (("Beef Burrito", "Fish Burrlte"), "were the burritos", None),
+        (("Cappuccino", "Cappuccimo"), "was the cappuccino", None),
+        (("Cake", "Coke"), "was the cake", "3"),
+        (("Apple", "Apple Juice"), "were the apples", "3"),
+    ],
+)
+def test_a_sum_leaves_out_no_row_of_its_name(names, goods, expected):
+    rows = items((names[0], 1, 3), (names[1], 1, 4))
+    receipt = replace(PUB, items=rows, text=f"{names[0]}  3\n{names[1]}  4")
+    assert answer_from(receipt, f"How much {goods}?").answer == expected

@@ -36,6 +36,8 @@ def _as_label(core: Core, items: Names) -> Query | None:
     is_read = own[0].tag not in ("unknown", "charge", "field") or own[0].value == words
     if (len(own) == 1 and is_read) or own[-1].value == "tip":
         return None
+    if items.is_whole(words):  # the rows have said what they can of it
+        return None
     query = Query("line", "other", "other", "copy", words=words, aside=core.aside)
     tags = {term.tag for term in terms}
     if grammar("polar").match(text):

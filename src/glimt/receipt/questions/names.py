@@ -75,6 +75,16 @@ class Names:
             row for row, own in enumerate(self._words) if _key(own[-len(words) :]) == _key(words)
         ]
 
+    def nearly_ending_with(self, wanted: str) -> dict[int, str]:
+        """By row, the last words that may be a misreading of this one."""
+        key = _key([wanted])
+        most = min(len(wanted) // 4, 2) if wanted.isascii() and wanted.isalpha() else 0
+        return {
+            row: own[-1]
+            for row, own in enumerate(self._words)
+            if own and 0 < Levenshtein.distance(key, _key(own[-1:])) <= most and len(own[-1]) > 3
+        }
+
     def clipped(self, wanted: str) -> list[int]:
         """The rows whose long name is most of `wanted`, cut off in the middle of a word."""
         words = [_letters(word) for word in wanted.split()]

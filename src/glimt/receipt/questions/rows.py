@@ -156,7 +156,10 @@ class Table:
             fits = [self._is_of(row, sort) for row in range(len(self.items))]
             doubtful = [row for row, fit in enumerate(fits) if fit is None]
             return [row for row, fit in enumerate(fits) if fit], doubtful
-        if is_every and rows:
+        for row, word in self.names.nearly_ending_with(name).items() if rows else ():
+            if row not in rows and not (goods.is_goods(word) or goods.sort_called(word)):
+                raise Unanswered(f"{self.items[row].name} may be a misreading of {name}.")
+        if (is_every or is_plural) and rows:
             return sorted({*rows, *self.names.ending_with(name)}), []
         if len({self._name(row) for row in rows}) > 1 and not is_plural:
             found = dict.fromkeys(self.items[row].name for row in rows)
