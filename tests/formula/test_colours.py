@@ -39,6 +39,14 @@ def test_a_coloured_term_is_read_from_a_jpeg(reader, look):
     assert content(reader.read(jpeg).typst) == content(" ".join(PARTS))
 
 
+def test_a_small_term_that_jpeg_blurs_is_not_dropped(reader):
+    image = coloured(
+        "y = w x", "+ b", "", paper="luma(30)", ink="white", colour="rgb(200, 0, 0)", ppi=90
+    )
+    jpeg = encoded(image.convert("RGB"), "JPEG", quality=70)
+    assert content(reader.read(jpeg).typst) == content("y = w x + b")
+
+
 def test_ink_that_differs_only_in_hue_is_not_blank(reader):
     image = coloured(*PARTS, paper=DARK["paper"], ink='rgb("#0000ff")')
     assert content(reader.read(image).typst) == content(" ".join(PARTS))

@@ -18,6 +18,7 @@ from glimt.shapes import Shapes
 
 _FAINTEST = 16  # a paler shape is a stain
 _CLEAR = 24  # a distance from the paper that is no accident, in luminance or in tint
+_BLURRED = 12  # the same for a small term's tint, which JPEG spreads thin
 _PALE_PERCENT = 45  # of the full ink; a darker gray is legible, and may be a black hairline
 _COLOUR_NOISE = 20  # how much JPEG makes a coloured fill's luminance vary
 _BROAD = 5  # pixels a side; a narrower shape is a dot or a rule
@@ -49,7 +50,8 @@ class _Shapes(Shapes):
         self.mask, depth, tint = mask, self.peaks(ink.depth), self.peaks(ink.tint)
         self.side = np.minimum(self.width, self.height)
         self.is_coloured = tint >= _CLEAR
-        self.is_unseen = self.is_coloured & (depth < _CLEAR)  # by luminance
+        # By luminance. Where that shows anything, it is the sharper of the two.
+        self.is_unseen = self.is_coloured & (depth < _CLEAR) & (2 * depth < tint)
         self.peak: Integers = np.where(self.is_unseen, tint, depth)
         self.tint, self.distance = tint, np.maximum(depth, tint)
 
@@ -174,7 +176,7 @@ def _darken_pale_shapes(ink: _Ink, shapes: _Shapes, is_flat: bool) -> bool:
 
     def has_own_colour(shapes: _Shapes) -> Mask:
         is_other = shapes.tint * full > 2 * full_tint * shapes.peak
-        return shapes.is_unseen | (shapes.is_coloured & is_other)
+        return shapes.is_unseen | ((shapes.tint >= (_BLURRED if is_noisy else _CLEAR)) & is_other)
 
     is_glyph = (shapes.side >= _BROAD) & (shapes.area >= smallest) & is_flat
     glyphs = shapes.peak[is_glyph & (shapes.peak >= faintest) & (shapes.peak < pale_level)]
@@ -188,7 +190,7 @@ def _darken_pale_shapes(ink: _Ink, shapes: _Shapes, is_flat: bool) -> bool:
     is_lone &= (shapes.area >= 2 * smallest) | (len(specks) < 4)
     limit = np.maximum(full // 4 * is_lone, min(glyphs.max(initial=0) * 9 // 8, pale_level))
     is_pale = (shapes.peak >= faintest) & (shapes.peak <= limit)
-    is_coloured = has_own_colour(shapes) & (shapes.distance >= faintest)
+    is_coloured = has_own_colour(shapes) & (shapes.distance >= min(faintest, _FAINTEST))
     is_pale |= is_coloured & (shapes.is_unseen | (100 * shapes.peak < 85 * full))
     is_pale &= shapes.area >= max(3, area // 24)
     has_pale = _darken(ink, shapes, is_pale, full, area, palest)

@@ -6,7 +6,7 @@ import { Gray } from "../gray.js";
 import { findShapes } from "../shapes.js";
 import { paperLevel } from "./preprocessing.js";
 
-const { BROAD, CLEAR, COLOUR_NOISE, FAINTEST, FILL_CONTRAST } = colours;
+const { BLURRED, BROAD, CLEAR, COLOUR_NOISE, FAINTEST, FILL_CONTRAST } = colours;
 const { FOREGROUND_DELTA, PALE_PERCENT, SMALLEST_FILL } = colours;
 const { abs, floor, max, min, sqrt } = Math;
 
@@ -41,7 +41,7 @@ function inkShapes(mask, ink) {
     const [depth, tint] = [peakOf(ink.depth), peakOf(ink.tint)];
     shape.side = min(shape.width, shape.height);
     shape.isColoured = tint >= CLEAR;
-    shape.isUnseen = shape.isColoured && depth < CLEAR;
+    shape.isUnseen = shape.isColoured && depth < CLEAR && 2 * depth < tint;
     shape.peak = shape.isUnseen ? tint : depth;
     [shape.tint, shape.distance] = [tint, max(depth, tint)];
     shape.box = {
@@ -129,8 +129,8 @@ function darkenPaleShapes(ink, found, isFlat) {
   const area = floor(strong.reduce((sum, shape) => sum + shape.area, 0) / strong.length);
   const [paleLevel, smallest] = [floor((PALE_PERCENT * full) / 100), max(8, area >> 2)];
 
-  const hasOwnColour = ({ isColoured, isUnseen, peak, tint }) =>
-    isUnseen || (isColoured && tint * full > 2 * fullTint * peak);
+  const hasOwnColour = ({ isUnseen, peak, tint }) =>
+    isUnseen || (tint >= (isNoisy ? BLURRED : CLEAR) && tint * full > 2 * fullTint * peak);
   const isGlyph = (shape) => isFlat && shape.side >= BROAD && shape.area >= smallest;
   const glyphs = peaks(found.shapes.filter(isGlyph))
     .filter((peak) => peak >= faintest && peak < paleLevel)
@@ -146,7 +146,9 @@ function darkenPaleShapes(ink, found, isFlat) {
     const isLone = isFlat && isShort && (shape.area >= 2 * smallest || specks.length < 4);
     const limit = max((full >> 2) * isLone, min((largest(glyphs) * 9) >> 3, paleLevel));
     const isPaleColour =
-      hasOwnColour(shape) && distance >= faintest && (isUnseen || 100 * peak < 85 * full);
+      hasOwnColour(shape) &&
+      distance >= Math.min(faintest, FAINTEST) &&
+      (isUnseen || 100 * peak < 85 * full);
     return (
       ((peak >= faintest && peak <= limit) || isPaleColour) &&
       shape.area >= max(3, floor(area / 24))
