@@ -21,6 +21,7 @@ _MOST_AREA = 2_000_000  # of the network's input: a page of 9-point type, with r
 _LARGEST_EM = 48  # more pixels than this show nothing more
 _SIZE_TOLERANCE = 0.3  # of the logarithm of a guess at the size
 _ROUNDS = 3
+_STRIP = 4  # a picture so many times as wide as it is high does not lie on its side
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,8 @@ class LayoutReader:
             yield given.layout
         for matrix in flattenings(level.text):
             yield self._look_through(level, matrix).layout
-        for degrees in (180, 90, 270):
+        rows, columns = level.text.shape
+        for degrees in (180,) if columns > _STRIP * rows else (180, 90, 270):
             yield self._look_through(level, turning(degrees)).layout
 
     def _look(self, ink: Gray, em: float, to_source: Matrix) -> _View:

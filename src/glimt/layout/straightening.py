@@ -1,6 +1,7 @@
 """Homographies that set text upright, found from how sharp they make its rows and columns."""
 
 import math
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 from numpy.typing import NDArray
@@ -60,10 +61,11 @@ def flattenings(text: Gray) -> list[Matrix]:
     centring = np.array([[1, 0, -x.mean()], [0, 1, -y.mean()], [0, 0, 1]])
     x, y = x - x.mean(), y - y.mean()
     angles, tapers = np.arange(-4, 5) / 2, np.arange(-6, 7) / 6 * _MOST_TAPER / np.abs(x).max()
-    scores = [_sharpness(_turned(x, y, angles) / (1 + taper * x), ink) for taper in tapers]
+    turned = [*_turned(x, y, angles)]
+    scores = [_sharpness((each / (1 + taper * x) for each in turned), ink) for taper in tapers]
     row, column = divmod(int(np.argmax(scores)), len(angles))
     taper, angle = tapers[row], angles[column]
-    x, y = x / (1 + taper * x), _turned(x, y, angles)[column] / (1 + taper * x)
+    x, y = x / (1 + taper * x), turned[column] / (1 + taper * x)
     slants = np.arange(-_MOST_SLANT, _MOST_SLANT + 1.0)
     stems = slants[_sharpness(_turned(y, x, slants), ink).argmax()]
     level = np.array([[1, 0, 0], [0, 1, 0], [taper, 0, 1]]) @ turning(angle) @ centring
@@ -79,22 +81,20 @@ def _samples(text: Gray) -> tuple[Reals, Reals, Reals]:
     return x.astype(np.float64), y.astype(np.float64), text.take(places).astype(np.float64)
 
 
-def _turned(x: Reals, y: Reals, degrees: Reals) -> Reals:
+def _turned(x: Reals, y: Reals, degrees: Reals) -> Iterator[Reals]:
     """For each turn, the samples' heights after it."""
-    angles = np.radians(degrees)[:, None]
-    heights: Reals = y * np.cos(angles) - x * np.sin(angles)
-    return heights
+    return (y * math.cos(angle) - x * math.sin(angle) for angle in np.radians(degrees).tolist())
 
 
-def _sharpness(heights: Reals, ink: Reals) -> Reals:
+def _sharpness(rows: Iterable[Reals], ink: Reals) -> Reals:
     """For each row of heights, how abruptly the ink's sum changes from one height to the next."""
-    heights = heights - np.floor(heights.min()) + 3
-    count, length = len(heights), int(heights.max()) + 5
-    whole = np.floor(heights)
-    bins = (whole.astype(np.intp) + length * np.arange(count)[:, None]).ravel()
-    shares = ((heights - whole) * ink).ravel()
-    sums = np.bincount(bins, np.tile(ink, count) - shares, count * length)
-    sums = (sums + np.bincount(bins + 1, shares, count * length)).reshape(count, length)
-    pairs = sums[:, 1:] + sums[:, :-1]  # or the pixel grid's own directions would be the sharpest
-    sharpness: Reals = np.square(pairs[:, 2:] - pairs[:, :-2]).sum(1)
-    return sharpness
+    sharpness = []
+    for heights in rows:  # one at a time, as it then stays in the cache
+        whole = np.floor(heights)
+        shares, bins = (heights - whole) * ink, (whole - (whole.min() - 3)).astype(np.intp)
+        sums = np.bincount(bins, ink - shares, length := bins.max() + 5)
+        sums[1:] += np.bincount(bins, shares, length - 1)
+        pairs = sums[1:] + sums[:-1]  # or the pixel grid's own directions would be the sharpest
+        changes = pairs[2:] - pairs[:-2]
+        sharpness.append(changes @ changes)
+    return np.array(sharpness)

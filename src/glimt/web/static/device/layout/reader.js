@@ -5,7 +5,7 @@ import { BILINEAR, Gray, roundHalfEven } from "../gray.js";
 import { flattenings, levelling, turning } from "./straightening.js";
 import { extremes, inverse, movedBox, product, scaling, translation, warped } from "./warping.js";
 
-const { LARGEST_EM, MOST_AREA, ROUNDS, SIZE_TOLERANCE, WIDEST_SYMBOL } = constants;
+const { LARGEST_EM, MOST_AREA, ROUNDS, SIZE_TOLERANCE, STRIP, WIDEST_SYMBOL } = constants;
 const { EM, KINDS, PADDING, PAPER, STRIDE } = layoutNetwork;
 
 export const Kind = Object.fromEntries(KINDS.map((name, index) => [name, index]));
@@ -25,7 +25,8 @@ export class LayoutReader {
     const level = matrix ? await this.#lookThrough(given, matrix) : given;
     yield level;
     if (matrix) yield given;
-    for (const other of [...flattenings(level.text), ...[180, 90, 270].map(turning)])
+    const turns = level.text.width > STRIP * level.text.height ? [180] : [180, 90, 270];
+    for (const other of [...flattenings(level.text), ...turns.map(turning)])
       yield this.#lookThrough(level, other);
   }
 
