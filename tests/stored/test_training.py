@@ -33,11 +33,13 @@ KINDS = {
     "formula-cells": ("formula", "formula"),
     "formula-drafts": ("formula", "formula"),
     "formula-legs": ("formula", "formula"),
+    "formula-blocks": ("formula", "formula"),
     "typlens": ("formula", "typlens"),
     "receipt": ("receipt", "receipt"),
     "glyphs": ("receipt", "glyphs"),
     "hangul": ("hangul", "hangul"),
     "layout": ("layout", "layout"),
+    "layout-integers": ("layout", "layout"),
     "tagger": ("tagger", "tagger"),
 }
 TOKENS = (1, 70, 45, 102, 46, 300)
@@ -53,7 +55,7 @@ def outputs(kind, release, precision):
     if kind == "hangul":
         line = np.broadcast_to(pattern(48, 96) * 1.9 - 0.93, (1, 3, 48, 96)).copy()
         return np.log(Graph(release / "recogniser.onnx").run({"x": line})["probabilities"][0, ::6])
-    if kind == "layout":
+    if kind.startswith("layout"):
         cells = LayoutNetwork(release).run((255 * pattern(32, 64)).astype(np.uint8))
         return np.dstack([np.log(cells.kinds), cells.sizes])
     if kind == "tagger":
@@ -65,7 +67,8 @@ def outputs(kind, release, precision):
         step = graphs.step(encoded)
     else:
         shape = (384, 384) if kind == "typlens" else (32, 64)
-        step = Graphs(find_release(release, precision)).start(pattern(*shape)[None, None])
+        graphs = Graphs(find_release(release, precision))
+        step = graphs.start(pattern(*shape)[None, None], drafts=False)
     return np.stack([step(token) for token in TOKENS])
 
 
@@ -80,7 +83,8 @@ def stored(request, tmp_path_factory):
 def assert_same_outputs(stored, release, precision="fp32"):
     expected = np.load(stored / "outputs.npz")[precision]
     error = np.abs(outputs(stored.name, release, precision) - expected).mean()
-    assert error < (1e-3 if precision == "fp32" else 5e-2) * expected.std()
+    is_exact = precision == "fp32" and stored.name != "layout-integers"
+    assert error < (1e-3 if is_exact else 5e-2) * expected.std()
 
 
 def recipe_class(stored):

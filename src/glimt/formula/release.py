@@ -8,7 +8,7 @@ from glimt import releases
 from glimt.errors import ModelError
 from glimt.formula.preprocessing import CONTENT_BOX, GLYPH_SCALE
 
-FORMAT, VERSION = "glimt-formula", 3
+FORMAT, VERSION = "glimt-formula", 4
 RESERVED = 5  # token ids without text
 TOKENS_FILE = "token-bytes.json"
 

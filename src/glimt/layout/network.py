@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from glimt import releases
 from glimt.runtime import Graph
 
-FORMAT, VERSION, GRAPH = "glimt-layout", 1, "layout.onnx"
+FORMAT, VERSION, GRAPH = "glimt-layout", 2, "layout.onnx"
 EM = 16  # the size of type that it reads best, in pixels
 STRIDE, PADDING = 4, 32  # its outputs' cells, and what its input's sides are multiples of
 PAPER = 48  # the input's level for blank paper; 0 is beyond the picture's edge

@@ -1,4 +1,4 @@
-"""The layout release: one ONNX graph with its convolutions stored as bytes, and a manifest."""
+"""The layout release: one ONNX graph, in integers unless only FP32 is wanted, and a manifest."""
 
 from collections.abc import Sequence
 from dataclasses import asdict
@@ -11,7 +11,7 @@ from glimt import releases
 from glimt.layout.network import FORMAT, GRAPH, VERSION, find_graph
 from glimt.train.exporting import exportable, save_checked, trace
 from glimt.train.models.layout.network import Config, LayoutNet
-from glimt.train.quantisation import fused, quantise_convolutions
+from glimt.train.quantisation import fused, quantise_convolutions, quantise_dynamic
 from glimt.train.recipe import ExportOptions
 from glimt.train.recovery import load_stored, stored_weights
 
@@ -39,8 +39,11 @@ def export_release(
     example = torch.zeros(1, 1, 64, 96, dtype=torch.uint8)
     axes = {"ink": {2: "height", 3: "width"}}, {"kinds": cells, "sizes": cells}
     feeds = [{"ink": ink.numpy()} for ink in inputs]
-    model = quantise_convolutions(trace(module, [example], *axes, _OPSET), iter(feeds), _INTEGER)
-    model = fused(model)
+    model = trace(module, [example], *axes, _OPSET)
+    if "int8" in options.precisions:
+        model = fused(quantise_convolutions(model, iter(feeds), _INTEGER))
+    else:
+        model = quantise_dynamic(model)
     difference = save_checked(model, folder / GRAPH, module, feeds[0])
     details = {"network": asdict(net.config), "training": dict(options.training)}
     releases.write_manifest(folder, FORMAT, VERSION, [GRAPH], details)
