@@ -13,6 +13,9 @@ from PIL import Image, ImageOps
 from glimt import Formula, FormulaReader, InputError
 from glimt.formula.content import content
 from glimt.formula.graphs import Decoding, Graphs
+from glimt.formula.locating import locate
+from glimt.layout.network import Kind
+from glimt.layout.pieces import Piece
 
 PICTURES = Path(__file__).with_name("pictures")
 
@@ -34,6 +37,17 @@ def test_another_kind_of_picture_is_named(reader, name):
     make, seeming = REFUSED[name]
     with pytest.raises(InputError, match=seeming):
         reader.read(make())
+
+
+@pytest.mark.parametrize(("gap", "count"), [(3, 0), (20, 1)])
+def test_brackets_that_adjoin_the_formula_are_no_number(gap, count):
+    def piece(at, left, kind):
+        return Piece(at, left, 10, left + 8, 26, 50, 255, np.eye(len(Kind))[kind].tolist())
+
+    pieces = [piece(at, 10 + 10 * at, Kind.DISPLAY) for at in range(6)]
+    pieces += [piece(6 + at, 68 + gap + 10 * at, Kind.NUMBER) for at in range(3)]
+    located = locate(pieces, 16, (40, 200))
+    assert (len(located.numbers), len(located.formula)) == (count, 9 - 3 * count)
 
 
 def test_handwriting_is_named(reader):

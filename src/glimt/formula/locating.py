@@ -221,7 +221,7 @@ def _belongs(
 
 
 def _numbers(text: Sequence[Piece], em: float) -> list[list[Piece]]:
-    """From the top down: runs of pieces that are mostly a number."""
+    """From the top down: runs of pieces that are mostly a number, and stand apart."""
     numbers = []
     for row in rows_of((piece for piece in text if piece.kinds[Kind.NUMBER] > _POSSIBLE), 0):
         runs: list[list[Piece]] = []
@@ -230,4 +230,15 @@ def _numbers(text: Sequence[Piece], em: float) -> list[list[Piece]]:
                 runs.append([])
             runs[-1].append(piece)
         numbers += [run for run in runs if len(run) > 2 and share(run, Kind.NUMBER) > 0.4]
-    return numbers
+    return [number for number in numbers if not _adjoins_math(number, text, em)]
+
+
+def _adjoins_math(run: Sequence[Piece], text: Sequence[Piece], em: float) -> bool:
+    """As a last argument does, such as (M)."""
+    left, top, right, bottom = bounds(run)
+    reach = _PUNCTUATION * em
+    return any(
+        left - reach < p.right and p.left < right + reach and p.top < bottom and top < p.bottom
+        for p in text
+        if p.kinds[Kind.NUMBER] <= _POSSIBLE and p.math > 0.5
+    )

@@ -162,7 +162,7 @@ function belongs(piece, seeds, em, shape, isWithin) {
   return isAccent || (isMark && !isCut(piece, shape));
 }
 
-/** From the top down: runs of pieces that are mostly a number. */
+/** From the top down: runs of pieces that are mostly a number, and stand apart. */
 function numbersIn(text, em) {
   const runs = [];
   for (const row of rowsOf(
@@ -174,5 +174,17 @@ function numbersIn(text, em) {
       runs.at(-1).push(piece);
     });
   }
-  return runs.filter((run) => run.length > 2 && share(run, Kind.NUMBER) > 0.4);
+  return runs.filter(
+    (run) => run.length > 2 && share(run, Kind.NUMBER) > 0.4 && !adjoinsMath(run, text, em),
+  );
+}
+
+/** As a last argument does, such as (M). */
+function adjoinsMath(run, text, em) {
+  const [{ left, top, right, bottom }, reach] = [bounds(run), PUNCTUATION * em];
+  return text
+    .filter((p) => p.kinds[Kind.NUMBER] <= POSSIBLE && p.math > 0.5)
+    .some(
+      (p) => left - reach < p.right && p.left < right + reach && p.top < bottom && top < p.bottom,
+    );
 }
