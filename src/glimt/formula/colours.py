@@ -176,6 +176,7 @@ def _darken_pale_shapes(ink: _Ink, shapes: _Shapes, is_flat: bool) -> bool:
 
     def has_own_colour(shapes: _Shapes) -> Mask:
         is_other = shapes.tint * full > 2 * full_tint * shapes.peak
+        is_other &= shapes.peak >= FOREGROUND_DELTA
         return shapes.is_unseen | ((shapes.tint >= (_BLURRED if is_noisy else _CLEAR)) & is_other)
 
     is_glyph = (shapes.side >= _BROAD) & (shapes.area >= smallest) & is_flat

@@ -130,7 +130,10 @@ function darkenPaleShapes(ink, found, isFlat) {
   const [paleLevel, smallest] = [floor((PALE_PERCENT * full) / 100), max(8, area >> 2)];
 
   const hasOwnColour = ({ isUnseen, peak, tint }) =>
-    isUnseen || (tint >= (isNoisy ? BLURRED : CLEAR) && tint * full > 2 * fullTint * peak);
+    isUnseen ||
+    (tint >= (isNoisy ? BLURRED : CLEAR) &&
+      tint * full > 2 * fullTint * peak &&
+      peak >= FOREGROUND_DELTA);
   const isGlyph = (shape) => isFlat && shape.side >= BROAD && shape.area >= smallest;
   const glyphs = peaks(found.shapes.filter(isGlyph))
     .filter((peak) => peak >= faintest && peak < paleLevel)
