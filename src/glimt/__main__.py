@@ -1,6 +1,6 @@
 """Starts the command, so that Ctrl-C ends it at once and quietly, whatever it is doing."""
 
-import gc
+import atexit
 import os
 import signal
 import sys
@@ -14,6 +14,9 @@ _INTERRUPTED = 130
 def main() -> None:
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, _interrupt)
+    finished = threading.Event()
+    # This runs after all else has been cleaned up, and spares Python taking its modules apart.
+    atexit.register(lambda: finished.is_set() and os._exit(0))
     from glimt import cli
 
     try:
@@ -23,9 +26,9 @@ def main() -> None:
     except SystemExit as end:
         if isinstance(end.code, int) and end.code:
             _leave(end.code)
+        if not end.code:
+            finished.set()
         raise
-    finally:
-        gc.freeze()  # or Python would search all its modules for garbage, several times, to leave
 
 
 def _interrupt(_: int, frame: FrameType | None) -> None:

@@ -1,6 +1,7 @@
 """`glimt formula`: pictures of formulas into Typst."""
 
 import gc
+import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, Literal
@@ -83,6 +84,7 @@ def formula(
 
     IMAGE: Pictures, PDFs, folders, or - for stdin.
     """
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # or idle threads spin while numpy loads
     gc.disable()  # it would search the modules again and again as they load
     from glimt.batch.formats import JsonLines
     from glimt.batch.formulas import FormulaTask

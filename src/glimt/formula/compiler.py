@@ -1,9 +1,9 @@
-"""The only place that compiles a formula: guarded, and with an empty folder as all it may read."""
+"""The only place that compiles a formula: guarded, and with one empty file as all it may read."""
 
 import functools
 import re
-import tempfile
 import threading
+from pathlib import Path
 from typing import Literal
 
 import typst
@@ -94,7 +94,7 @@ def _compile(
     """`head` is the part of the source that comes before the user's."""
     with _LOCK:
         try:
-            output, warnings = _compiler()[0].compile_with_warnings(
+            output, warnings = _compiler().compile_with_warnings(
                 source.encode(), format=kind, ppi=200
             )
         except typst.TypstError as error:
@@ -113,6 +113,6 @@ def _explained(error: typst.TypstError, what: str, head: str) -> CompileError:
 
 
 @functools.cache
-def _compiler() -> tuple[typst.Compiler, tempfile.TemporaryDirectory[str]]:
-    root = tempfile.TemporaryDirectory(prefix="glimt-")
-    return typst.Compiler(root=root.name, ignore_system_fonts=True), root
+def _compiler() -> typst.Compiler:
+    """A package can't hold an empty folder, so its root has that file."""
+    return typst.Compiler(root=Path(__file__).with_name("typst-root"), ignore_system_fonts=True)

@@ -51,6 +51,8 @@ class FormulaReader:
     ) -> None:
         """`model` and `layout_model` are releases' folders or hub ids; by default, the bundled."""
         self._release = find_release(model, precision)
+        if not self._release.is_typlens:
+            threads = threads or 1  # its graphs are too small to gain from more
         self._graphs = Graphs(self._release, threads)
         if not self._release.is_typlens:
             self._layout = LayoutReader(layout_model, threads)
