@@ -30,7 +30,7 @@ def read_labels(path: Path) -> list[tuple[Path, Row]]:
         if "question" in row:
             if not line.fields("question")["question"].strip() or "answer" not in row:
                 raise line.error('needs a "question" and its "answer"')
-        elif not row.keys() & {*SCORED_FIELDS, "items"}:
+        elif not row.keys() & {*SCORED_FIELDS, "currency", "items"}:
             raise line.error(f"has no question, and none of {', '.join(SCORED_FIELDS)} or items")
         if not isinstance(items, list) or not all(
             isinstance(item, dict) and item.keys() >= {"name", "total"} for item in items
