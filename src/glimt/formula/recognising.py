@@ -25,6 +25,7 @@ MAX_TOKENS, MOST_KEYPOINTS = 1023, 600
 ZOOMS = (1.0, 1.12, 0.9)
 SURE = 0.9  # no more zooms are tried after a reading with this probability
 _RIDDLED = 5  # nor after a first with so many doubts, as no zoom gets them all right
+_AGREED = 0.5  # nor after two alike whose probabilities add up to this
 UNREAD = 0.5  # the probability that a keypoint needed a token, at which it is marked
 
 BLANK = "The picture is blank."
@@ -122,7 +123,9 @@ def _is_settled(readings: Sequence[Formula]) -> bool:
         return True
     if not earlier:
         return len(last.doubts) >= _RIDDLED
-    is_confirmed = any(one.typst == last.typst and one.confidence for one in earlier)
+    is_confirmed = any(
+        one.typst == last.typst and one.confidence + last.confidence > _AGREED for one in earlier
+    )
     return is_confirmed or all(map(_is_illegible, readings))
 
 

@@ -9,7 +9,7 @@ import { restyled } from "./style.js";
 import { isLooping, spell, toFormula } from "./text.js";
 
 const { BLANK, MAX_TOKENS, MOST_KEYPOINTS, PLAUSIBLE, SURE, TOO_LARGE } = recognising;
-const { GIBBERISH, HALTING, HOPELESS, RIDDLED, UNREAD, UNREAD_INK, ZOOMS } = recognising;
+const { AGREED, GIBBERISH, HALTING, HOPELESS, RIDDLED, UNREAD, UNREAD_INK, ZOOMS } = recognising;
 const { PLACEHOLDER } = words;
 const NO_OCR = `This site can't read Chinese, Japanese or Korean: type each ${PLACEHOLDER}, or use glimt formula.`;
 
@@ -56,7 +56,9 @@ function isSettled(readings) {
   const [last, earlier] = [readings.at(-1), readings.slice(0, -1)];
   if (last.confidence >= SURE) return true;
   if (!earlier.length) return last.doubts.length >= RIDDLED;
-  const isConfirmed = earlier.some((one) => one.typst === last.typst && one.confidence);
+  const isConfirmed = earlier.some(
+    (one) => one.typst === last.typst && one.confidence + last.confidence > AGREED,
+  );
   return isConfirmed || readings.every(isIllegible);
 }
 
