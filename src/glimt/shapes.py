@@ -1,5 +1,7 @@
 """The connected shapes of a mask, and their measures."""
 
+from functools import cached_property
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -19,8 +21,7 @@ class Shapes:
         self._owners = self.labels.take(self._edges[::2]).astype(np.intp)
         starts, ends = columns[::2], columns[1::2]
         self.area = np.bincount(self._owners, ends - starts, count).astype(np.intp)
-        self._columns, self._runs = mask.shape[1], np.zeros(count, np.intp)
-        self._runs[self._owners] = self._edges[::2]
+        self._columns = mask.shape[1]
         self.top, self.height = self._extent(rows[::2], rows[::2] + 1)
         self.left, self.width = self._extent(starts, ends)
 
@@ -29,7 +30,11 @@ class Shapes:
 
     def pixel_in(self, label: int) -> tuple[int, int]:
         """The row and the column of one of a shape's pixels."""
-        return divmod(int(self._runs[label]), int(self._columns))
+        return divmod(int(self._run_starts[label]), int(self._columns))
+
+    @cached_property
+    def _run_starts(self) -> NDArray[np.intp]:
+        return self._largest(self._edges[::2])
 
     def _largest(self, of_runs: NDArray[np.intp]) -> NDArray[np.intp]:
         largest = np.zeros_like(self.area)

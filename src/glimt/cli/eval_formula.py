@@ -5,7 +5,13 @@ from pathlib import Path
 
 import click
 
-from glimt.cli.options import json_option, model_option, precision_option, workers_option
+from glimt.cli.options import (
+    json_option,
+    model_option,
+    precision_option,
+    truths_argument,
+    workers_option,
+)
 
 _TABLE = (
     "    n  compiles  content match  similarity  match in surer half",
@@ -14,9 +20,7 @@ _TABLE = (
 
 
 @click.command()
-@click.argument(
-    "truths", type=click.Path(path_type=Path), nargs=-1, required=True, metavar="TRUTH.jsonl..."
-)
+@truths_argument
 @json_option
 @model_option
 @precision_option

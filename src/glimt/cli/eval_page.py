@@ -6,7 +6,13 @@ from pathlib import Path
 
 import click
 
-from glimt.cli.options import json_option, layout_option, model_option, workers_option
+from glimt.cli.options import (
+    json_option,
+    layout_option,
+    model_option,
+    truths_argument,
+    workers_option,
+)
 
 _TABLE = (
     "    n  formulas  formula F1  prose error",
@@ -15,9 +21,7 @@ _TABLE = (
 
 
 @click.command()
-@click.argument(
-    "truths", type=click.Path(path_type=Path), nargs=-1, required=True, metavar="TRUTH.jsonl..."
-)
+@truths_argument
 @json_option
 @model_option
 @layout_option

@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from glimt.cli.console import say, tell
-from glimt.cli.options import json_option, model_option
+from glimt.cli.options import json_option, model_option, precision_of
 from glimt.errors import InputError
 
 _FORMAT, _VERSION = "glimt-vqa-eval", 1
@@ -29,12 +29,7 @@ _COLUMNS = {
 @click.command()
 @click.argument("data", type=click.Path(path_type=Path))
 @model_option
-@click.option(
-    "--precision",
-    type=click.Choice(["fp32", "int8"]),
-    help="Measure only this one.",
-    show_default="both",
-)
+@precision_of(help="Measure only this one.", show_default="both")
 @click.option(
     "--routing",
     type=click.Choice(["auto", "explicit"]),

@@ -5,18 +5,14 @@ from pathlib import Path
 
 import click
 
+from glimt.cli.options import precision_of
 from glimt.cli.train import require_train_extra
 
 
 @click.command()
 @click.argument("run", type=click.Path(path_type=Path))
 @click.argument("release", type=click.Path(path_type=Path))
-@click.option(
-    "--precision",
-    type=click.Choice(["fp32", "int8"]),
-    help="Write only this one.",
-    show_default="both",
-)
+@precision_of(help="Write only this one.", show_default="both")
 @click.option(
     "--kv-cache/--no-kv-cache", default=True, help="Give TinyReceiptVQA's decoder a cache."
 )

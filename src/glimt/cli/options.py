@@ -15,11 +15,12 @@ model_option = click.option(
 layout_option = click.option(
     "--layout-model", help="A release of the network that locates formulas."
 )
-precision_option = click.option(
-    "--precision",
-    type=click.Choice(["fp32", "int8"]),
-    help="Which graphs to run.",
-    show_default="int8, where there is one",
+precision_of = partial(click.option, "--precision", type=click.Choice(["fp32", "int8"]))
+precision_option = precision_of(
+    help="Which graphs to run.", show_default="int8, where there is one"
+)
+truths_argument = click.argument(
+    "truths", type=click.Path(path_type=Path), nargs=-1, required=True, metavar="TRUTH.jsonl..."
 )
 output_to = partial(click.option, "--output", "-o", type=click.Path(path_type=Path), metavar="FILE")
 output_option = output_to(

@@ -9,14 +9,14 @@ from rapidfuzz.distance import LCSseq, Levenshtein
 
 from glimt.formula.compiler import problem
 from glimt.formula.content import content
+from glimt.page.markup.confining import MATH
 
-_MATH = r'\$(?P<math>(?:\\.|"(?:\\.|[^"\\])*+"|[^$\\"])*+)\$'
 #: Markup that shows no words: comments, labels, frames, and the heads of calls.
 _SILENT = (
     r"(?<!:)//[^\n]*|/\*.*?\*/|<[\w:.-]+>|\#table\([^\[]*"
     r"|\#(?:align\(center, |box\()rect\([^()]*\)[^()]*\)|\#\w+"
 )
-_PARTS = re.compile(rf"\\.|`+[^`]*`+|{_MATH}|(?P<silent>{_SILENT})", re.DOTALL)
+_PARTS = re.compile(rf"\\.|`+[^`]*`+|{MATH}|(?P<silent>{_SILENT})", re.DOTALL)
 _FOOTNOTE = re.compile(r"\#footnote\[((?:\\.|[^\[\]\\]|\[[^\[\]]*\])*+)\]")
 _STOP = re.compile(r"(?:\\?[,;:?]|(?<!\.)\.)\s*$")
 _WORDLIKE = re.compile(r"[A-Za-z\d.,;:%()\[\]−]*")

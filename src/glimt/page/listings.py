@@ -81,12 +81,13 @@ def with_code(words: Sequence[Word], line: Line) -> list[Word]:
 
 def _as_code(words: Sequence[Word], line: Line) -> Word | None:
     pieces = [piece for word in words for piece in word.pieces]
-    columns = [(a + b) / 2 for a, b in _columns(pieces)]
+    spans = _columns(pieces)
+    columns = [(a + b) / 2 for a, b in spans]
     letters = [letter for word in words for letter in word.letters]
     slant = fmean([word.slant for word in words], [len(word.pieces) for word in words])
     if len(columns) < _FEWEST_IN_LINE or len(columns) != len(letters) or slant > 0:
         return None
-    fits = _fits(_columns(pieces), line.size)
+    fits = _fits(spans, line.size)
     if fits.max() < _REGULAR_IN_LINE or sum(each.text.isalpha() for each in letters) < 2:
         return None
     pitch, spaced = line.size * _PITCHES[fits.argmax()], letters[:1]

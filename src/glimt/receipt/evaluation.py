@@ -12,12 +12,13 @@ from pathlib import Path
 from typing import Any
 
 from glimt import jsonl
+from glimt.receipt.fields import FIELDS
 
 Row = Mapping[str, Any]
 Report = dict[str, dict[str, float]]
 
 SCORED_FIELDS = ("store", "address", "phone", "date", "total", "tax")
-KEY_FIELDS = ("store", "date", "total", "tax", "currency")
+_KEY_FIELDS = [name for name, field in FIELDS.items() if field.is_key]
 _TEXTS = ("store", "address", "phone", "date", "item_name", "most_expensive")
 _NEAR = 0.8  # how alike an item's name must be, to count as near
 
@@ -73,7 +74,7 @@ def score_receipts(pairs: Iterable[tuple[Row, Row]]) -> Report:
     """Percentages of receipts: with all their labelled key fields right, and with no `review`."""
     counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for truth, record in pairs:
-        verdicts = [judge_field(truth, name, record[name]) for name in KEY_FIELDS if name in truth]
+        verdicts = [judge_field(truth, name, record[name]) for name in _KEY_FIELDS if name in truth]
         whole, passed = set(verdicts) == {"right"}, bool(record["text"]) and not record["review"]
         for group in _groups(truth) if verdicts else ():
             counts[group].update(n=1, whole=whole, passed=passed, both=whole and passed)

@@ -11,6 +11,8 @@ from glimt.formula.guard import MAX_DEPTH, objection
 from glimt.page.markup.typst import quoted
 
 MAX_LENGTH = 100_000
+#: A formula in markup, with its `$` signs.
+MATH = r'\$(?P<math>(?:\\.|"(?:\\.|[^"\\])*+"|[^$\\"])*+)\$'
 
 _SIZE = r"\d{1,3}(?:\.\d{1,3})?em"
 _FRAME = rf"rect\(width: {_SIZE}, height: {_SIZE}\)"
@@ -19,7 +21,9 @@ _TOKEN = re.compile(
     |(?P<fence>`{3,}+)[\w+-]*(?P<listing>.*?)(?P=fence)
     |`(?P<raw>[^`]+)`|(?P<string>\#raw\("(?:\\["\\]|[^"\\])*+"\))
     |(?P<comment>(?<!:)//[^\n]*|/\*.*?\*/)
-    |\$(?P<math>(?:\\.|"(?:\\.|[^"\\])*+"|[^$\\"])*+)\$
+    |"""
+    + MATH
+    + r"""
     |(?P<call>\#(?:strong|emph|footnote)\[)
     |(?P<table>\#table\(\s*columns:\ *\d{1,2}\s*,\s*\[)
     |(?P<code>[#$][\w.-]*)
